@@ -1,0 +1,50 @@
+"""Serves harvested bytes so that a browser never runs them, or loads anything for them."""
+
+import mimetypes
+
+from django.http import Http404, HttpResponse
+from django.utils.http import content_disposition_header
+
+from collections_app.documents.sources import Evidence
+from collections_app.models import Document
+from harvester.engine.response import Response
+
+_INERT = "sandbox; default-src 'none'; style-src 'unsafe-inline'"
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/svg+xml", "image/x-icon")
+
+
+def source(document: Document) -> HttpResponse:
+    evidence = Evidence(document)
+    first = evidence.first
+    media_type = Response(first.final_url, first.http_status, first.headers, b"").media_type
+    name = f"{document.uuid}{mimetypes.guess_extension(media_type) or '.bin'}"
+    return _serve(evidence, first.body_sha256, "application/octet-stream", name, download=True)
+
+
+def screenshot(document: Document) -> HttpResponse:
+    evidence = Evidence(document)
+    if evidence.screenshot_capture is None:
+        raise Http404("This document has no screenshot.")
+    sha256 = evidence.screenshot_capture.screenshot_sha256
+    return _serve(evidence, sha256, "image/jpeg", f"{document.uuid}.jpg", download=False)
+
+
+def image(document: Document, sha256: str) -> HttpResponse:
+    evidence = Evidence(document)
+    stored = next((each for each in evidence.images if each["sha256"] == sha256), None)
+    if stored is None:
+        raise Http404("This document has no such image.")
+    media_type = stored["type"] if stored["type"] in _IMAGE_TYPES else "application/octet-stream"
+    # An SVG shows in an <img> all the same; opened on its own it would be a page.
+    is_plain_picture = media_type in _IMAGE_TYPES and "svg" not in media_type
+    name = f"{sha256[:16]}{mimetypes.guess_extension(media_type) or ''}"
+    return _serve(evidence, sha256, media_type, name, download=not is_plain_picture)
+
+
+def _serve(evidence: Evidence, sha256: str, media_type: str, name: str, *, download: bool) -> HttpResponse:
+    headers = {
+        "Content-Disposition": content_disposition_header(download, name) or "",
+        "Content-Security-Policy": _INERT,
+        "Cache-Control": "private, no-cache",
+    }
+    return HttpResponse(evidence.read(sha256), content_type=media_type, headers=headers)

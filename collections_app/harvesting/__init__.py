@@ -1,0 +1,1 @@
+"""The work of a run: frontier → visit → compare → one transaction."""

@@ -1,0 +1,108 @@
+"""Cuts a run's addresses into slices, and leases them to workers, in turn among runs."""
+
+from collections import defaultdict
+from collections.abc import Collection as Container
+from collections.abc import Iterable
+from datetime import timedelta
+from itertools import zip_longest
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from collections_app import bulk
+from collections_app.models import Host, Lease, Run, Slice, SourceKind, Status
+from collections_app.models.runs import WORKABLE
+from harvester.engine.throttle import LONGEST_WAIT
+from harvester.engine.urls import host_of
+
+SLICE_LENGTH = 32
+LEASE_LIFE = timedelta(seconds=15)
+# A slice that has seen this many deaths holds one address, and is visited with nothing else going on.
+SUSPECT_AFTER_DEATHS = 2
+_CANDIDATES = 200
+
+
+class LeaseLost(Exception):
+    """Others took this worker for dead, and have its work now."""
+
+
+def enqueue(frontiers: Iterable[tuple[UUID, list[str]]]) -> None:
+    rows = []
+    for run_id, urls in frontiers:
+        by_host = defaultdict(list)
+        for url in urls:
+            by_host[host_of(url)].append(url)
+        lanes = [
+            [(host, its_urls[start : start + SLICE_LENGTH]) for start in range(0, len(its_urls), SLICE_LENGTH)]
+            for host, its_urls in by_host.items()
+        ]
+        # Interleaved, so that the first slices of a run reach all of its hosts.
+        for turn in zip_longest(*lanes):
+            rows += [{"run_id": run_id, "host": host, "urls": cut, "deaths": 0} for host, cut in filter(None, turn)]
+    bulk.insert(Slice, rows)
+
+
+def open_lease(only_run: Run | None) -> Lease:
+    return Lease.objects.create(expires_at=timezone.now() + LEASE_LIFE, only_run=only_run)
+
+
+def renew(lease: Lease) -> None:
+    """Inside a transaction this also fences it: the lease cannot be taken away before it ends."""
+    if not Lease.objects.filter(pk=lease.pk).update(expires_at=timezone.now() + LEASE_LIFE):
+        raise LeaseLost
+
+
+def waiting(lease: Lease | None = None) -> QuerySet[Slice]:
+    """Slices that `lease`, or else any new worker, could take now."""
+    now = timezone.now()
+    # Past the longest wait a slice is taken all the same, and its addresses fail with the reason.
+    paused = Q(paused_until__range=(now, now + timedelta(seconds=LONGEST_WAIT)))
+    others = Lease.objects.exclude(pk=lease.pk) if lease else Lease.objects.all()
+    closed_hosts = Host.objects.filter(Q(lease__in=others) | paused)
+    slices = Slice.objects.filter(lease=None, run__status__in=WORKABLE).exclude(host__in=closed_hosts)
+    if lease and lease.only_run_id:
+        return slices.filter(run=lease.only_run_id)
+    return slices.exclude(run__source_kind=SourceKind.COMMAND)
+
+
+def claim(
+    lease: Lease, count: int, *, full_hosts: Container[str], full_runs: Container[UUID], is_idle: bool
+) -> list[Slice]:
+    """Up to `count` slices, with the right to talk to their hosts."""
+    queue = waiting(lease).exclude(host__in=full_hosts).exclude(run__in=full_runs).order_by("run__served_at", "pk")
+    chosen = _choose(queue.values_list("pk", "host", "deaths")[:_CANDIDATES], count, is_idle)
+    if not chosen:
+        return []
+    with transaction.atomic():
+        renew(lease)
+        names = sorted(set(chosen.values()))
+        Host.objects.bulk_create([Host(name=name) for name in names], ignore_conflicts=True)
+        free = Host.objects.select_for_update(skip_locked=True).filter(name__in=names, lease=None)
+        Host.objects.filter(name__in=list(free.values_list("name", flat=True))).update(lease=lease)
+        ours = Slice.objects.select_for_update(skip_locked=True).filter(pk__in=chosen, host__in=lease.hosts.all())
+        Slice.objects.filter(pk__in=list(ours.filter(lease=None).values_list("pk", flat=True))).update(lease=lease)
+    slices = list(lease.slices.filter(pk__in=chosen).select_related("run__collection"))
+    now = timezone.now()
+    for run_id in {taken.run_id for taken in slices}:
+        Run.objects.filter(pk=run_id).update(served_at=now)
+        Run.objects.filter(pk=run_id, status=Status.PENDING).update(status=Status.RUNNING, started_at=now)
+    return slices
+
+
+def _choose(candidates: Iterable[tuple[int, str, int]], count: int, is_idle: bool) -> dict[int, str]:
+    chosen: dict[int, str] = {}
+    for pk, host, deaths in candidates:
+        if deaths >= SUSPECT_AFTER_DEATHS:
+            return chosen or ({pk: host} if is_idle else {})
+        if host not in chosen.values():
+            chosen[pk] = host
+        if len(chosen) == count:
+            break
+    return chosen
+
+
+def give_back(lease: Lease, slice_ids: Container[int]) -> None:
+    if slice_ids:
+        lease.slices.filter(pk__in=slice_ids).update(lease=None)

@@ -1,0 +1,62 @@
+"""How a run ends. Each function here needs the run locked."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from collections_app.collections import may_write
+from collections_app.models import Outcome, Result, Run, SourceKind, Status
+from collections_app.models.runs import HARVESTED, TROUBLED
+from harvester.engine.failures import Cause
+
+OUR_OWN_FAULTS = (Cause.NO_BROWSER, Cause.STORAGE)
+SHORTEST_RETRY_WAIT, LONGEST_RETRY_WAIT = timedelta(seconds=2), timedelta(minutes=2)
+
+
+def lock(run: Run) -> Run | None:
+    """The run as it now stands, held until the transaction ends. None if it has been deleted."""
+    runs = Run.objects.select_for_update(of=("self", "collection"), no_key=True)
+    return runs.select_related("collection", "owner").filter(pk=run.pk).first()
+
+
+def end_unless_permitted(run: Run) -> bool:
+    """Whether the run had to end, because its owner may no longer write to its collection."""
+    if run.source_kind == SourceKind.COMMAND or may_write(run.owner, run.collection):
+        return False
+    message = f"{run.owner_name} may no longer harvest into “{run.collection}”, so nothing further was stored."
+    finish(run, Outcome.FAILED, message, Cause.NO_ACCESS)
+    return True
+
+
+def conclude(run: Run, remark: str = "") -> None:
+    """Judge a run that has nothing left to visit."""
+    counts = run.counts
+    troubled = sum(counts[result] for result in TROUBLED)
+    problems = run.log.filter(result__in=(*TROUBLED, Result.GONE)).order_by("pk")
+    line = problems.filter(cause__in=OUR_OWN_FAULTS).first() if troubled else None
+    if line is None and any(counts[result] for result in HARVESTED):
+        trouble = f"{troubled:,} of {run.total:,} pages could not be harvested. " if troubled else ""
+        finish(run, Outcome.PARTIAL if troubled else Outcome.SUCCEEDED, f"{trouble}{remark}".strip())
+    elif line := line or problems.first():
+        others = f" {count:,} more had trouble too." if (count := troubled + counts[Result.GONE] - 1) else ""
+        fail(run, Cause(line.cause), f"{line.url}: {line.detail}{others}")
+    else:
+        fail(run, Cause.UNREACHABLE, f"No page answered in time. {remark}")
+
+
+def fail(run: Run, cause: Cause, message: str) -> None:
+    """A run that was given time to outlast an outage waits, holding no worker, and tries again."""
+    now = timezone.now()
+    if run.retry_until is None or now >= run.retry_until or (run.ends_at and now >= run.ends_at):
+        finish(run, Outcome.FAILED, message, cause)
+        return
+    wait = min(max((now - (run.started_at or now)) / 2, SHORTEST_RETRY_WAIT), LONGEST_RETRY_WAIT)
+    run.retry_at, run.cause, run.message = min(now + wait, run.retry_until), cause, message
+    run.save(update_fields=["retry_at", "cause", "message"])
+
+
+def finish(run: Run, outcome: Outcome, message: str = "", cause: str = "") -> None:
+    run.status, run.outcome, run.finished_at = Status.FINISHED, outcome, timezone.now()
+    run.cause, run.message, run.retry_at = cause, message, None
+    run.save(update_fields=["status", "outcome", "finished_at", "cause", "message", "retry_at"])
+    run.slices.all().delete()

@@ -1,0 +1,179 @@
+"""Writes a batch of findings: documents, captures, validators and log lines, all in the caller's transaction."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+from uuid import uuid4
+
+from django.db.models import F
+from django.utils import timezone
+
+from collections_app import bulk, search
+from collections_app.harvesting.history import settings_key
+from collections_app.harvesting.judging import Finding
+from collections_app.models import Capture, Document, LogLine, Page, Result, Run, Seen
+from collections_app.models.runs import HARVESTED
+from collections_app.storage import Pack
+from harvester.engine.extract import EXTRACTOR_VERSION
+from harvester.engine.statuses import NOT_MODIFIED
+from harvester.engine.visit import Sighting
+
+
+class Recording:
+    """Files go to storage first, outside the transaction, which then stays short."""
+
+    def __init__(self, run: Run, findings: list[Finding]) -> None:
+        self._findings = findings
+        self.pack = Pack(run.collection_id)
+        self._captures = {
+            finding.url: _capture(run, finding, finding.sighting, self.pack)
+            for finding in findings
+            if finding.capture and finding.sighting
+        }
+
+    def commit(self, run: Run) -> set[str]:
+        """`run` and its collection must be locked. Returns the addresses that are done with."""
+        findings = _still_current(run, self._findings)
+        now = timezone.now()
+        self.pack.register()
+        _update_pages(run, findings, now)
+        _add_documents(run, [finding for finding in findings if finding.capture == Capture.Kind.VERSION])
+        bulk.insert(Capture, [self._captures[each.url] | _links(each) for each in findings if each.capture])
+        _remember(run, [finding for finding in findings if finding.result in HARVESTED])
+        write_log(run, findings)
+        return {finding.url for finding in findings}
+
+
+def write_log(run: Run, findings: list[Finding]) -> None:
+    now = timezone.now()
+    lines = [
+        {
+            "run_id": run.pk,
+            "url": finding.url,
+            "result": finding.result.value,
+            "cause": str(finding.cause),
+            "detail": finding.detail,
+            "http_status": finding.http_status,
+            "document_id": finding.history.document_id if finding.result in HARVESTED else None,
+            "delivered": finding.result in HARVESTED and finding.history.seen_version != finding.history.version,
+            "at": now,
+        }
+        for finding in findings
+    ]
+    bulk.insert(LogLine, lines)
+    run.tally = dict(Counter(run.tally) + Counter(finding.result.value for finding in findings))
+    run.deliveries += sum(bool(line["delivered"]) for line in lines)
+    run.save(update_fields=["tally", "deliveries"])
+
+
+def _still_current(run: Run, findings: list[Finding]) -> list[Finding]:
+    """If another run has moved a page on meanwhile, either fetch may be the older. Ours is then made again."""
+    pages = Page.objects.filter(collection=run.collection_id, url__in=[finding.url for finding in findings])
+    stored = {url: (version, gone_at) for url, version, gone_at in pages.values_list("url", "version", "gone_at")}
+    return [
+        replace(finding, history=replace(finding.history))  # Copied: the commit fills them in, and may be undone.
+        for finding in findings
+        if not finding.sighting
+        or stored.get(finding.url, (0, None)) == (finding.history.version, finding.history.gone_at)
+    ]
+
+
+def _update_pages(run: Run, findings: list[Finding], now: datetime) -> None:
+    answered = {finding.url: (finding, finding.sighting) for finding in findings if finding.sighting}
+    rows = []
+    for url, (finding, sighting) in answered.items():
+        history = finding.history
+        history.version += finding.capture == Capture.Kind.VERSION
+        rows.append(
+            {
+                "collection_id": run.collection_id,
+                "url": url,
+                "version": history.version,
+                "checked_at": now,
+                "gone_at": (history.gone_at or now) if finding.result == Result.GONE else None,
+                "script_built": history.script_built or sighting.script_built,
+            }
+        )
+    for url, page_id in bulk.insert(Page, rows, unique=("collection_id", "url"), returning=("url", "id")):
+        answered[url][0].history.page_id = page_id
+
+
+def _add_documents(run: Run, findings: list[Finding]) -> None:
+    rows = [
+        {
+            "uuid": uuid4(),
+            "collection_id": run.collection_id,
+            "page_id": finding.history.page_id,
+            "version": finding.history.version,
+            "harvested_at": finding.sighting.response.received_at,
+            "title": finding.sighting.content.title,
+            "text": finding.sighting.content.text,
+        }
+        for finding in findings
+        if finding.sighting and finding.sighting.content
+    ]
+    ids = dict(bulk.insert(Document, rows, returning=("page_id", "id")))
+    for finding in findings:
+        finding.history.document_id = ids[finding.history.page_id]
+    search.index(sorted((ids[row["page_id"]], str(row["title"]), str(row["text"])) for row in rows))
+
+
+def _remember(run: Run, findings: list[Finding]) -> None:
+    # Saved with the document: a validator saved alone would hide this change behind a 304.
+    rows, not_modified, key = [], [], settings_key(run.options)
+    for finding in findings:
+        history, sighting = finding.history, finding.sighting
+        if sighting is None or sighting.response.status == NOT_MODIFIED:
+            not_modified.append(history.page_id)
+        elif read := sighting.content or history.known:
+            rows.append(
+                {
+                    "page_id": history.page_id,
+                    "source_id": run.source_id,
+                    "version": history.version,
+                    "settings_key": key,
+                    "fingerprint": read.fingerprint,
+                    "body_sha256": sighting.response.sha256,
+                    "script_signature": sighting.script_signature,
+                    "final_url": sighting.response.url,
+                    "validators": sighting.response.validators(),
+                    "fetched_at": sighting.response.received_at,
+                    "not_modified_count": 0,
+                }
+            )
+    bulk.insert(Seen, rows, unique=("page_id", "source_id"))
+    if not_modified:
+        seen = Seen.objects.filter(page__in=not_modified, source_id=run.source_id)
+        seen.update(not_modified_count=F("not_modified_count") + 1)
+
+
+def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> bulk.Row:
+    response = sighting.response
+    return {
+        "kind": str(finding.capture),
+        "fetched_at": response.received_at,
+        "final_url": response.url,
+        "http_status": response.status,
+        "headers": response.public_headers,
+        "redirects": response.redirects,
+        "server_address": response.server_address,
+        "body_sha256": pack.add(response.body, response.sha256),
+        "rendered_sha256": pack.add(None if sighting.rendered is None else sighting.rendered.encode()),
+        "screenshot_sha256": pack.add(sighting.screenshot),
+        "images": [
+            {"url": image.url, "sha256": pack.add(image.body), "type": image.media_type} for image in sighting.images
+        ],
+        "text_from_browser": sighting.text_from_browser,
+        "extractor_version": EXTRACTOR_VERSION,
+        "notes": " ".join(sighting.notes),
+        "run_id": run.pk,
+        "source_kind": run.source_kind,
+        "source_name": run.source_name,
+        "owner_name": run.owner_name,
+        "options": run.settings["options"],
+    }
+
+
+def _links(finding: Finding) -> bulk.Row:
+    is_gone = finding.capture == Capture.Kind.GONE
+    return {"page_id": finding.history.page_id, "document_id": None if is_gone else finding.history.document_id}

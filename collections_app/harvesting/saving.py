@@ -1,0 +1,72 @@
+"""Saves what a worker has found for one run, if the worker, the run and its owner are all still entitled to."""
+
+import logging
+from collections.abc import Callable
+
+from django.db import DatabaseError, transaction
+
+from collections_app.harvesting import frontier, outcomes
+from collections_app.harvesting.judging import Finding, failed
+from collections_app.harvesting.recording import Recording
+from collections_app.models import Lease, Run, Slice
+from collections_app.models.runs import WORKABLE
+from harvester.engine.failures import Cause, Failure
+
+logger = logging.getLogger(__name__)
+
+OnRunEnd = Callable[[Run], None]
+
+
+def save(lease: Lease, slices: list[Slice], findings: list[Finding], on_run_end: OnRunEnd) -> None:
+    """`slices` are those of one run that the findings came from."""
+    try:
+        _save(lease, slices, findings, on_run_end)
+    except (OSError, DatabaseError) as error:
+        logger.exception("Pages could not be stored.")
+        reason = error.strerror if isinstance(error, OSError) and error.strerror else "the database refused it"
+        failure = Failure(Cause.STORAGE, f"The page could not be stored: {reason}.")
+        # If not even the log can be written, the error goes on up, and the slices return to the frontier.
+        findings = [failed(each.url, each.history, failure) if each.capture else each for each in findings]
+        _save(lease, slices, findings, on_run_end)
+
+
+def _save(lease: Lease, slices: list[Slice], findings: list[Finding], on_run_end: OnRunEnd) -> None:
+    recording, done = Recording(slices[0].run, findings), set[str]()
+    try:
+        recording.pack.write()
+    except OSError:
+        recording.pack.discard()
+        raise
+    with transaction.atomic():
+        try:
+            frontier.renew(lease)
+            run = outcomes.lock(slices[0].run)
+            if run is None or run.status not in WORKABLE:
+                recording.pack.discard()
+                return
+            if outcomes.end_unless_permitted(run):
+                recording.pack.discard()
+            else:
+                done = recording.commit(run)
+                _shorten(slices, done)
+                if not run.slices.exists():
+                    outcomes.conclude(run)
+            if not run.is_active:
+                on_run_end(run)
+        except BaseException:
+            # Not after a failed COMMIT, which may have gone through all the same.
+            recording.pack.discard()
+            raise
+    for shortened in slices:
+        shortened.urls = [url for url in shortened.urls if url not in done]
+
+
+def _shorten(slices: list[Slice], done: set[str]) -> None:
+    emptied = []
+    for each in slices:
+        if left := [url for url in each.urls if url not in done]:
+            Slice.objects.filter(pk=each.pk).update(urls=left)
+        else:
+            emptied.append(each.pk)
+    if emptied:
+        Slice.objects.filter(pk__in=emptied).delete()

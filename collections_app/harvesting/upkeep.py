@@ -1,0 +1,73 @@
+"""What time does to runs: dead workers' slices come back, waits end, and runs reach their age limit."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from django.db import transaction
+from django.db.models import Count, F, QuerySet
+from django.utils import timezone
+
+from collections_app.harvesting import frontier, outcomes
+from collections_app.harvesting.history import History
+from collections_app.harvesting.judging import failed
+from collections_app.harvesting.recording import write_log
+from collections_app.models import Lease, Outcome, Run, Slice
+from collections_app.models.runs import HARVESTED, WORKABLE
+from harvester.engine.failures import Cause, Failure
+
+GIVE_UP_AFTER_DEATHS = 3
+
+
+def attend() -> None:
+    now = timezone.now()
+    for lease in Lease.objects.filter(expires_at__lt=now):
+        bury(Lease.objects.filter(pk=lease.pk, expires_at__lt=now))
+    for run in _each_locked(Run.objects.filter(status__in=WORKABLE, retry_at__lte=now)):
+        _try_again(run)
+    for run in _each_locked(Run.objects.active().filter(ends_at__lte=now)):
+        outcomes.conclude(run, "The run reached its age limit.")
+
+
+@transaction.atomic
+def bury(dead: QuerySet[Lease]) -> None:
+    """Take back the work of a worker that died."""
+    lease = dead.select_for_update(skip_locked=True).first()
+    if lease is None:
+        return
+    for run in _each_locked(Run.objects.active().filter(pk__in=dead.values("only_run"))):
+        outcomes.finish(run, Outcome.STOPPED, "The command was ended before the run was.")
+    for run in _each_locked(Run.objects.filter(pk__in=lease.slices.values("run"))):
+        held = lease.slices.filter(run=run)
+        held.update(deaths=F("deaths") + 1)
+        for suspect in held.filter(deaths__gte=frontier.SUSPECT_AFTER_DEATHS):
+            _isolate_or_give_up(run, suspect)
+        if run.is_active and not run.slices.exists():
+            outcomes.conclude(run)
+    lease.delete()
+
+
+def _isolate_or_give_up(run: Run, suspect: Slice) -> None:
+    if suspect.deaths >= GIVE_UP_AFTER_DEATHS:
+        failure = Failure(Cause.KILLED_WORKER, f"A worker died {suspect.deaths} times in a row while on this page.")
+        write_log(run, [failed(url, History(), failure) for url in suspect.urls])
+    else:
+        alone = (Slice(run=run, host=suspect.host, urls=[url], deaths=suspect.deaths) for url in suspect.urls)
+        Slice.objects.bulk_create(alone)
+    suspect.delete()
+
+
+def _try_again(run: Run) -> None:
+    unharvested = run.log.exclude(result__in=HARVESTED)
+    frontier.enqueue([(run.pk, list(unharvested.order_by("pk").values_list("url", flat=True)))])
+    run.tally = dict(Counter(run.tally) - Counter(dict(unharvested.values_list("result").annotate(Count("pk")))))
+    unharvested.delete()
+    run.retry_at, run.cause, run.message = None, "", ""
+    run.save(update_fields=["tally", "retry_at", "cause", "message"])
+
+
+def _each_locked(runs: QuerySet[Run]) -> Iterator[Run]:
+    """Each in a transaction of its own, and only if it still matches once it is locked."""
+    for candidate in runs.order_by("collection", "pk"):
+        with transaction.atomic():
+            if (run := outcomes.lock(candidate)) and runs.filter(pk=run.pk).exists():
+                yield run

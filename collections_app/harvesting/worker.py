@@ -1,0 +1,162 @@
+"""A worker's loop: claim slices, let the visits run for a moment, save what has finished, and again.
+
+It is one thread. The event loop runs in bursts, and the ORM, which refuses to share a thread with a running loop,
+is used between them.
+"""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from uuid import UUID
+
+from django.conf import settings
+from django.db import DatabaseError
+
+from collections_app import heartbeats
+from collections_app.harvesting import frontier, saving, upkeep
+from collections_app.harvesting.hand import Hand
+from collections_app.harvesting.judging import Finding, judge
+from collections_app.models import Heartbeat, Lease, Run, Slice
+from collections_app.models.runs import WORKABLE
+from harvester.engine.browser.pool import TABS
+from harvester.engine.visit import EngineSettings, Visitor
+
+logger = logging.getLogger(__name__)
+
+BURST_SECONDS = 0.15
+RENEW_EVERY_SECONDS = 2
+MOST_SLICES = 64
+SLICES_PER_CLAIM = 4
+# A host with no more than this many visits left gets its next slice, so that its connections never run dry.
+_TOP_UP_AT = 12
+_CPU_BOUND = 0.6
+
+
+def work(
+    *,
+    on_run_end: saving.OnRunEnd = lambda run: None,
+    carry_on: Callable[[], bool] = lambda: True,
+    only_run: Run | None = None,
+    linger_seconds: float = 0,
+) -> None:
+    """Harvest until no slice is waiting, or until `only_run` has ended. `carry_on` is asked at every turn."""
+    if only_run is None:
+        heartbeats.beat(Heartbeat.Part.WORKER)
+        if not frontier.waiting().exists():
+            return
+    lease = frontier.open_lease(only_run)
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        visitor = loop.run_until_complete(_open_visitor())
+        hand = Hand(lease, visitor, loop)
+        try:
+            _Shift(lease, visitor, hand, loop, on_run_end).work(carry_on, linger_seconds)
+            hand.let_go(hand.slices)
+            hand.release_idle_hosts()
+            lease.delete()
+        except frontier.LeaseLost:
+            logger.warning("This worker was silent for too long, and others have taken over its work.")
+        except DatabaseError:
+            # No page is to blame, so this must not count as a death.
+            with suppress(DatabaseError):
+                lease.delete()
+            raise
+        except Exception:
+            upkeep.bury(Lease.objects.filter(pk=lease.pk))
+            raise
+        finally:
+            for visit in hand.visits:
+                visit.cancel()
+            loop.run_until_complete(visitor.close())
+
+
+async def _open_visitor() -> Visitor:
+    return Visitor(
+        EngineSettings(settings.ADDRESS_GUARD, settings.BROWSER, settings.CONNECTIONS_PER_HOST, settings.FILTER_LISTS)
+    )
+
+
+class _Shift:
+    def __init__(
+        self, lease: Lease, visitor: Visitor, hand: Hand, loop: asyncio.AbstractEventLoop, on_run_end: saving.OnRunEnd
+    ) -> None:
+        self._lease, self._visitor, self._hand, self._loop, self._on_run_end = lease, visitor, hand, loop, on_run_end
+        self._renewed_at = time.monotonic()
+        self._is_cpu_bound = False
+
+    def work(self, carry_on: Callable[[], bool], linger_seconds: float) -> None:
+        busy_at = time.monotonic()
+        while carry_on():
+            self._stay_alive()
+            self._claim()
+            self._hand.release_idle_hosts()
+            self._close_ended_sessions()
+            if self._hand.slices:
+                self._burst()
+                self._save_finished()
+                self._let_go()
+                busy_at = time.monotonic()
+            elif self._has_reason_to_wait(time.monotonic() - busy_at < linger_seconds):
+                self._loop.run_until_complete(asyncio.sleep(0.05))
+            else:
+                return
+
+    def _has_reason_to_wait(self, was_busy_lately: bool) -> bool:
+        if self._lease.only_run_id:
+            return Run.objects.active().filter(pk=self._lease.only_run_id).exists()
+        # An open browser is worth keeping for the next run, and a host that another worker holds may come free.
+        return was_busy_lately and (self._visitor.browser.is_open or Slice.objects.filter(lease=None).exists())
+
+    def _stay_alive(self) -> None:
+        if time.monotonic() - self._renewed_at > RENEW_EVERY_SECONDS:
+            frontier.renew(self._lease)
+            self._renewed_at = time.monotonic()
+            if self._lease.only_run_id:
+                upkeep.attend()  # A command may have no scheduler beside it.
+            else:
+                heartbeats.beat(Heartbeat.Part.WORKER)
+
+    def _claim(self) -> None:
+        """Take no more than keeps this worker busy: what is left in the frontier is what other workers can share."""
+        held, per_host = self._hand.slices, self._hand.visits_per_host()
+        if (
+            len(held) >= MOST_SLICES
+            or any(each.slice.deaths >= frontier.SUSPECT_AFTER_DEATHS for each in held)
+            or (self._is_cpu_bound and per_host.total() > SLICES_PER_CLAIM * frontier.SLICE_LENGTH)
+        ):
+            return
+        full_hosts = [host for host, visits in per_host.items() if visits > _TOP_UP_AT]
+        # A queue for the browser is no reason to keep other runs waiting, only to take no more of the same.
+        queued = {each.slice.run_id for each in held} if self._visitor.browser.demand > 4 * TABS else set()
+        self._hand.take(
+            frontier.claim(self._lease, SLICES_PER_CLAIM, full_hosts=full_hosts, full_runs=queued, is_idle=not held)
+        )
+
+    def _burst(self) -> None:
+        started, cpu_started = time.monotonic(), time.process_time()
+        self._loop.run_until_complete(asyncio.wait(self._hand.visits, timeout=BURST_SECONDS))
+        self._is_cpu_bound = time.process_time() - cpu_started > _CPU_BOUND * (time.monotonic() - started)
+
+    def _save_finished(self) -> None:
+        per_run: defaultdict[UUID, tuple[list[Slice], list[Finding]]] = defaultdict(lambda: ([], []))
+        for held in self._hand.slices:
+            if finished := held.take_finished():
+                slices, findings = per_run[held.slice.run_id]
+                slices.append(held.slice)
+                for url, seen in finished.items():
+                    findings.append(judge(held.slice.run, url, held.histories[url], seen, self._visitor.ads))
+                    self._stay_alive()
+        for slices, findings in per_run.values():
+            saving.save(self._lease, slices, findings, self._on_run_end)
+
+    def _let_go(self) -> None:
+        """Of slices that are through, and of those whose run has been paused or ended."""
+        wanted = set(self._lease.slices.filter(run__status__in=WORKABLE).values_list("pk", flat=True))
+        self._hand.let_go(held for held in self._hand.slices if not held.visits or held.slice.pk not in wanted)
+
+    def _close_ended_sessions(self) -> None:
+        runs = {str(held.slice.run_id) for held in self._hand.slices}
+        self._loop.run_until_complete(self._visitor.browser.keep_only(runs))

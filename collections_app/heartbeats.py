@@ -1,0 +1,21 @@
+"""Whether the scheduler and the workers are alive."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from collections_app import bulk
+from collections_app.models import Heartbeat
+
+BEAT_EVERY = timedelta(seconds=5)
+SILENT_AFTER = timedelta(seconds=45)
+
+
+def beat(part: Heartbeat.Part) -> None:
+    bulk.insert(Heartbeat, [{"part": part.value, "at": timezone.now()}], unique=["part"])
+
+
+def silent_parts(longer_than: timedelta = SILENT_AFTER) -> list[str]:
+    now = timezone.now()
+    heard = Heartbeat.objects.filter(at__range=(now - longer_than, now + longer_than)).values_list("part", flat=True)
+    return sorted(set(Heartbeat.Part.values) - set(heard))

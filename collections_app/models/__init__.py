@@ -1,0 +1,23 @@
+from collections_app.models.collections import Collection
+from collections_app.models.documents import Blob, Capture, Document, Page, Seen
+from collections_app.models.runs import LogLine, Outcome, Result, Run, SourceKind, Status
+from collections_app.models.work import Heartbeat, Host, Lease, Slice
+
+__all__ = [
+    "Blob",
+    "Capture",
+    "Collection",
+    "Document",
+    "Heartbeat",
+    "Host",
+    "Lease",
+    "LogLine",
+    "Outcome",
+    "Page",
+    "Result",
+    "Run",
+    "Seen",
+    "Slice",
+    "SourceKind",
+    "Status",
+]

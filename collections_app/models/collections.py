@@ -1,0 +1,40 @@
+from typing import Self
+
+from django.db import models
+from django.db.models import OuterRef, Q
+from django.urls import reverse
+
+from projects.models import HARVESTING, NAME_LENGTH, READING, Project, Record, Role, User
+
+
+class CollectionQuerySet(models.QuerySet["Collection"]):
+    def granted_to(self, user: User | OuterRef, roles: tuple[Role, ...]) -> Self:
+        """By membership alone. A restriction never binds managers, who decide it. Rows may repeat."""
+        return self.filter(
+            Q(restricted=False) | Q(project__memberships__role=Role.MANAGER) | Q(members=user),
+            project__memberships__user=user,
+            project__memberships__role__in=roles,
+        )
+
+    def visible_to(self, user: User, roles: tuple[Role, ...] = READING) -> Self:
+        if user.is_admin:
+            return self.filter(project__in=Project.objects.visible_to(user))
+        return self.filter(pk__in=Collection.objects.granted_to(user, roles)) if user.is_active else self.none()
+
+    def writable_by(self, user: User) -> Self:
+        return self.visible_to(user, HARVESTING)
+
+
+class Collection(Record):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="collections")
+    name = models.CharField(max_length=NAME_LENGTH)
+    restricted = models.BooleanField(default=False)
+    members = models.ManyToManyField(User, related_name="+")
+
+    objects = CollectionQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("collection", args=[self.pk])

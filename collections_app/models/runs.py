@@ -1,0 +1,131 @@
+from functools import cached_property
+from typing import Self
+
+from django.db import models
+from django.urls import reverse
+
+from collections_app.models.collections import Collection
+from collections_app.models.documents import Document
+from harvester.engine.failures import Cause
+from harvester.engine.options import Options
+from projects.models import NAME_LENGTH, Record, User
+
+
+class SourceKind(models.TextChoices):
+    BATCH = "batch"
+    QUERY = "query"
+    COMMAND = "command"
+
+
+class Status(models.TextChoices):
+    PENDING = "pending"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+
+
+class Outcome(models.TextChoices):
+    SUCCEEDED = "succeeded"
+    PARTIAL = "partial"
+    FAILED = "failed"
+    STOPPED = "stopped"
+
+
+class Result(models.TextChoices):
+    NEW = "new"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    GONE = "gone"
+    BLOCKED = "blocked"
+    EXCLUDED = "excluded"
+    FAILED = "failed"
+
+
+WORKABLE = (Status.PENDING, Status.RUNNING)
+ACTIVE = (*WORKABLE, Status.PAUSED)
+HARVESTED = (Result.NEW, Result.CHANGED, Result.UNCHANGED)
+TROUBLED = (Result.BLOCKED, Result.FAILED)
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(collection__in=Collection.objects.visible_to(user))
+
+    def active(self) -> Self:
+        return self.filter(status__in=ACTIVE)
+
+
+class Run(Record):
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="runs")
+    source_kind = models.CharField(max_length=10, choices=SourceKind.choices)
+    source_id = models.UUIDField()
+    source_name = models.CharField(max_length=NAME_LENGTH)
+    # Whose rights it runs with. The command line has no user, and needs none.
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    owner_name = models.CharField(max_length=150)
+    # Frozen at the start. The addresses are frozen too: in slices, and then in the log.
+    settings = models.JSONField()
+
+    status = models.CharField(max_length=10, choices=Status.choices, default=Status.PENDING, db_index=True)
+    outcome = models.CharField(max_length=10, choices=Outcome.choices, null=True)
+    cause = models.CharField(max_length=20, blank=True)
+    message = models.TextField(blank=True)
+    total = models.PositiveIntegerField(default=0)
+    tally = models.JSONField(default=dict)
+    deliveries = models.PositiveIntegerField(default=0)
+
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    # Runs take turns: the one served longest ago goes next.
+    served_at = models.DateTimeField()
+    ends_at = models.DateTimeField(null=True)
+    retry_until = models.DateTimeField(null=True)
+    retry_at = models.DateTimeField(null=True)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["source_id", "created_at"])]
+
+    def __str__(self) -> str:
+        return self.source_name
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @cached_property
+    def options(self) -> Options:
+        return Options(**self.settings["options"])
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {result: self.tally.get(result, 0) for result in Result.values}
+
+    @property
+    def done(self) -> int:
+        return sum(self.tally.values())
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def state(self) -> str:
+        return self.outcome or self.status
+
+    @property
+    def remedy(self) -> str:
+        return Cause(self.cause).remedy if self.cause else ""
+
+
+class LogLine(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="log")
+    url = models.TextField()
+    result = models.CharField(max_length=10, choices=Result.choices)
+    cause = models.CharField(max_length=20)
+    detail = models.TextField()
+    http_status = models.PositiveSmallIntegerField(null=True)
+    document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="checks")
+    # The run's source had not seen this version, though the collection may have held it.
+    delivered = models.BooleanField()
+    at = models.DateTimeField()

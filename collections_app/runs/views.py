@@ -1,0 +1,65 @@
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from collections_app.collections import may_write
+from collections_app.models import Outcome, Result, Run, Status
+from collections_app.runs import control
+from collections_app.runs.forms import RunOnceForm
+from projects.access import require_analyst
+from projects.queries.views import find_query, tab_context
+from projects.web import SignedInRequest, form_page, posted, table
+
+CONTROLS = {"pause": control.pause, "resume": control.resume, "stop": control.stop}
+
+
+def run_once(request: SignedInRequest, query_id: UUID) -> HttpResponse:
+    query = find_query(request, query_id)
+    require_analyst(request.user, query.project)
+    last = Run.objects.filter(source_id=query.pk).order_by("created_at").last()
+    initial = {"collection": last.collection_id, **last.settings["options"]} if last else {}
+    form = RunOnceForm(request.user, query.project, posted(request), initial=initial)
+
+    @transaction.atomic
+    def start() -> HttpResponse:
+        return redirect(control.run_query_once(request.user, query, form.target(), form.options()))
+
+    return form_page(request, form, start, "queries/run_once.html", **tab_context(request, query))
+
+
+def run_list(request: SignedInRequest) -> HttpResponse:
+    runs = Run.objects.visible_to(request.user).select_related("collection")
+    state = request.GET.get("state", "")
+    if state in Outcome.values:
+        runs = runs.filter(outcome=state)
+    elif state == "active":
+        runs = runs.exclude(status=Status.FINISHED)
+    page = table(request, runs, search=("source_name",), sorts={"started": "-created_at", "name": "source_name"})
+    return render(
+        request, "runs/list.html", {"page": page, "states": [("active", "Active"), *Outcome.choices], "state": state}
+    )
+
+
+def run_page(request: SignedInRequest, run_id: UUID) -> HttpResponse:
+    run = _find(request, run_id)
+    lines, result = run.log.annotate(document_uuid=F("document__uuid")), request.GET.get("result", "")
+    if result in Result.values:
+        lines = lines.filter(result=result)
+    page = table(request, lines, search=("url",), sorts={"time": "-pk", "url": "url", "result": "result"})
+    context = {"run": run, "page": page, "result": result, "may_control": may_write(request.user, run.collection)}
+    return render(request, "runs/run.html", context)
+
+
+@require_POST
+def control_run(request: SignedInRequest, run_id: UUID, action: str) -> HttpResponse:
+    run = _find(request, run_id)
+    CONTROLS[action](request.user, run)
+    return redirect(run)
+
+
+def _find(request: SignedInRequest, run_id: UUID) -> Run:
+    return get_object_or_404(Run.objects.visible_to(request.user).select_related("collection__project"), pk=run_id)

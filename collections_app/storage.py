@@ -1,0 +1,124 @@
+"""Bodies, screenshots and images: compressed, stored once per collection, and found by their hash.
+
+A batch of them goes into one pack file, so that a write costs one sync or upload and not one per page.
+"""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import zstandard
+from django.conf import settings
+
+from collections_app import bulk
+from collections_app.models import Blob
+from projects.errors import Conflict
+
+MAX_BLOB_BYTES = 2**29
+_HASHES_PER_QUERY = 5_000
+
+
+class DamagedBlob(Conflict):
+    """The store no longer holds what was put into it."""
+
+
+class Pack:
+    """Use in order: `add`, `write`, and then `register` in the transaction that refers to the blobs."""
+
+    def __init__(self, collection_id: uuid.UUID) -> None:
+        self._collection_id = collection_id
+        name = uuid.uuid4().hex
+        self._name = f"{name[:2]}/{name}.zst"
+        self._contents: dict[str, bytes] = {}
+        self._rows: list[bulk.Row] = []
+
+    def add(self, content: bytes | None, sha256: str = "") -> str:
+        if content is None:
+            return ""
+        sha256 = sha256 or hashlib.sha256(content).hexdigest()
+        self._contents[sha256] = content
+        return sha256
+
+    def write(self) -> None:
+        for blob in _find(self._collection_id, self._contents):
+            del self._contents[blob.sha256]
+        if not self._contents:
+            return
+        compressor, offset = zstandard.ZstdCompressor(level=1), 0
+        files, path = _locate(self._collection_id, self._name)
+        with files.open(path, "wb") as file:
+            for sha256, content in self._contents.items():
+                length = file.write(compressor.compress(content))
+                place = {"pack": self._name, "offset": offset, "length": length}
+                self._rows.append({"collection_id": self._collection_id, "sha256": sha256, **place})
+                offset += length
+            if getattr(files, "local_file", False):
+                # On disk before the database speaks of it.
+                file.flush()
+                os.fsync(file.fileno())
+        self._contents.clear()
+
+    def register(self) -> None:
+        bulk.insert(Blob, self._rows, unique=("collection_id", "sha256"))
+
+    def discard(self) -> None:
+        files, path = _locate(self._collection_id, self._name)
+        with suppress(OSError):
+            files.rm_file(path)
+
+
+def read_blob(collection_id: uuid.UUID, sha256: str) -> bytes:
+    blob = Blob.objects.filter(collection=collection_id, sha256=sha256).first()
+    if blob is None:
+        raise DamagedBlob(f"The stored file {sha256} is missing.")
+    return unpack(frame_of(blob), sha256)
+
+
+def frame_of(blob: Blob) -> bytes:
+    """Its bytes as they are stored, compressed."""
+    files, path = _locate(blob.collection_id, blob.pack)
+    try:
+        return bytes(files.cat_file(path, blob.offset, blob.offset + blob.length))
+    except FileNotFoundError:
+        raise DamagedBlob(f"The stored file {blob.sha256} is missing.") from None
+
+
+def unpack(frame: bytes, sha256: str) -> bytes:
+    with suppress(zstandard.ZstdError):
+        if 0 <= zstandard.frame_content_size(frame) <= MAX_BLOB_BYTES:
+            content = zstandard.decompress(frame)
+            if hashlib.sha256(content).hexdigest() == sha256:
+                return content
+    raise DamagedBlob(f"The stored file {sha256} does not match its hash.")
+
+
+def remove_files(collection_id: uuid.UUID) -> None:
+    files, path = _locate(collection_id, "")
+    with suppress(FileNotFoundError):
+        files.rm(path, recursive=True)
+
+
+def _find(collection_id: uuid.UUID, hashes: Iterable[str]) -> list[Blob]:
+    found, remaining = [], iter(hashes)
+    while chunk := list(islice(remaining, _HASHES_PER_QUERY)):
+        found += list(Blob.objects.filter(collection=collection_id, sha256__in=chunk))
+    return found
+
+
+def _locate(collection_id: uuid.UUID, pack: str) -> tuple[Any, str]:
+    files, root = _file_system(settings.STORAGE_URL)
+    return files, f"{root}/{collection_id}/{pack}"
+
+
+@cache
+def _file_system(url: str) -> tuple[Any, str]:
+    import fsspec  # Slow to import, and most commands never touch a file.
+
+    options = {} if "://" in url.removeprefix("file://") else {"auto_mkdir": True}
+    files, root = fsspec.url_to_fs(url, **options)
+    return files, root

@@ -1,0 +1,107 @@
+"""The API under /v1: its routers, and how errors become problems."""
+
+import logging
+from typing import Any
+
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
+from django.http import Http404, HttpRequest, HttpResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.openapi.docs import Swagger
+from ninja.operation import Operation
+
+import collections_app.documents.api
+import collections_app.runs.api
+import scheduling.alerts.api
+import scheduling.batches.api
+import scheduling.triggers.api
+from harvester.workflows.api import collections, projects, queries, users
+from projects.api.auth import TokenAuth
+from projects.api.bodies import JsonOrYaml, Renderer
+from projects.api.problems import MEDIA_TYPE, Problem, describe_errors, problem
+from projects.errors import Invalid, Refusal
+
+logger = logging.getLogger(__name__)
+
+_PROBLEMS = {
+    400: "The body cannot be read.",
+    401: "No valid token.",
+    403: "The caller may see this, but not do it.",
+    404: "There is no such thing, or the caller may not see it.",
+    409: "The present state does not allow it.",
+    413: "The body is too large.",
+    422: "The input is not valid.",
+}
+
+
+class _Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        return str(operation.view_func.__name__)
+
+    def get_openapi_schema(self, **options: Any) -> Any:
+        schema = super().get_openapi_schema(**options)
+        schema["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+        for operation in (operation for path in schema["paths"].values() for operation in path.values()):
+            operation["responses"] |= {
+                code: {"description": text, "content": content} for code, text in _PROBLEMS.items()
+            }
+            bodies = operation.get("requestBody", {}).get("content", {})
+            if "application/json" in bodies:
+                bodies["application/yaml"] = bodies["application/json"]
+        return schema
+
+
+api = _Api(
+    title="Harvester",
+    version="1",
+    urls_namespace="api",
+    auth=TokenAuth(),
+    parser=JsonOrYaml(),
+    renderer=Renderer(),
+    openapi_url="/.well-known/openapi.json",
+    docs_url="/.well-known/docs",
+    docs=Swagger(settings={"validatorUrl": None}),
+)
+for _module in (
+    scheduling.batches.api,
+    scheduling.triggers.api,
+    collections_app.runs.api,
+    collections_app.documents.api,
+    scheduling.alerts.api,
+    projects,
+    collections,
+    queries,
+    users,
+):
+    api.add_router("/v1", _module.router)
+
+
+def _as_problem(request: HttpRequest, error: Any) -> HttpResponse:
+    match error:
+        case AuthenticationError():
+            return problem(401, "Send a valid token as “Authorization: Bearer TOKEN”.", {"WWW-Authenticate": "Bearer"})
+        case ValidationError():
+            return problem(422, describe_errors({**each, "loc": _field_path(each["loc"])} for each in error.errors))
+        case Invalid() if error.field:
+            return problem(422, f"{error.field}: {error}")
+        case Refusal():
+            return problem(error.status, str(error))
+        case Http404():
+            return problem(404, "There is no such thing, or you may not see it.")
+        case HttpError() if isinstance(error.__cause__, RequestDataTooBig):
+            return problem(413, "The body is larger than 40 MB.")
+        case HttpError():
+            return problem(422, f"body: cannot be read as JSON or YAML: {error.__cause__ or error}")
+        case SuspiciousOperation():
+            return problem(400, str(error))
+    logger.error("%s %s raised an error.", request.method, request.path, exc_info=error)
+    return problem(500, "Harvester met a fault of its own. An admin finds the cause in its log.")
+
+
+def _field_path(location: tuple) -> tuple:
+    return location[2:] if location[:2] in (("body", "body"), ("query", "query")) else location[1:]
+
+
+for _kind in (Exception, Http404, HttpError, ValidationError, AuthenticationError):
+    api.add_exception_handler(_kind, _as_problem)

@@ -1,0 +1,96 @@
+"""One run, with no server."""
+
+import signal
+import sys
+import threading
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import click
+
+from harvester.cli.store import opened_store
+
+if TYPE_CHECKING:
+    from collections_app.models import Run
+
+_PROBLEMS_SHOWN = 20
+
+
+@click.command()
+@click.argument("urls", nargs=-1, metavar="[URL]...")
+@click.option(
+    "--from", "file", type=click.File("rb"), help="A list of URLs: text, CSV or bookmarks. - is standard input."
+)
+@click.option("--collection", default="Harvests", show_default=True, help="Made in the project “Command line” if new.")
+@click.option("--json", "as_json", is_flag=True, help="Print the run as the API does.")
+@click.option("--full-page", is_flag=True, help="Keep navigation, footers and other boilerplate too.")
+@click.option("--all-images", is_flag=True, help="Store every image.")
+@click.option("--screenshots", is_flag=True, help="Take a full-page screenshot with each document.")
+@click.option("--disable-adblocker", is_flag=True, help="Let ads and trackers load, and keep ads in the text.")
+@click.option(
+    "--render", type=click.Choice(["auto", "always", "never"]), default="auto", help="When to use the browser."
+)
+def harvest(urls: tuple[str, ...], file: BinaryIO | None, collection: str, as_json: bool, **options: Any) -> None:
+    """Harvest pages once. Exits with 1 if the run failed."""
+    addresses, name = _addresses(urls, file), " ".join(collection.split())
+    if not 0 < len(name) <= 200:
+        raise click.BadParameter("must have 1 to 200 characters.", param_hint="--collection")
+    with opened_store():
+        from collections_app.models import Outcome
+        from collections_app.runs.control import run_from_command_line
+        from collections_app.runs.schemas import RunOut
+        from harvester.engine.options import Options
+
+        run = run_from_command_line(name, addresses, Options(**options))
+        _work_through(run)
+        click.echo(RunOut.of(run).model_dump_json() if as_json else _report(run))
+    sys.exit({Outcome.FAILED.value: 1, Outcome.STOPPED.value: 130}.get(run.outcome or "", 0))
+
+
+def _addresses(urls: tuple[str, ...], file: BinaryIO | None) -> list[str]:
+    from harvester.engine.url_lists import MAX_LIST_BYTES, read_url_file
+    from harvester.engine.urls import InvalidUrl, normalise_url
+
+    addresses = []
+    for url in urls:
+        try:
+            addresses.append(normalise_url(url))
+        except InvalidUrl as error:
+            raise click.BadParameter(f"“{click.format_filename(url)}” {error}.", param_hint="URL") from None
+    if file:
+        found = read_url_file(file.read(MAX_LIST_BYTES + 1), str(file.name))
+        if found.problems or not found.urls:
+            raise click.BadParameter("\n".join(found.problems) or "It holds no web address.", param_hint="--from")
+        for heading in found.headings:
+            click.echo(f"Passed over as a heading: {heading[:80]!r}", err=True)
+        addresses += found.urls
+    if not addresses:
+        raise click.UsageError("Give at least one URL, or a list with --from.")
+    return addresses
+
+
+def _work_through(run: "Run") -> None:
+    from collections_app.harvesting.worker import work
+    from collections_app.runs.control import stop_because
+
+    interrupted = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: interrupted.set())
+    with click.progressbar(length=run.total, show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+
+        def carry_on() -> bool:
+            run.refresh_from_db(fields=["tally"])
+            bar.update(run.done - bar.pos)
+            return not interrupted.is_set()
+
+        work(only_run=run, carry_on=carry_on)
+    run.refresh_from_db()
+    if run.is_active:
+        stop_because(run, "The command was interrupted.")
+        run.refresh_from_db()
+
+
+def _report(run: "Run") -> str:
+    troubles = run.log.exclude(cause="").order_by("pk")[:_PROBLEMS_SHOWN]
+    counts = ", ".join(f"{count:,} {result}" for result, count in run.counts.items() if count) or "nothing harvested"
+    lines = [f"{line.result}: {line.url} {line.detail}" for line in troubles]
+    return "\n".join([*lines, f"{run.state.capitalize()}: {counts}. {run.remedy}".strip()])

@@ -1,0 +1,39 @@
+from typing import BinaryIO
+
+import click
+
+from harvester.cli.store import opened_store
+
+
+@click.command("export-project")
+@click.argument("project")
+@click.argument("file", type=click.File("wb", lazy=True, atomic=True))
+def export_project(project: str, file: BinaryIO) -> None:
+    """Write a project, given by name or id, to a ZIP file. Batches and schedules do not go along."""
+    with opened_store():
+        from harvester.workflows.archive import exporting
+        from projects.models import BACKSTAGE, Project
+
+        found = [
+            each for each in Project.objects.exclude(built_in__in=BACKSTAGE) if project in (each.name, str(each.pk))
+        ]
+        if len(found) != 1:
+            ids = ", ".join(str(each.pk) for each in found)
+            raise click.ClickException(
+                f"Several projects are named “{project}”. Give one's id: {ids}."
+                if found
+                else f"There is no project “{project}”."
+            )
+        file.writelines(exporting.export_project(None, found[0]))
+
+
+@click.command("import-project")
+@click.argument("file", type=click.File("rb"))
+@click.option("--manager", required=True, metavar="NAME", help="The user who manages the new project.")
+def import_project(file: BinaryIO, manager: str) -> None:
+    """Make a new project from an exported one, and print its id."""
+    with opened_store():
+        from harvester.workflows.archive import importing
+        from projects.accounts.users import find_user
+
+        click.echo(importing.import_project(find_user(manager), file).pk)

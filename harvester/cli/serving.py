@@ -1,0 +1,182 @@
+"""The long-running commands: everything together, or one part."""
+
+import http.client
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+import click
+from filelock import FileLock, Timeout
+
+from harvester.cli.store import opened_store
+from harvester.cli.supervisor import command_line, follow_supervisor, is_supervised, supervise
+from harvester.home import DEFAULT_PORT, cores, home, public_url, remember_address
+
+MAX_UPLOAD_BYTES = 2 * 2**30
+_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+_host = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+_port = click.option("--port", type=click.IntRange(1, 65534), default=DEFAULT_PORT, show_default=True)
+_workers = click.option("--workers", type=click.IntRange(1), default=cores, help="One per core, by default.")
+
+
+@click.command()
+@_host
+@_port
+@_workers
+@click.option("--demo", is_flag=True, help="Add a small site that changes, on the next port, and a project for it.")
+def up(host: str, port: int, workers: int, demo: bool) -> None:
+    """Run the web server, the scheduler and the workers, until Ctrl-C."""
+    try:
+        lock = FileLock(home() / "up.lock", timeout=0)
+        lock.acquire()
+    except Timeout:
+        raise click.ClickException(f"Harvester is already running on {home()}, at {public_url()}.") from None
+    except OSError as error:
+        raise click.ClickException(f"HARVESTER_HOME cannot be used: {error}") from None
+    _listen(host, port).close()
+    if demo:
+        _listen("127.0.0.1", port + 1).close()
+        os.environ["HARVESTER_DEMO_PORT"] = str(port + 1)
+    remember_address(host, port)
+    prepared = subprocess.run(command_line("prepare"), stdout=subprocess.PIPE, text=True)
+    if prepared.returncode:
+        sys.exit(prepared.returncode)
+
+    def announce() -> bool:
+        if is_ready := _is_healthy(_EVERY_ADDRESS.get(host, host), port):
+            click.echo(
+                f"{prepared.stdout}Harvester is running at {public_url()}, with its data in {home()}. Ctrl-C stops it."
+            )
+        return is_ready
+
+    web_command = ["web", "--host", host, "--port", str(port)]
+    supervise([web_command, ["beat"], *[["worker", "--workers", "1"]] * workers], announce)
+
+
+@click.command(hidden=True)
+def prepare() -> None:
+    """What `up` does first, in a process of its own so that the supervisor stays small."""
+    with opened_store():
+        from collections_app.models import Heartbeat
+        from harvester.workflows.deletion import sweep
+        from harvester.workflows.demo import set_up_demo
+
+        Heartbeat.objects.all().delete()
+        sweep()
+        set_up_demo()
+        _print_setup_link()
+
+
+@click.command()
+@_host
+@_port
+def web(host: str, port: int) -> None:
+    """Run only the web server."""
+    follow_supervisor()
+    os.environ["HARVESTER_LISTEN_HOST"] = "*" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+    listener = _listen(host, port)
+    with opened_store(migrate=not is_supervised()):
+        import waitress
+        from django.conf import settings
+        from django.core.wsgi import get_wsgi_application
+
+        if settings.DEMO_PORT:
+            from harvester.demo_site import serve_in_background
+
+            serve_in_background(settings.DEMO_PORT)
+        if not is_supervised():
+            remember_address(host, port)
+            _print_setup_link()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    waitress.serve(
+        get_wsgi_application(), sockets=[listener], threads=8, ident="", max_request_body_size=MAX_UPLOAD_BYTES
+    )
+
+
+@click.command()
+def beat() -> None:
+    """Run only the scheduler: Celery Beat, and the consumer of its ticks."""
+
+    def run_beat() -> None:
+        from celery.beat import Service
+
+        from harvester.celery import app
+
+        try:
+            Service(app).start()
+        finally:
+            os.kill(os.getpid(), signal.SIGTERM)  # A consumer with no Beat would look alive and fire nothing.
+
+    _consume("tick", threading.Thread(target=run_beat, daemon=True).start)
+
+
+@click.command()
+@_workers
+def worker(workers: int) -> None:
+    """Run only workers."""
+
+    def announce_worker() -> None:
+        import collections_app.harvesting.worker  # noqa: F401  Now, so that the first run does not wait for it.
+        from harvester.celery import wake_workers
+
+        wake_workers()
+
+    if workers == 1:
+        _consume("harvest", announce_worker)
+    else:
+        with opened_store():
+            supervise([["worker", "--workers", "1"]] * workers)
+
+
+def _consume(queue: str, before: Callable[[], None]) -> None:
+    follow_supervisor()
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every view into a process that serves none.
+    with opened_store(migrate=not is_supervised()):
+        from celery.exceptions import SecurityWarning
+
+        from harvester.celery import app
+
+        warnings.simplefilter("ignore", SecurityWarning)  # It is about pickled messages as root, and ours are JSON.
+        quiet: dict[str, Any] = {
+            "quiet": True,
+            "without_gossip": True,
+            "without_mingle": True,
+            "without_heartbeat": True,
+        }
+        consumer = app.Worker(queues=[queue], pool_cls="solo", concurrency=1, redirect_stdouts=False, **quiet)
+        before()
+    consumer.start()
+
+
+def _print_setup_link() -> None:
+    from projects.accounts.users import setup_link
+
+    if link := setup_link():
+        click.echo(f"Create the admin with this one-time link: {public_url()}{link}")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        raise click.ClickException(
+            f"Cannot listen on {host}:{port}: {reason}. Choose another --host or --port."
+        ) from None
+
+
+def _is_healthy(host: str, port: int) -> bool:
+    try:
+        with closing(http.client.HTTPConnection(host, port, timeout=1)) as connection:
+            connection.request("GET", "/healthz", headers={"Host": "localhost"})
+            return connection.getresponse().status == 200
+    except (OSError, http.client.HTTPException):
+        return False

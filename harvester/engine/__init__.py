@@ -1,0 +1,1 @@
+"""Fetching, rendering, extracting and comparing pages. Plain Python: nothing here knows of Django."""

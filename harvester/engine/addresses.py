@@ -1,0 +1,62 @@
+"""Keeps harvests away from private networks. Every connection, the browser's too, gets its address here."""
+
+import asyncio
+import socket
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+
+from harvester.engine.failures import Cause, Failure
+
+Address = IPv4Address | IPv6Address
+
+_NAT64 = IPv6Network("64:ff9b::/96")
+_GLOBAL_UNICAST = IPv6Network("2000::/3")
+_PROTOCOL_ASSIGNMENTS = IPv4Network("192.0.0.0/24")
+
+
+@dataclass(frozen=True)
+class AddressGuard:
+    networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    endpoints: tuple[tuple[str, int], ...] = ()
+
+    @classmethod
+    def allowing(cls, cidrs: str, endpoints: tuple[tuple[str, int], ...] = ()) -> "AddressGuard":
+        networks = (ip_network(cidr.strip(), strict=False) for cidr in cidrs.split(",") if cidr.strip())
+        return cls(tuple(networks), endpoints)
+
+    def permits(self, ip: str, port: int) -> bool:
+        address = _destination(ip_address(ip))
+        return (
+            _is_public(address)
+            or any(address in network for network in self.networks)
+            or (str(address), port) in self.endpoints
+        )
+
+    async def resolve(self, host: str, port: int) -> list[str]:
+        """The permitted addresses of `host`. Connect to these, never to the name: it may resolve differently next."""
+        try:
+            addresses = [str(ip_address(host.strip("[]")))]
+        except ValueError:
+            found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+            addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+        if permitted := [address for address in addresses if self.permits(address, port)]:
+            return permitted
+        raise Failure(
+            Cause.FORBIDDEN_ADDRESS,
+            f"{host} is not a public address. An admin can allow its network with HARVESTER_ALLOW_NETWORKS.",
+        )
+
+
+def _destination(address: Address) -> Address:
+    """Several kinds of IPv6 address only wrap an IPv4 one."""
+    if isinstance(address, IPv4Address):
+        return address
+    if address in _NAT64:
+        return IPv4Address(address.packed[-4:])
+    return address.ipv4_mapped or address.sixtofour or address
+
+
+def _is_public(address: Address) -> bool:
+    if isinstance(address, IPv6Address):
+        return address.is_global and address in _GLOBAL_UNICAST
+    return address.is_global and not address.is_multicast and address not in _PROTOCOL_ASSIGNMENTS

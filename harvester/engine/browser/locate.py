@@ -1,0 +1,46 @@
+"""Finds a browser on this machine. Run as a module, it tells by its exit code whether there is one."""
+
+import os
+import shutil
+import sys
+
+# The headless shell first: it starts faster and needs less memory.
+_CANDIDATES = (
+    "chromium-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+)
+LAUNCH_ARGUMENTS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-gpu",
+    # UDP would pass by the proxy that guards addresses.
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+]
+
+
+def locate_browser(configured: str = "") -> str | None:
+    """None leaves it to Playwright to use the browser that it downloaded."""
+    if configured:
+        return shutil.which(configured) or configured
+    return next(filter(None, map(shutil.which, _CANDIDATES)), None)
+
+
+def _playwright_has_one() -> bool:
+    from playwright.sync_api import Error, sync_playwright
+
+    with sync_playwright() as playwright:
+        try:
+            playwright.chromium.launch(args=LAUNCH_ARGUMENTS).close()
+        except Error:
+            return False
+    return True
+
+
+if __name__ == "__main__":
+    sys.exit(not (locate_browser(os.environ.get("HARVESTER_BROWSER", "")) or _playwright_has_one()))

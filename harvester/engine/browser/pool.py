@@ -1,0 +1,133 @@
+"""One browser per worker, started on first use, with a few tabs that are used again and again."""
+
+import asyncio
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+
+from harvester.engine.addresses import AddressGuard
+from harvester.engine.ads import AdBlocker
+from harvester.engine.browser.locate import LAUNCH_ARGUMENTS, locate_browser
+from harvester.engine.browser.proxy import GuardProxy
+from harvester.engine.browser.tab import VIEWPORT_HEIGHT, VIEWPORT_WIDTH, WATCH, Rendering, Tab
+from harvester.engine.failures import Cause, Failure
+from harvester.engine.http import USER_AGENT
+from harvester.engine.response import Response
+from harvester.engine.throttle import Gates
+from harvester.engine.urls import host_of
+
+TABS = 3
+PAGE_DEADLINE_SECONDS = 45
+_TRIES = 3
+_LOADS_PER_TAB = 100
+_SECONDS_BETWEEN_FAILED_STARTS = 5
+
+
+@dataclass
+class _Session:
+    """Cookies and cache of one run. A cache that outlived its run would hide the next edit."""
+
+    context: BrowserContext
+    idle_tabs: list[tuple[str, Tab]] = field(default_factory=list)
+
+
+class BrowserPool:
+    def __init__(self, executable: str, guard: AddressGuard, gates: Gates) -> None:
+        self._executable, self._gates = executable, gates
+        self._proxy = GuardProxy(guard)
+        self._playwright: Playwright | None = None
+        self._browser: Browser | None = None
+        self._sessions: dict[str, _Session] = {}
+        self._starting = asyncio.Lock()
+        self._tabs = asyncio.Semaphore(TABS)
+        self._failed_start = (0.0, "")
+        self.demand = 0
+
+    @property
+    def is_open(self) -> bool:
+        return self._browser is not None
+
+    async def render(self, run: str, page: Response, ads: AdBlocker | None, *, screenshot: bool) -> Rendering:
+        self.demand += 1
+        try:
+            async with self._tabs:
+                for _ in range(_TRIES):
+                    try:
+                        return await self._render_once(run, page, ads, screenshot)
+                    except Error as error:
+                        reason = error.message.partition("\n")[0]
+                raise Failure(Cause.RENDERING, f"The browser could not load the page ({reason}).")
+        except TimeoutError:
+            raise Failure(Cause.RENDERING, f"The page did not finish within {PAGE_DEADLINE_SECONDS} seconds.") from None
+        finally:
+            self.demand -= 1
+
+    async def keep_only(self, runs: Collection[str]) -> None:
+        for run in self._sessions.keys() - runs:
+            with suppress(Error, TimeoutError):
+                await asyncio.wait_for(self._sessions.pop(run).context.close(), 5)
+
+    async def close(self) -> None:
+        browser, playwright, self._browser, self._playwright = self._browser, self._playwright, None, None
+        self._sessions.clear()
+        # Playwright raises a bare Exception once its driver has died.
+        with suppress(Exception):
+            if browser:
+                await asyncio.wait_for(browser.close(), 5)
+        with suppress(Exception):
+            if playwright:
+                await asyncio.wait_for(playwright.stop(), 5)
+        await self._proxy.close()
+
+    async def _render_once(self, run: str, page: Response, ads: AdBlocker | None, screenshot: bool) -> Rendering:
+        session, host, tab = await self._session(run), host_of(page.url), None
+        try:
+            # Playwright's own timeouts do not cover a script that never returns.
+            async with asyncio.timeout(PAGE_DEADLINE_SECONDS):
+                # A tab that stays on one host keeps its process, and that process's compiled scripts.
+                session.idle_tabs.sort(key=lambda idle: idle[0] == host)
+                tab = session.idle_tabs.pop()[1] if session.idle_tabs else await Tab.open(session.context)
+                rendering = await tab.render(page, self._gates, ads, screenshot=screenshot)
+            if tab.loads < _LOADS_PER_TAB:
+                session.idle_tabs.append((host, tab))
+                tab = None
+            return rendering
+        finally:
+            if tab:
+                await tab.close()
+
+    async def _session(self, run: str) -> _Session:
+        async with self._starting:
+            if self._browser is None or not self._browser.is_connected():
+                self._browser = await self._launch()
+            if run not in self._sessions:
+                context = await self._browser.new_context(
+                    viewport={"width": VIEWPORT_WIDTH, "height": VIEWPORT_HEIGHT},
+                    user_agent=USER_AGENT,
+                    locale="en-US",
+                    timezone_id="UTC",
+                    service_workers="block",
+                    accept_downloads=False,
+                )
+                await context.add_init_script(WATCH)
+                self._sessions[run] = _Session(context)
+            return self._sessions[run]
+
+    async def _launch(self) -> Browser:
+        failed_at, reason = self._failed_start
+        if not reason or time.monotonic() - failed_at > _SECONDS_BETWEEN_FAILED_STARTS:
+            await self.close()
+            try:
+                self._playwright = await async_playwright().start()
+                return await self._playwright.chromium.launch(
+                    executable_path=locate_browser(self._executable),
+                    args=LAUNCH_ARGUMENTS,
+                    proxy={"server": await self._proxy.start(), "bypass": "<-loopback>"},
+                )
+            except (Error, OSError) as error:
+                reason = str(error).partition("\n")[0].removeprefix("BrowserType.launch: ")
+                self._failed_start = (time.monotonic(), reason)
+        raise Failure(Cause.NO_BROWSER, f"This page needs a browser, and none could be started: {reason}")

@@ -1,0 +1,148 @@
+"""One reusable tab: loads a page, waits until it is built, and reads it."""
+
+import asyncio
+import base64
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from playwright.async_api import BrowserContext, CDPSession, Error, Frame, Page
+
+from harvester.engine.ads import AdBlocker
+from harvester.engine.browser.traffic import Traffic
+from harvester.engine.failures import Cause, Failure
+from harvester.engine.response import Response
+from harvester.engine.statuses import require_page
+from harvester.engine.throttle import Gates
+
+VIEWPORT_WIDTH, VIEWPORT_HEIGHT = 1280, 800
+MAX_SCREENSHOT_HEIGHT = 30_000
+SETTLE_SECONDS = 15
+
+WATCH, _SNAPSHOT, _REVEAL = (
+    (Path(__file__).parent / f"{name}.js").read_text("utf-8") for name in ("watch", "snapshot", "reveal")
+)
+_HIDE = """(selectors) => {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(selectors.map((selector) => `${selector}:not(html, body) { display: none !important }`).join(""));
+  document.adoptedStyleSheets.push(sheet);
+}"""
+_COMMIT_MILLISECONDS = 10_000
+_SMALLEST_FRAME = 20
+
+
+@dataclass
+class Rendering:
+    html: str
+    url: str
+    loaded_data: bool
+    missing: list[str]
+    screenshot: bytes | None = None
+    screenshot_is_cut: bool = False
+
+
+class Tab:
+    def __init__(self, page: Page, cdp: CDPSession) -> None:
+        self._page, self._cdp = page, cdp
+        self._traffic: Traffic | None = None
+        self.loads = 0
+
+    @classmethod
+    async def open(cls, context: BrowserContext) -> "Tab":
+        page = await context.new_page()
+        tab = cls(page, await context.new_cdp_session(page))
+        page.on("popup", _close_popup)
+        page.on("request", tab._forward(Traffic.on_request))
+        page.on("response", tab._forward(Traffic.on_response))
+        page.on("requestfinished", tab._forward(Traffic.on_finished))
+        page.on("requestfailed", tab._forward(Traffic.on_failed))
+        tab._cdp.on("Fetch.requestPaused", tab._forward(Traffic.on_paused))
+        # Not `page.route`, which turns the HTTP cache off.
+        await tab._cdp.send("Fetch.enable")
+        return tab
+
+    async def close(self) -> None:
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(self._page.close(), 5)
+
+    async def render(self, page: Response, gates: Gates, ads: AdBlocker | None, *, screenshot: bool) -> Rendering:
+        self.loads += 1
+        if "#" in page.url:
+            await self._page.goto("about:blank")  # Or the browser might only scroll.
+        if page.cookies:
+            cookies: Any = [{"name": name, "value": value, "url": page.url} for name, value in page.cookies.items()]
+            await self._page.context.add_cookies(cookies)
+        traffic = self._traffic = Traffic(page, self._cdp, gates, ads, paints=screenshot)
+        try:
+            await self._page.goto(page.url, wait_until="commit", timeout=_COMMIT_MILLISECONDS)
+            await self._settle(traffic)
+            if screenshot:
+                started = traffic.started
+                await self._page.evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT)
+                if traffic.started > started:
+                    await self._settle(traffic)
+            if not self._page.url.startswith("http"):
+                raise Failure(Cause.RENDERING, "The page leads on to an address that is forbidden or does not answer.")
+            require_page(traffic.status)
+            html = await _snapshot(self._page.main_frame)
+            rendering = Rendering(html, self._page.url, traffic.loaded_data, traffic.missing)
+            if screenshot:
+                await self._photograph(rendering, ads)
+            return rendering
+        finally:
+            self._traffic = None
+            traffic.close()
+
+    def _forward(self, handler: Callable[[Traffic, Any], None]) -> Callable[[Any], None]:
+        """Between loads, what the last page still asks for is left unanswered."""
+        return lambda event: handler(self._traffic, event) if self._traffic else None
+
+    async def _settle(self, traffic: Traffic) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SETTLE_SECONDS):
+                while True:
+                    await traffic.quiet.wait()
+                    started = traffic.started
+                    try:
+                        for frame in self._page.frames:
+                            if frame.url:  # A lazy frame has no document to ask.
+                                await frame.evaluate("window.__harvesterSettled?.()")
+                    except Error as error:
+                        if "context was destroyed" not in error.message and "detached" not in error.message:
+                            raise
+                        continue
+                    if traffic.started == started:
+                        return
+
+    async def _photograph(self, rendering: Rendering, ads: AdBlocker | None) -> None:
+        if ads and (selectors := ads.hiding_selectors(rendering.html, rendering.url)):
+            await self._page.evaluate(_HIDE, selectors)
+        size = (await self._cdp.send("Page.getLayoutMetrics"))["cssContentSize"]
+        width = min(max(size["width"], VIEWPORT_WIDTH), 2 * VIEWPORT_WIDTH)
+        height = min(max(size["height"], VIEWPORT_HEIGHT), MAX_SCREENSHOT_HEIGHT)
+        clip = {"x": 0, "y": 0, "width": width, "height": height, "scale": 1}
+        shot = await self._cdp.send(
+            "Page.captureScreenshot", {"format": "jpeg", "quality": 80, "clip": clip, "captureBeyondViewport": True}
+        )
+        rendering.screenshot = base64.b64decode(shot["data"])
+        rendering.screenshot_is_cut = size["height"] > height or size["width"] > width
+
+
+async def _snapshot(frame: Frame) -> str:
+    frames = []
+    for child in frame.child_frames:
+        if not child.url or child.url.startswith("chrome-error:"):
+            continue
+        with suppress(Error):  # A frame may go while we read.
+            element = await child.frame_element()
+            box = await element.bounding_box()
+            if box and min(box["width"], box["height"]) >= _SMALLEST_FRAME:
+                frames.append([element, [await _snapshot(child), child.url]])
+    return str(await frame.evaluate(_SNAPSHOT, frames))
+
+
+async def _close_popup(popup: Page) -> None:
+    with suppress(Error):
+        await popup.close()

@@ -1,0 +1,146 @@
+"""Decides each request of one page load, and knows when the network has gone quiet."""
+
+import asyncio
+import base64
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import CDPSession, Error, Request
+from playwright.async_api import Response as BrowserResponse
+from w3lib.encoding import detect_encoding, http_content_type_encoding
+
+from harvester.engine.ads import AdBlocker
+from harvester.engine.failures import Failure
+from harvester.engine.response import Response
+from harvester.engine.throttle import Gates
+from harvester.engine.urls import host_of
+
+_FILTER_TYPES = {"XHR": "xmlhttprequest", "Fetch": "xmlhttprequest", "Document": "subdocument"}
+_DATA = ("xhr", "fetch")
+_BUILDS_TEXT = (*_DATA, "script", "document")
+_ONLY_PAINTS = ("Image", "Font")
+_NEVER_NEEDED = ("Media", "Ping", "CSPViolationReport", "Prefetch")
+_HEADERS_NOT_REPLAYED = (
+    "content-encoding",
+    "content-length",
+    "transfer-encoding",
+    "content-type",
+    "content-disposition",
+)
+# A long poll never ends, and must not keep one of the host's connections from everything else.
+_LONGEST_TURN_SECONDS = 10
+
+
+class Traffic:
+    def __init__(self, page: Response, cdp: CDPSession, gates: Gates, ads: AdBlocker | None, *, paints: bool) -> None:
+        self._page, self._cdp, self._gates, self._ads, self._paints = page, cdp, gates, ads, paints
+        self._served = False
+        self._pending: set[Request] = set()
+        self._turned_down: set[str] = set()
+        self._turns: defaultdict[str, list[Callable[[], None]]] = defaultdict(list)
+        self._deciding: set[asyncio.Task] = set()
+        self.quiet = asyncio.Event()
+        self.quiet.set()
+        self.started = 0
+        self.loaded_data = False
+        self.status = page.status
+        self._failed: list[str] = []
+
+    @property
+    def missing(self) -> list[str]:
+        """Scripts, frames and data that the page asked for and did not get."""
+        return self._failed + [request.url for request in self._pending if request.resource_type in _BUILDS_TEXT]
+
+    def close(self) -> None:
+        for task in self._deciding:
+            task.cancel()
+        for url in list(self._turns):
+            while self._turns[url]:
+                self._end_turn(url)
+
+    def on_paused(self, event: dict[str, Any]) -> None:
+        task = asyncio.create_task(self._decide(event))
+        self._deciding.add(task)
+        task.add_done_callback(self._deciding.discard)
+
+    def on_request(self, request: Request) -> None:
+        if self._served and request.resource_type not in ("eventsource", "media"):
+            self.started += 1
+            self._pending.add(request)
+            self.quiet.clear()
+
+    def on_response(self, response: BrowserResponse) -> None:
+        request = response.request
+        if request.is_navigation_request() and request.frame.parent_frame is None:
+            self.status = response.status
+            self._pending &= {request}  # The page that asked for the others is gone.
+        if response.status >= 500 or response.status == 429:
+            self.on_failed(request)
+        elif response.status >= 400:
+            self.on_finished(request)
+
+    def on_failed(self, request: Request) -> None:
+        was_wanted = request.url.partition("#")[0] not in self._turned_down and request.failure != "net::ERR_ABORTED"
+        if request in self._pending and was_wanted and request.resource_type in _BUILDS_TEXT:
+            self._failed.append(request.url)
+        self.on_finished(request)
+
+    def on_finished(self, request: Request) -> None:
+        self._end_turn(request.url.partition("#")[0])
+        self._pending.discard(request)
+        if not self._pending:
+            self.quiet.set()
+
+    async def _decide(self, event: dict[str, Any]) -> None:
+        url, kind, handle = event["request"]["url"], event["resourceType"], {"requestId": event["requestId"]}
+        with suppress(Error):  # The page may have dropped the request, or closed.
+            if kind == "Document" and not self._served:
+                self._served = True
+                await self._cdp.send("Fetch.fulfillRequest", handle | _replay(self._page))
+            elif self._is_wanted(url, kind) and await self._take_turn(url):
+                self.loaded_data |= kind in ("XHR", "Fetch", "EventSource", "Document")
+                await self._cdp.send("Fetch.continueRequest", handle)
+            else:
+                await self._cdp.send("Fetch.failRequest", handle | {"errorReason": "BlockedByClient"})
+
+    def _is_wanted(self, url: str, kind: str) -> bool:
+        is_needed = self._served and kind not in _NEVER_NEEDED and (self._paints or kind not in _ONLY_PAINTS)
+        filter_type = _FILTER_TYPES.get(kind, kind.lower())
+        if is_needed and not (self._ads and self._ads.blocks_request(url, self._page.url, filter_type)):
+            return True
+        self._turned_down.add(url)
+        return False
+
+    async def _take_turn(self, url: str) -> bool:
+        gate = self._gates[host_of(url)]
+        try:
+            await gate.acquire()
+        except Failure:
+            return False
+
+        def release() -> None:
+            timer.cancel()
+            self._turns[url].remove(release)
+            gate.release()
+
+        timer = asyncio.get_running_loop().call_later(_LONGEST_TURN_SECONDS, release)
+        self._turns[url].append(release)
+        return True
+
+    def _end_turn(self, url: str) -> None:
+        if turns := self._turns.get(url):
+            turns[0]()
+
+
+def _replay(page: Response) -> dict[str, Any]:
+    """The answer that we already hold, so that source, text and screenshot all come from one fetch."""
+    encoding = detect_encoding(page.body, http_content_type_encoding(page.header("content-type")), url=page.url)
+    headers = [(name, value) for name, value in page.headers if name.lower() not in _HEADERS_NOT_REPLAYED]
+    headers.append(("Content-Type", f"text/html; charset={encoding}"))
+    return {
+        "responseCode": 200,
+        "responseHeaders": [{"name": name, "value": value} for name, value in headers],
+        "body": base64.b64encode(page.body).decode(),
+    }

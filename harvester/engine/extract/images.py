@@ -1,0 +1,29 @@
+"""The pictures that a page shows."""
+
+from contextlib import suppress
+
+from selectolax.lexbor import LexborHTMLParser
+
+from harvester.engine.urls import InvalidUrl, parse_url
+
+# Lazy loaders keep the real address in a data attribute, and a placeholder in `src`.
+_SOURCE_ATTRIBUTES = ("data-src", "data-lazy-src", "data-original", "src")
+
+
+def image_urls(tree: LexborHTMLParser, page_url: str) -> list[str]:
+    base = page_url
+    if base_node := tree.css_first("base[href]"):
+        with suppress(InvalidUrl):
+            base = parse_url(base_node.attributes["href"] or "", page_url).href
+    urls: dict[str, None] = {}
+    for image in tree.css("img"):
+        attributes = image.attributes
+        candidates = [attributes.get(name) for name in _SOURCE_ATTRIBUTES]
+        candidates += [word.rstrip(",") for word in (attributes.get("srcset") or "").split()[:1]]
+        source = next((candidate.strip() for candidate in candidates if candidate and candidate.strip()), "")
+        if source.startswith("data:"):
+            urls[source] = None
+        elif source:
+            with suppress(InvalidUrl):
+                urls[parse_url(source, base).href] = None
+    return list(urls)

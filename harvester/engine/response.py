@@ -1,0 +1,64 @@
+"""What a server answered."""
+
+import hashlib
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+
+from w3lib.encoding import html_to_unicode
+
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_STARTS_AS_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|!--|html|head|body|script|div|h1|p)\b", re.I)
+
+
+@dataclass
+class Response:
+    url: str
+    status: int
+    headers: list[tuple[str, str]]
+    body: bytes
+    server_address: str = ""
+    redirects: list[tuple[int, str]] = field(default_factory=list)
+    cookies: dict[str, str] = field(default_factory=dict)
+    received_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    def header(self, name: str) -> str:
+        return self._headers_by_name.get(name, "")
+
+    @cached_property
+    def _headers_by_name(self) -> dict[str, str]:
+        return {name.lower(): value for name, value in self.headers}
+
+    @property
+    def public_headers(self) -> list[tuple[str, str]]:
+        return [(name, value) for name, value in self.headers if name.lower() != "set-cookie"]
+
+    @property
+    def media_type(self) -> str:
+        return self.header("content-type").partition(";")[0].strip().lower()
+
+    @property
+    def is_html(self) -> bool:
+        return self.media_type in _HTML_TYPES if self.media_type else bool(_STARTS_AS_HTML.match(self.body))
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.body).hexdigest()
+
+    def validators(self) -> dict[str, str]:
+        """The request headers that ask whether this answer still holds."""
+        etag, modified = self.header("etag"), self.header("last-modified")
+        if etag and etag.isascii() and etag.isprintable():
+            return {"If-None-Match": etag}
+        with suppress(ValueError, TypeError, OverflowError):
+            age = parsedate_to_datetime(self.header("date")) - parsedate_to_datetime(modified)
+            # The date counts whole seconds, so it would not show a second edit within the same one.
+            if age.total_seconds() > 1 and modified.isascii():
+                return {"If-Modified-Since": modified}
+        return {}
+
+    def text(self) -> str:
+        return html_to_unicode(self.header("content-type"), self.body, url=self.url)[1]

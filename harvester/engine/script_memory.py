@@ -1,0 +1,57 @@
+"""What rendering has shown about one host's scripts: whether its pages need the browser."""
+
+import asyncio
+import time
+from typing import NotRequired, TypedDict
+
+TRUSTED_FOR_SECONDS = 86_400
+MAX_VERDICTS = 2_000
+
+
+class Verdict(TypedDict):
+    plain: bool
+    at: float
+    # Set where the answer depended on data that may differ next time.
+    only_in_run: NotRequired[str]
+
+
+class ScriptMemory:
+    def __init__(self, verdicts: dict[str, Verdict] | None = None) -> None:
+        self._verdicts = verdicts or {}
+        self._probes: dict[str, tuple[asyncio.Task | None, asyncio.Event]] = {}
+
+    async def is_plain(self, key: str, run: str) -> bool | None:
+        """None makes the caller the one to find out. Others wait until it calls `learn` or `stand_down`."""
+        while (verdict := self._current(key, run)) is None:
+            prober, done = self._probes.setdefault(key, (asyncio.current_task(), asyncio.Event()))
+            if prober is asyncio.current_task():
+                return None
+            self.stand_down()
+            await done.wait()
+        return verdict["plain"]
+
+    def learn(self, key: str, run: str, *, plain: bool, lasting: bool) -> None:
+        # One page that needs the browser outweighs any number that do not.
+        if not plain or self._current(key, run) is None:
+            self._verdicts[key] = Verdict(plain=plain, at=time.time())
+            if not lasting:
+                self._verdicts[key]["only_in_run"] = run
+        self.stand_down()
+
+    def stand_down(self) -> None:
+        for key, (prober, done) in list(self._probes.items()):
+            if prober is asyncio.current_task():
+                del self._probes[key]
+                done.set()
+
+    def export(self) -> dict[str, Verdict]:
+        fresh = [(key, verdict) for key, verdict in self._verdicts.items() if _is_fresh(verdict)]
+        return dict(sorted(fresh, key=lambda item: item[1]["at"])[-MAX_VERDICTS:])
+
+    def _current(self, key: str, run: str) -> Verdict | None:
+        verdict = self._verdicts.get(key)
+        return verdict if verdict and _is_fresh(verdict) and verdict.get("only_in_run", run) == run else None
+
+
+def _is_fresh(verdict: Verdict) -> bool:
+    return 0 <= time.time() - verdict["at"] < TRUSTED_FOR_SECONDS

@@ -1,0 +1,68 @@
+"""One spelling for each address."""
+
+import re
+
+from ada_url import URL, HostType
+
+MAX_URL_LENGTH = 2048
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_HOST_NAME = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?")
+_HOST = re.compile(r"https?://(\[[^\]]+\]|[^/:]+)")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+class InvalidUrl(ValueError):
+    """The text says what is wrong, to follow the address in a sentence."""
+
+
+def parse_url(text: str, base: str | None = None) -> URL:
+    """Read an address as a browser does, and refuse any that we would not fetch."""
+    try:
+        url = URL(text, base)
+    except ValueError:
+        raise InvalidUrl("is not a valid web address") from None
+    if url.protocol not in ("http:", "https:"):
+        raise InvalidUrl("must start with http:// or https://")
+    if url.host_type == HostType.DEFAULT and not (len(url.hostname) < 254 and _HOST_NAME.fullmatch(url.hostname)):
+        raise InvalidUrl("does not have a valid host name")
+    if url.username or url.password:
+        raise InvalidUrl("holds a user name or password, which everyone in the project would see")
+    return url
+
+
+def normalise_url(typed: str) -> str:
+    """The address under which a page is kept: complete, and without what only tracks a visitor."""
+    typed = typed.strip()
+    if _CONTROL_CHARACTER.search(typed):
+        raise InvalidUrl("holds a control character")
+    url = parse_url(typed if _SCHEME.match(typed) else _with_scheme(typed))
+    # "#/" and "#!" name a page of a script-built site; any other fragment is a place on a page.
+    if not url.hash.startswith(("#/", "#!")):
+        url.hash = ""
+    if "utm_" in url.search:
+        url.search = "&".join(pair for pair in url.search[1:].split("&") if not pair.startswith("utm_"))
+    if len(url.href) > MAX_URL_LENGTH:
+        raise InvalidUrl(f"is longer than {MAX_URL_LENGTH:,} characters")
+    return str(url.href)
+
+
+def host_of(normalised_url: str) -> str:
+    match = _HOST.match(normalised_url)
+    return match[1] if match else ""
+
+
+def _with_scheme(typed: str) -> str:
+    rest = typed.removeprefix("//")
+    if rest.startswith(("/", "\\")):
+        raise InvalidUrl("is not a valid web address")
+    url = parse_url(f"https://{rest}")
+    is_number = url.host_type != HostType.DEFAULT
+    # A browser reads "2027" or "1.5" as an IP address; in a list it is a year or a price.
+    if (is_number and not rest.startswith(("[", url.hostname))) or not (
+        is_number or url.port or url.hostname == "localhost" or re.search(r"\.[a-z][a-z0-9-]+\.?$", url.hostname)
+    ):
+        raise InvalidUrl("is not a valid web address")
+    # Certificates are rarely issued for such hosts.
+    is_local = is_number or url.port or url.hostname == "localhost"
+    return f"{'http' if is_local else 'https'}://{rest}"

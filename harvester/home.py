@@ -1,0 +1,42 @@
+"""Where one installation lives: its data folder, its address and its machine."""
+
+import os
+import secrets
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_data_path
+
+DEFAULT_PORT = 8022
+
+
+def home() -> Path:
+    path = Path(os.environ.get("HARVESTER_HOME") or user_data_path("harvester")).expanduser().resolve()
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return path
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def secret_key() -> str:
+    path = home() / "secret_key"
+    with FileLock(home() / "secret_key.lock"):
+        if not path.exists() or not path.stat().st_size:
+            path.touch(mode=0o600)
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text().strip()
+
+
+def public_url() -> str:
+    """Where users reach this installation, for the links that commands print."""
+    if configured := os.environ.get("HARVESTER_URL"):
+        return configured.rstrip("/")
+    path = home() / "address"
+    return path.read_text() if path.exists() else f"http://127.0.0.1:{DEFAULT_PORT}"
+
+
+def remember_address(host: str, port: int) -> None:
+    host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    (home() / "address").write_text(f"http://{host}:{port}")

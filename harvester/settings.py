@@ -1,0 +1,161 @@
+"""Django's settings, from the HARVESTER_* variables that docs/administration.md lists."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import dj_database_url
+from django.contrib.messages import constants as message_levels
+from django.core.exceptions import ImproperlyConfigured
+
+from harvester.engine.addresses import AddressGuard
+from harvester.home import home, secret_key
+
+HOME = home()
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the top-level templates and static files inside the package.
+_ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.parent
+
+
+def _setting(name: str, default: str = "") -> str:
+    return os.environ.get(f"HARVESTER_{name}", "").strip() or default
+
+
+def _positive_number(name: str, default: int) -> int:
+    value = _setting(name, str(default))
+    if not value.isdecimal() or int(value) < 1:
+        raise ImproperlyConfigured(f"HARVESTER_{name} must be a whole number above 0, not “{value}”.")
+    return int(value)
+
+
+# Harvesting
+
+DEMO_PORT = int(_setting("DEMO_PORT", "0"))
+try:
+    ADDRESS_GUARD = AddressGuard.allowing(_setting("ALLOW_NETWORKS"), (("127.0.0.1", DEMO_PORT),) if DEMO_PORT else ())
+except ValueError as error:
+    raise ImproperlyConfigured(f"HARVESTER_ALLOW_NETWORKS takes networks such as 127.0.0.0/8: {error}.") from None
+BROWSER = _setting("BROWSER")
+CONNECTIONS_PER_HOST = _positive_number("CONNECTIONS_PER_HOST", 4)
+FILTER_LISTS = Path(_setting("FILTER_LISTS", str(_PACKAGE / "engine" / "filter_lists")))
+if not any(FILTER_LISTS.glob("*.txt*")):
+    raise ImproperlyConfigured(f"HARVESTER_FILTER_LISTS must name a folder of .txt or .txt.gz lists: {FILTER_LISTS}")
+STORAGE_URL = _setting("STORAGE_URL", str(HOME / "files"))
+
+# Database and broker
+
+try:
+    _database = dict(dj_database_url.parse(_setting("DATABASE_URL", "sqlite://"), conn_max_age=600))
+except ValueError:
+    raise ImproperlyConfigured("HARVESTER_DATABASE_URL must look like postgres://user:password@host/name.") from None
+if not _setting("DATABASE_URL"):
+    _database["NAME"] = str(HOME / "harvester.sqlite3")
+if _database["ENGINE"] == "django.db.backends.sqlite3":
+    _database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-16000",
+    }
+DATABASES = {"default": _database | {"CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+CELERY_BROKER_URL = _setting("BROKER_URL", "embedded://")
+CELERY_BROKER_TRANSPORT_OPTIONS = {} if _setting("BROKER_URL") else {"path": str(HOME / "broker.sqlite3")}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
+CELERY_BEAT_SCHEDULE = {"tick": {"task": "tick", "schedule": 1.0, "options": {"queue": "tick"}}}
+
+# Web
+
+SECRET_KEY = _setting("SECRET_KEY") or secret_key()
+DEBUG = False
+PUBLIC_URL = _setting("URL")
+_public = urlsplit(PUBLIC_URL)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_public.hostname or _setting("LISTEN_HOST")])]
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+# Cookies ignore ports, so Django's default names would clash with other sites on localhost.
+SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "harvester_session", "harvester_csrf"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 40 * 2**20
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "crispy_forms",
+    "crispy_bootstrap5",
+    "django_celery_beat",
+    "ninja",
+    "projects",
+    "collections_app",
+    "scheduling",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "harvester.middleware.content_security_policy",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "harvester.middleware.SignInRequired",
+    "harvester.middleware.viewers_time_zone",
+    "harvester.middleware.Refusals",
+]
+ROOT_URLCONF = "harvester.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "scheduling.alerts.views.bell",
+            ],
+            "builtins": [
+                "django.templatetags.static",
+                "django.contrib.humanize.templatetags.humanize",
+                "crispy_forms.templatetags.crispy_forms_filters",
+                "projects.templatetags.pages",
+            ],
+        },
+    }
+]
+CRISPY_ALLOWED_TEMPLATE_PACKS = CRISPY_TEMPLATE_PACK = "bootstrap5"
+MESSAGE_TAGS = {message_levels.ERROR: "danger"}
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "projects.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+}

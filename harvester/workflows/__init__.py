@@ -1,0 +1,1 @@
+"""What spans all the apps: people coming and going, and moving or deleting whole projects."""

@@ -1,0 +1,77 @@
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from ninja import Query, Router, Schema, Status
+from pydantic import Field, StrictBool
+
+from collections_app import collections
+from collections_app.models import Collection
+from collections_app.views import find_collection
+from harvester.workflows import deletion, membership
+from harvester.workflows.api.projects import NameIn
+from harvester.workflows.pages.projects import find_project
+from projects.access import require_manager
+from projects.api.bodies import MergePatch
+from projects.api.paging import DatedPaging, Listing, listing
+from projects.errors import Invalid
+from projects.models import User
+from projects.schemas import Name
+from projects.web import SignedInRequest
+
+router = Router(tags=["Collections"])
+
+
+class CollectionIn(NameIn):
+    restricted: StrictBool = False
+    members: list[Name] = []
+
+
+class CollectionOut(Schema):
+    id: UUID
+    project_id: UUID
+    name: str
+    restricted: bool
+    members: list[str] = Field(description="Who may see it besides the managers, while it is restricted.")
+    created_at: datetime
+
+    @staticmethod
+    def resolve_members(collection: Collection) -> list[str]:
+        return sorted(member.username for member in collection.members.all())
+
+
+@router.get("/projects/{uuid:project_id}/collections", response=Listing[CollectionOut])
+def list_collections(request: SignedInRequest, project_id: UUID, query: Query[DatedPaging]) -> dict[str, Any]:
+    visible = Collection.objects.visible_to(request.user).filter(project=find_project(request, project_id))
+    return listing(query.within_dates(visible).prefetch_related("members"), query)
+
+
+@router.post("/projects/{uuid:project_id}/collections", response={201: CollectionOut})
+def create_collection(request: SignedInRequest, project_id: UUID, body: NameIn) -> Status[Collection]:
+    return Status(201, collections.create_collection(request.user, find_project(request, project_id), body.name))
+
+
+@router.get("/collections/{uuid:collection_id}", response=CollectionOut)
+def get_collection(request: SignedInRequest, collection_id: UUID) -> Collection:
+    return find_collection(request, collection_id)
+
+
+@router.patch("/collections/{uuid:collection_id}", response=CollectionOut)
+def patch_collection(request: SignedInRequest, collection_id: UUID, body: MergePatch) -> Collection:
+    """Takes `name`, `restricted` and `members`."""
+    collection = find_collection(request, collection_id)
+    require_manager(request.user, collection.project)
+    names = CollectionOut.resolve_members(collection)
+    wanted = body.applied_to(CollectionIn(name=collection.name, restricted=collection.restricted, members=names))
+    members = User.objects.in_bulk(wanted.members, field_name="username")
+    if unknown := set(wanted.members) - members.keys():
+        raise Invalid("members", f"{min(unknown)} is not a member of “{collection.project}”.")
+    membership.change_collection(request.user, collection, wanted.name, wanted.restricted, members.values())
+    return collection
+
+
+@router.delete("/collections/{uuid:collection_id}", response={204: None})
+def delete_collection(request: SignedInRequest, collection_id: UUID) -> Status[None]:
+    """With its documents and runs. Its jobs lose their target, or go too if it was restricted."""
+    deletion.delete_collection(request.user, find_collection(request, collection_id))
+    return Status(204, None)

@@ -1,0 +1,154 @@
+"""Users, for admins, and the caller's own account."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router, Schema, Status
+from pydantic import BaseModel, Field, StrictBool
+
+from harvester.workflows import people
+from harvester.workflows.api.projects import NameIn
+from projects.access import require_admin
+from projects.accounts import tokens, users
+from projects.api.bodies import MergePatch
+from projects.api.paging import Listing, Paging, listing
+from projects.models import User
+from projects.schemas import Line, Name, OptionalName, Strict, TimeZone
+from projects.web import SignedInRequest
+
+router = Router(tags=["Users"])
+
+
+class UserIn(Strict):
+    username: Name
+    email: OptionalName = ""
+    admin: StrictBool = False
+
+
+class StatusIn(Strict):
+    active: StrictBool
+    admin: StrictBool
+
+
+class ProfileIn(Strict):
+    timezone: TimeZone
+
+
+class HandOverIn(Strict):
+    username: Name = Field(description="The new owner.")
+    personal_project: StrictBool = False
+
+
+class UserOut(BaseModel):
+    username: str
+    email: str
+    timezone: str
+    admin: bool
+    active: bool
+    created_at: datetime
+
+
+class InvitedUser(UserOut):
+    link: str = Field(description="Sets the password. It works once, for three days.")
+
+
+class TokenOut(Schema):
+    id: UUID
+    name: str
+    created_at: datetime
+    last_used_at: datetime | None
+
+
+class NewToken(TokenOut):
+    token: str = Field(description="Shown this once.")
+
+
+def _show(user: User) -> dict[str, Any]:
+    return {
+        "username": user.username,
+        "email": user.email,
+        "timezone": user.timezone or "UTC",
+        "admin": user.is_superuser,
+        "active": user.is_active,
+        "created_at": user.date_joined,
+    }
+
+
+def _invited(request: SignedInRequest, user: User) -> Status[dict[str, Any]]:
+    return Status(201, _show(user) | {"link": users.invite(request.user, user, request.build_absolute_uri("/"))})
+
+
+def _find(request: SignedInRequest, username: str) -> User:
+    require_admin(request.user)
+    return users.named_user(username)
+
+
+@router.get("/me", response=UserOut)
+def get_me(request: SignedInRequest) -> dict[str, Any]:
+    return _show(request.user)
+
+
+@router.patch("/me", response=UserOut)
+def patch_me(request: SignedInRequest, body: MergePatch) -> dict[str, Any]:
+    """Takes `timezone`."""
+    request.user.timezone = body.applied_to(ProfileIn(timezone=request.user.timezone or "UTC")).timezone
+    request.user.save(update_fields=["timezone"])
+    return _show(request.user)
+
+
+@router.get("/tokens", response=Listing[TokenOut])
+def list_tokens(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+    return listing(request.user.tokens.all(), query)
+
+
+@router.post("/tokens", response={201: NewToken})
+def create_token(request: SignedInRequest, body: NameIn) -> Status[dict[str, Any]]:
+    token, secret = tokens.create_token(request.user, request.user, body.name)
+    return Status(201, TokenOut.from_orm(token).model_dump() | {"token": secret})
+
+
+@router.delete("/tokens/{uuid:token_id}", response={204: None})
+def revoke_token(request: SignedInRequest, token_id: UUID) -> Status[None]:
+    tokens.revoke_token(get_object_or_404(request.user.tokens, pk=token_id))
+    return Status(204, None)
+
+
+@router.get("/users", response=Listing[UserOut])
+def list_users(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+    require_admin(request.user)
+    return listing(User.objects.all(), query, _show, by="id")
+
+
+@router.post("/users", response={201: InvitedUser})
+def create_user(request: SignedInRequest, body: UserIn) -> Status[dict[str, Any]]:
+    return _invited(request, users.create_user(request.user, **body.model_dump()))
+
+
+@router.post("/users/{username}/invitations", response={201: InvitedUser})
+def invite_user(request: SignedInRequest, username: Line) -> Status[dict[str, Any]]:
+    return _invited(request, _find(request, username))
+
+
+@router.patch("/users/{username}", response=UserOut)
+def patch_user(request: SignedInRequest, username: Line, body: MergePatch) -> dict[str, Any]:
+    """Takes `active` and `admin`."""
+    user = _find(request, username)
+    wanted = body.applied_to(StatusIn(active=user.is_active, admin=user.is_superuser))
+    people.set_status(request.user, user, active=wanted.active, is_admin=wanted.admin)
+    return _show(user)
+
+
+@router.delete("/users/{username}", response={204: None})
+def delete_user(request: SignedInRequest, username: Line) -> Status[None]:
+    people.delete_user(request.user, _find(request, username))
+    return Status(204, None)
+
+
+@router.put("/users/{username}/jobs/owner", response={204: None})
+def hand_over_jobs(request: SignedInRequest, username: Line, body: HandOverIn) -> Status[None]:
+    """All of the user's jobs go to the new owner, or none if that one lacks access to any."""
+    leaver, heir = _find(request, username), users.find_user(body.username)
+    people.hand_over_everything(request.user, leaver, heir, with_personal_project=body.personal_project)
+    return Status(204, None)

@@ -1,0 +1,1 @@
+"""A project as one ZIP file. docs/administration.md describes the format."""

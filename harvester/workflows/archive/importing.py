@@ -1,0 +1,115 @@
+"""Makes a new project from an archive. No one sees it until it is whole."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, TypeVar
+from uuid import uuid4
+
+from django.db import transaction
+
+from collections_app import bulk, search
+from collections_app.models import Capture, Collection, Document, Page
+from collections_app.storage import Pack
+from harvester.workflows import deletion
+from harvester.workflows.archive.exporting import archive_of
+from harvester.workflows.archive.format import CaptureRecord
+from harvester.workflows.archive.reading import Archive
+from projects import audit
+from projects.access import require_manager
+from projects.models import INCOMING, Project, User
+from projects.workspaces import built_in_project, create_project
+
+Item = TypeVar("Item")
+
+_BATCH_ITEMS, _BATCH_BYTES = 500, 2**25
+
+
+def copy_project(user: User, project: Project, name: str) -> Project:
+    require_manager(user, project)
+    with tempfile.TemporaryFile() as file:
+        file.writelines(archive_of(project))
+        copy = import_project(user, file, name)
+    audit.record(user, "project.copied", project, f"As “{copy}”.")
+    return copy
+
+
+def import_project(user: User, file: IO[bytes], name: str = "") -> Project:
+    """`user` becomes its manager and only member."""
+    archive, staged = Archive(file), []
+    try:
+        for number, record in enumerate(archive.manifest.collections, 1):
+            staged.append(Collection.objects.create(project=built_in_project(INCOMING), **record.model_dump()))
+            _add_files(staged[-1], archive.files(number))
+            for records in _batches(archive.captures(number), lambda r: len(r.document.text) if r.document else 0):
+                _add_captures(staged[-1], records)
+        with transaction.atomic():
+            project = create_project(user, name or archive.manifest.name)
+            for query in archive.queries():
+                project.queries.create(**query.model_dump())
+            Collection.objects.filter(pk__in=[collection.pk for collection in staged]).update(project=project)
+            audit.record(user, "project.imported", project)
+    except BaseException:
+        for collection in staged:
+            deletion.purge(collection)
+        raise
+    return project
+
+
+def _add_files(collection: Collection, files: Iterable[tuple[str, bytes]]) -> None:
+    for batch in _batches(files, lambda file: len(file[1])):
+        pack = Pack(collection.pk)
+        for sha256, content in batch:
+            pack.add(content, sha256)
+        pack.write()
+        pack.register()
+
+
+@transaction.atomic
+def _add_captures(collection: Collection, records: list[CaptureRecord]) -> None:
+    stored = collection.pages.filter(url__in={record.url for record in records})
+    pages: dict[str, bulk.Row] = {row["url"]: dict(row) for row in stored.values("url", "version", "gone_at")}
+    versions = []
+    for record in records:
+        page = pages.setdefault(record.url, {"url": record.url, "version": 0, "gone_at": None})
+        page["version"] += record.document is not None
+        page["gone_at"] = record.capture.fetched_at if record.capture.kind == Capture.Kind.GONE else None
+        page.update(collection_id=collection.pk, checked_at=record.checked_at, script_built=record.script_built)
+        versions.append(page["version"])
+    page_ids = dict(bulk.insert(Page, list(pages.values()), unique=("collection_id", "url"), returning=("url", "id")))
+    places = [(page_ids[record.url], version) for record, version in zip(records, versions, strict=True)]
+    _add_documents(collection, records, places)
+    documents = Document.objects.filter(page__in=page_ids.values(), version__in=set(versions))
+    document_ids = {(page_id, version): pk for page_id, version, pk in documents.values_list("page", "version", "pk")}
+    rows = [
+        record.capture.model_dump()
+        | {"kind": record.capture.kind.value, "page_id": place[0]}
+        | {"document_id": None if record.capture.kind == Capture.Kind.GONE else document_ids[place]}
+        for record, place in zip(records, places, strict=True)
+    ]
+    bulk.insert(Capture, rows)
+
+
+def _add_documents(collection: Collection, records: list[CaptureRecord], places: list[tuple[int, int]]) -> None:
+    rows = [
+        record.document.model_dump() | {"collection_id": collection.pk, "page_id": page_id, "version": version}
+        for record, (page_id, version) in zip(records, places, strict=True)
+        if record.document
+    ]
+    # A document keeps its id where that is free, so that links to it survive a move to another installation.
+    taken = set(Document.objects.filter(uuid__in=[row["uuid"] for row in rows]).values_list("uuid", flat=True))
+    for row in rows:
+        row["uuid"] = uuid4() if row["uuid"] in taken else row["uuid"]
+        taken.add(row["uuid"])
+    search.index(sorted(bulk.insert(Document, rows, returning=("id", "title", "text"))))
+
+
+def _batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if len(batch) == _BATCH_ITEMS or size > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,83 @@
+"""Deleting collections and projects. They vanish at once, and are then emptied without holding up other writers."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from collections_app import search, storage
+from collections_app.models import Blob, Collection, Document, LogLine, Run
+from collections_app.runs.control import stop_because
+from projects import audit
+from projects.access import require_manager
+from projects.errors import Conflict
+from projects.models import INCOMING, OUTGOING, Project, User
+from projects.workspaces import built_in_project
+from scheduling.alerts.raising import alert
+from scheduling.batches.access import lock
+from scheduling.triggers import arming
+
+ABANDONED_AFTER = timedelta(days=1)
+_ROWS_PER_TRANSACTION = 500
+
+
+def delete_collection(user: User, collection: Collection) -> None:
+    require_manager(user, collection.project)
+    with transaction.atomic():
+        audit.record(user, "collection.deleted", collection)
+        _withdraw(collection)
+        for batch in filter(None, map(lock, collection.batches.order_by("pk").values_list("pk", flat=True))):
+            # Without a target the whole project would see the batch, and with it what the restriction hid.
+            if collection.restricted:
+                audit.record(user, "batch.deleted", batch, f"With the restricted collection “{collection}”.")
+                batch.delete()
+                continue
+            batch.collection = None
+            batch.save(update_fields=["collection"])
+            arming.arm_all(batch)
+            message = f"“{batch}” no longer runs: {user} deleted its target, “{collection}”. Edit it to choose another."
+            alert([batch.owner], batch, "target_deleted", message)
+    sweep()
+
+
+def delete_project(user: User, project: Project) -> None:
+    require_manager(user, project)
+    with transaction.atomic():
+        audit.record(user, "project.deleted", project)
+        for collection in project.collections.order_by("pk"):
+            _withdraw(collection)
+        project.delete()
+    sweep()
+
+
+def sweep() -> None:
+    """Also finishes what a crash interrupted."""
+    abandoned = Q(project__built_in=INCOMING, created_at__lt=timezone.now() - ABANDONED_AFTER)
+    for collection in Collection.objects.filter(Q(project__built_in=OUTGOING) | abandoned):
+        purge(collection)
+
+
+def purge(collection: Collection) -> None:
+    _delete_in_steps(LogLine.objects.filter(run__collection=collection))
+    while page_ids := list(collection.pages.values_list("pk", flat=True)[:_ROWS_PER_TRANSACTION]):
+        with transaction.atomic():
+            search.forget(Document.objects.filter(page__in=page_ids))
+            collection.pages.filter(pk__in=page_ids).delete()
+    _delete_in_steps(Blob.objects.filter(collection=collection))
+    _delete_in_steps(collection.runs.all())
+    storage.remove_files(collection.pk)
+    Collection.objects.filter(pk=collection.pk).delete()
+
+
+def _withdraw(collection: Collection) -> None:
+    Collection.objects.filter(pk=collection.pk).update(project=built_in_project(OUTGOING))
+    for run in Run.objects.active().filter(collection=collection):
+        with suppress(Conflict):
+            stop_because(run, "Its collection was deleted.")
+
+
+def _delete_in_steps(rows: QuerySet) -> None:
+    while ids := list(rows.values_list("pk", flat=True)[: 10 * _ROWS_PER_TRANSACTION]):
+        rows.model.objects.filter(pk__in=ids).delete()

@@ -1,0 +1,107 @@
+"""The admins' pages: users, and who owns which batch."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from harvester.workflows import people
+from harvester.workflows.pages.forms import HeirForm, NewUserForm
+from projects.access import require_admin
+from projects.accounts import users
+from projects.models import Project, User
+from projects.web import SignedInRequest, form_page, posted, table
+from scheduling.batches import ownership
+from scheduling.batches.access import find_batch
+from scheduling.models import Batch
+
+
+def _find_user(request: SignedInRequest, user_id: int) -> User:
+    require_admin(request.user)
+    return get_object_or_404(User, pk=user_id)
+
+
+@never_cache
+def user_list(request: SignedInRequest) -> HttpResponse:
+    require_admin(request.user)
+    form = NewUserForm(posted(request))
+    everyone = User.objects.annotate(batch_count=Count("batches"))
+    page = table(request, everyone, search=("username", "email"), sorts={"name": "username"})
+
+    def create() -> HttpResponse:
+        return _show_link(request, users.create_user(request.user, **form.cleaned_data))
+
+    return form_page(request, form, create, "admin/users.html", page=page)
+
+
+@never_cache
+@require_POST
+def invite(request: SignedInRequest, user_id: int) -> HttpResponse:
+    return _show_link(request, _find_user(request, user_id))
+
+
+def _show_link(request: SignedInRequest, user: User) -> HttpResponse:
+    link = users.invite(request.user, user, request.build_absolute_uri("/"))
+    return render(request, "admin/invitation.html", {"invited": user, "link": link})
+
+
+@require_POST
+def change_status(request: SignedInRequest, user_id: int) -> HttpResponse:
+    user, change = _find_user(request, user_id), request.POST.get("change")
+    is_admin = {"promote": True, "demote": False}.get(change or "", user.is_superuser)
+    people.set_status(request.user, user, active=user.is_active or change == "activate", is_admin=is_admin)
+    return redirect("user-list")
+
+
+def leaving(request: SignedInRequest, user_id: int, step: str) -> HttpResponse:
+    """Hands over a user's batches, and then deactivates or deletes the user if `step` says so."""
+    admin, leaver = request.user, _find_user(request, user_id)
+    has_project = Project.objects.filter(personal_for=leaver).exists()
+    form = HeirForm(
+        User.objects.exclude(pk=user_id), posted(request), optional=step != "hand-over", has_project=has_project
+    )
+
+    def save() -> HttpResponse:
+        with transaction.atomic():
+            if heir := form.cleaned_data["username"]:
+                with_project = form.cleaned_data.get("with_personal_project", False)
+                people.hand_over_everything(admin, leaver, heir, with_personal_project=with_project)
+            if step == "deactivate":
+                people.set_status(admin, leaver, active=False, is_admin=leaver.is_superuser)
+            elif step == "delete":
+                people.delete_user(admin, leaver)
+        if heir:
+            messages.success(request, f"The batches of {leaver} now belong to {heir}.")
+        return redirect("owner-list" if step == "hand-over" else "user-list")
+
+    batches = leaver.batches.select_related("project").order_by("name")
+    return form_page(
+        request, form, save, "admin/leaving.html", leaver=leaver, step=step, batches=batches, has_project=has_project
+    )
+
+
+def owner_list(request: SignedInRequest) -> HttpResponse:
+    require_admin(request.user)
+    batches = Batch.objects.with_state().select_related("owner", "project", "collection")
+    search = ("name", "owner__username", "project__name")
+    page = table(request, batches, search=search, sorts={"owner": "owner_has_access,owner__username,name"})
+    return render(request, "admin/owners.html", {"page": page})
+
+
+def reassign(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
+    require_admin(request.user)
+    batch = find_batch(request.user, batch_id)
+    form = HeirForm(User.objects.all(), posted(request), optional=False)
+    form.fields["username"].label = "New owner"
+
+    def save() -> HttpResponse:
+        ownership.reassign(request.user, batch, form.cleaned_data["username"])
+        messages.success(request, f"“{batch}” now belongs to {form.cleaned_data['username']}.")
+        return redirect("owner-list")
+
+    return form_page(request, form, save, "admin/reassign.html", batch=batch)

@@ -1,0 +1,64 @@
+"""Making users, and the one-time links that let them in."""
+
+from django.conf import settings
+from django.contrib.auth.tokens import default_token_generator
+from django.core import signing
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
+
+from projects import audit
+from projects.access import require_admin
+from projects.errors import Invalid, NotFound
+from projects.models import User
+
+_SETUP = signing.Signer(salt="first-admin")
+
+
+@transaction.atomic
+def create_user(actor: User | None, username: str, *, admin: bool = False, email: str = "") -> User:
+    """The user has no password until they follow their link."""
+    if actor:
+        require_admin(actor)
+    user = User(username=User.normalize_username(username), is_superuser=admin, email=email)
+    user.set_unusable_password()
+    taken = Invalid("username", f"There is already a user named “{username}”.")
+    try:
+        user.clean_fields()
+        if User.objects.filter(username__iexact=user.username).exists():
+            raise taken
+        user.save()
+    except ValidationError as error:
+        raise Invalid(next(iter(error.message_dict)), error.messages[0]) from None
+    except IntegrityError:
+        raise taken from None
+    audit.record(actor, "user.created", user, "As an admin." if admin else "")
+    return user
+
+
+def find_user(username: str) -> User:
+    if user := User.objects.filter(username=username, is_active=True).first():
+        return user
+    raise Invalid("username", f"There is no active user named “{username}”.")
+
+
+def named_user(username: str) -> User:
+    """For a name in a route, active or not."""
+    if user := User.objects.filter(username=username).first():
+        return user
+    raise NotFound(f"There is no user named “{username}”.")
+
+
+def invite(actor: User | None, user: User, site_url: str) -> str:
+    """A link that sets the password. It works for three days, and only until it is used or the user signs in."""
+    if actor:
+        require_admin(actor)
+    audit.record(actor, "user.invited", user)
+    arguments = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
+    return (settings.PUBLIC_URL or site_url).rstrip("/") + reverse("set-password", args=arguments)
+
+
+def setup_link() -> str | None:
+    """Creates the first admin, and so works once."""
+    return None if User.objects.exists() else reverse("setup", args=[_SETUP.signature("setup")])

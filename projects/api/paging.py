@@ -1,0 +1,55 @@
+"""Lists, newest first. A cursor names the last row seen, so rows that arrive meanwhile shift nothing."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from django.core import signing
+from django.core.exceptions import ValidationError
+from django.db.models import Q, QuerySet
+from pydantic import BaseModel, Field
+
+from projects.errors import Invalid
+from projects.schemas import Moment
+
+Item = TypeVar("Item")
+
+
+class Paging(BaseModel):
+    per_page: int = Field(10, ge=1, le=100)
+    page: str | None = Field(None, description="The `next_page` of the answer before.")
+
+
+class DatedPaging(Paging):
+    created_after: Moment | None = None
+    created_before: Moment | None = None
+
+    def within_dates(self, rows: QuerySet, field: str = "created_at") -> QuerySet:
+        if self.created_after:
+            rows = rows.filter(Q((f"{field}__gt", self.created_after)))
+        return rows.filter(Q((f"{field}__lt", self.created_before))) if self.created_before else rows
+
+
+class Listing(BaseModel, Generic[Item]):
+    items: list[Item]
+    total: int
+    next_page: str | None
+
+
+def listing(
+    rows: QuerySet, paging: Paging, show: Callable[[Any], Any] = lambda row: row, by: str = "created_at"
+) -> dict[str, Any]:
+    signer = signing.Signer(salt=rows.model._meta.label)
+    page = rows.order_by(f"-{by}", "-pk")
+    if paging.page:
+        try:
+            value, pk = signer.unsign_object(paging.page)
+            page = page.filter(Q((f"{by}__lt", value)) | Q((by, value), pk__lt=pk), Q((f"{by}__lte", value)))
+        except (signing.BadSignature, ValidationError):
+            raise Invalid("page", "is not a cursor of this list") from None
+    found = list(page[: paging.per_page + 1])
+    last = found[paging.per_page - 1] if len(found) > paging.per_page else None
+    return {
+        "items": [show(row) for row in found[: paging.per_page]],
+        "total": rows.order_by().values("pk").count(),
+        "next_page": signer.sign_object([str(getattr(last, by)), str(last.pk)]) if last else None,
+    }

@@ -1,0 +1,35 @@
+"""Errors as RFC 9457 problems."""
+
+from collections.abc import Iterable, Mapping
+from http import HTTPStatus
+from typing import Any
+
+from django.http import JsonResponse
+from pydantic import BaseModel
+
+from projects.schemas import explain_error
+
+MEDIA_TYPE = "application/problem+json"
+_MOST_ERRORS = 10
+
+
+class Problem(BaseModel):
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JsonResponse:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    return JsonResponse(body, status=status, content_type=MEDIA_TYPE, headers=headers)
+
+
+def describe_errors(errors: Iterable[Any]) -> str:
+    sentences = [f"{'.'.join(map(str, error['loc'])) or 'body'}: {explain_error(error)}" for error in errors]
+    return "; ".join(sentences[:_MOST_ERRORS])
+
+
+def answers_with_file(media_type: str) -> dict[str, Any]:
+    """Tells the OpenAPI schema that a route's answer is not JSON."""
+    return {"responses": {200: {"content": {media_type: {"schema": {"type": "string", "format": "binary"}}}}}}

@@ -1,0 +1,27 @@
+"""Who did what, and when."""
+
+from django.db.models import Model, Q, QuerySet
+
+from projects.models import MANAGING, NAME_LENGTH, AuditEntry, Project, User
+
+
+def record(actor: User | None, action: str, subject: Model, detail: str = "") -> None:
+    """No actor means the command line."""
+    project = subject if isinstance(subject, Project) else getattr(subject, "project", None)
+    AuditEntry.objects.create(
+        actor=actor,
+        actor_name=actor.username if actor else "(command line)",
+        action=action,
+        project=project,
+        project_name=project.name if project else "",
+        subject_id=str(subject.pk),
+        subject_name=str(subject)[:NAME_LENGTH],
+        detail=detail,
+    )
+
+
+def visible_to(user: User) -> QuerySet[AuditEntry]:
+    if user.is_admin:
+        return AuditEntry.objects.all()
+    managed = Q(project__in=Project.objects.visible_to(user, MANAGING))
+    return AuditEntry.objects.filter(managed | Q(actor=user, project=None))

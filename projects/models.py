@@ -1,0 +1,143 @@
+import uuid
+from typing import Self
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from projects.queries.seeds import describe_seed
+
+NAME_LENGTH = 200
+
+
+class Record(models.Model):
+    """Anything that has an id in the API."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        abstract = True
+
+
+class User(AbstractUser):
+    # Empty until the first sign-in tells us.
+    timezone = models.CharField(max_length=64, blank=True)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.is_superuser and self.is_active
+
+
+class ApiToken(Record):
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=NAME_LENGTH)
+    sha256 = models.CharField(max_length=64, unique=True)
+    last_used_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SignInFailure(models.Model):
+    username = models.CharField(max_length=150)
+    address = models.CharField(max_length=64)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
+class Role(models.TextChoices):
+    VIEWER = "viewer"
+    ANALYST = "analyst"
+    MANAGER = "manager"
+
+
+READING = (Role.VIEWER, Role.ANALYST, Role.MANAGER)
+HARVESTING = (Role.ANALYST, Role.MANAGER)
+MANAGING = (Role.MANAGER,)
+# Two built-in projects that no one sees hold collections while they are imported or deleted, a little at a time.
+INCOMING, OUTGOING = BACKSTAGE = ("incoming", "outgoing")
+
+
+class ProjectQuerySet(models.QuerySet["Project"]):
+    def visible_to(self, user: User, roles: tuple[Role, ...] = READING) -> Self:
+        """An admin counts as a manager of every project."""
+        if user.is_admin:
+            return self.exclude(built_in__in=BACKSTAGE)
+        return self.filter(memberships__user=user, memberships__role__in=roles) if user.is_active else self.none()
+
+
+class Project(Record):
+    name = models.CharField(max_length=NAME_LENGTH)
+    personal_for = models.OneToOneField(User, models.SET_NULL, null=True, related_name="+")
+    # Marks the projects that Harvester makes itself, which a user's project of the same name must not stand in for.
+    built_in = models.CharField(max_length=20, null=True, unique=True)
+
+    objects = ProjectQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("project", args=[self.pk])
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role.choices)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_member")]
+
+
+class SavedQueryQuerySet(models.QuerySet["SavedQuery"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(project__in=Project.objects.visible_to(user))
+
+
+class SavedQuery(Record):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="queries")
+    name = models.CharField(max_length=NAME_LENGTH)
+    seed = models.JSONField()
+
+    objects = SavedQueryQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("query", args=[self.pk])
+
+    @property
+    def summary(self) -> str:
+        return describe_seed(self.seed)
+
+
+class Alert(Record):
+    user = models.ForeignKey(User, models.CASCADE, related_name="alerts")
+    kind = models.CharField(max_length=30)
+    message = models.TextField()
+    read = models.BooleanField(default=False)
+    # What it is about. Whoever can no longer see that does not see the alert either.
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    collection_id = models.UUIDField(null=True)
+    job_id = models.UUIDField(null=True)
+    run_id = models.UUIDField(null=True)
+
+
+class AuditEntry(Record):
+    """Names are kept by value: an entry outlives whom and what it is about."""
+
+    actor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    actor_name = models.CharField(max_length=150)
+    action = models.CharField(max_length=50)
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")
+    project_name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    subject_id = models.CharField(max_length=36)
+    subject_name = models.CharField(max_length=NAME_LENGTH)
+    detail = models.TextField(blank=True)
+
+    @property
+    def action_label(self) -> str:
+        return self.action.replace(".", ": ").replace("_", " ").capitalize()

@@ -1,0 +1,82 @@
+"""Building blocks for everything that is validated as data: API bodies, seeds, conditions."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from typing import Annotated, Any
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+LONGEST_DURATION = timedelta(days=3650)
+
+_UNITS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
+_DURATION = re.compile("".join(f"(?:([0-9]{{1,10}}){unit})?" for unit in _UNITS))
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+def optional(description: str | None = None) -> Any:
+    """A field that answers leave out, as the request did, when it is not set."""
+    return Field(None, description=description, exclude_if=lambda value: value is None)
+
+
+def parse_duration(text: str) -> timedelta:
+    match = _DURATION.fullmatch(text)
+    if not text or not match:
+        raise ValueError("must be a duration such as 90s, 15m, 1h30m or 2d")
+    seconds = sum(int(count or 0) * size for count, size in zip(match.groups(), _UNITS.values(), strict=True))
+    if seconds > LONGEST_DURATION.total_seconds():
+        raise ValueError(f"must be at most {LONGEST_DURATION.days}d")
+    return timedelta(seconds=seconds)
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted(available_timezones() - {"localtime", "Factory"})
+
+
+def _duration(text: str) -> str:
+    parse_duration(text)
+    return text
+
+
+def _positive(text: str) -> str:
+    if not parse_duration(text):
+        raise ValueError("must be at least 1s")
+    return text
+
+
+def _time_zone(name: str) -> str:
+    if name not in time_zones():
+        raise ValueError("must be an IANA time zone, such as Europe/Paris")
+    return name
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1900 <= moment.year <= 9000:
+        raise ValueError("must lie between the years 1900 and 9000")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _one_line(text: str) -> str:
+    if re.search(r"[\x00-\x1f\x7f]", text):
+        raise ValueError("must be one line, with no control characters")
+    return text
+
+
+def explain_error(error: Any) -> str:
+    """One of pydantic's errors, in the words of our own messages."""
+    wording = {"extra_forbidden": "is not a known field", "missing": "is required"}
+    return wording.get(error["type"]) or str(error["msg"]).removeprefix("Value error, ")
+
+
+Line = Annotated[str, StringConstraints(max_length=4096), AfterValidator(_one_line)]
+OptionalName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_one_line)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(_one_line)]
+Duration = Annotated[str, AfterValidator(_duration)]
+PositiveDuration = Annotated[str, AfterValidator(_positive)]
+TimeZone = Annotated[str, AfterValidator(_time_zone)]
+Moment = Annotated[datetime, AfterValidator(_in_utc)]

@@ -1,0 +1,91 @@
+"""Tags that every page may use."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils import dateformat, timezone
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+
+from harvester.engine.options import Options
+
+register = template.Library()
+
+_TONES = {
+    "success": ("succeeded", "new", "scheduled", "enabled", "active", "back"),
+    "primary": ("changed", "running"),
+    "warning": ("partial", "gone", "no_owner", "refused"),
+    "danger": ("failed", "blocked", "paused", "no_access", "overdue"),
+}
+_TONE_OF = {status: tone for tone, statuses in _TONES.items() for status in statuses}
+_SPANS = (("d", 86_400, 2), ("h", 3_600, 1.5), ("min", 60, 1))
+
+
+@register.filter
+def tone(status: str) -> str:
+    return _TONE_OF.get(status, "secondary")
+
+
+@register.simple_tag
+def badge(status: str, label: str = "") -> str:
+    return format_html(
+        '<span class="badge bg-{0}-subtle text-{0}-emphasis">{1}</span>',
+        tone(status),
+        label or status.replace("_", " ").capitalize(),
+    )
+
+
+@register.simple_tag
+def when(moment: datetime | None, seconds: bool = False) -> str:
+    """In the viewer's zone, with the zone, and with how far off it is."""
+    if moment is None:
+        return "–"
+    local = timezone.localtime(moment)
+    year = "" if local.year == timezone.localtime().year else " Y"
+    return format_html(
+        '<time datetime="{}">{} {}</time> <span class="relative">{}</span>',
+        moment.isoformat(),
+        dateformat.format(local, f"D j M{year}, H:i{':s' if seconds else ''}"),
+        local.tzname(),
+        _relative((moment - timezone.now()).total_seconds()),
+    )
+
+
+def _relative(seconds: float) -> str:
+    unit, size = next(((unit, size) for unit, size, least in _SPANS if abs(seconds) >= size * least), ("s", 1))
+    span = f"{round(abs(seconds) / size)} {unit}"
+    return f"in {span}" if seconds > 0 else f"{span} ago"
+
+
+@register.inclusion_tag("parts/sort_heading.html", takes_context=True)
+def sort_heading(context: Any, label: str, key: str) -> dict[str, Any]:
+    current = context["request"].GET.get("sort", "")
+    arrow = {key: "↑", f"-{key}": "↓"}.get(current, "")
+    return {"request": context["request"], "label": label, "arrow": arrow, "next": f"-{key}" if current == key else key}
+
+
+@register.inclusion_tag("parts/tab.html", takes_context=True)
+def tab(context: Any, route: str, label: str) -> dict[str, Any]:
+    url = reverse(route)
+    return {"url": url, "label": label, "active": context["request"].path.startswith(url)}
+
+
+@register.inclusion_tag("parts/post_button.html")
+def post_button(label: str, route: str, *arguments: Any, **fields: str) -> dict[str, Any]:
+    return {"label": label, "url": reverse(route, args=arguments), "fields": fields}
+
+
+@register.simple_tag(takes_context=True)
+def live(context: Any, seconds: int, is_moving: bool = True) -> str:
+    """The attributes that make an element refresh itself from its own page."""
+    polling = 'id="live" data-live hx-get="{}" hx-select="#live" hx-swap="outerHTML" hx-trigger="every {}s"'
+    return format_html(polling, context["request"].get_full_path(), seconds) if is_moving else mark_safe('id="live"')
+
+
+@register.filter
+def option_names(options: dict[str, Any] | None) -> str:
+    chosen = Options(**(options or {}))
+    names = [field.title for name, field in Options.model_fields.items() if field.title and getattr(chosen, name)]
+    return ", ".join(names + [f"browser {chosen.render}"] * (chosen.render != "auto")) or "defaults"

@@ -1,0 +1,186 @@
+"""Batches, which the API calls jobs, and their runs."""
+
+from datetime import datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from ninja import Query, Router, Status
+from pydantic import BaseModel, Field, StringConstraints
+
+from collections_app.models import Run
+from collections_app.runs.api import RunFilter
+from collections_app.runs.schemas import RunOut
+from projects.accounts.users import find_user
+from projects.api.bodies import MergePatch
+from projects.api.paging import DatedPaging, Listing, listing
+from projects.errors import Forbidden
+from projects.schemas import Line, Name, Strict
+from projects.web import SignedInRequest
+from scheduling.batches import editing, ownership, starting
+from scheduling.batches.access import find_batch, lock_for_editor
+from scheduling.batches.config import Config, JobIn
+from scheduling.models import Batch, State
+
+router = Router(tags=["Jobs"])
+
+
+class JobOut(BaseModel):
+    id: UUID
+    name: str
+    project_id: UUID
+    collection_id: UUID | None
+    labels: dict[str, str]
+    config: Config
+    owner: str | None
+    state: State
+    state_detail: str = Field(description="Why it does not run, when it has no owner, has no access or is paused.")
+    next_run_at: datetime | None
+    last_run_at: datetime | None
+    created_at: datetime
+
+    @classmethod
+    def of(cls, batch: Batch) -> "JobOut":
+        derived = {
+            "config": editing.as_job(batch).config,
+            "owner": batch.owner.username if batch.owner else None,
+            "state_detail": batch.halt_reason or batch.pause_message,
+        }
+        return cls(**{name: getattr(batch, name) for name in JobOut.model_fields.keys() - derived.keys()}, **derived)
+
+
+class CreatedJob(JobOut):
+    run_id: UUID | None = None
+
+
+class OwnerIn(Strict):
+    username: Name | None
+
+
+class Labelled(DatedPaging):
+    labels: list[Annotated[Line, StringConstraints(min_length=1)]] = Field(
+        [], description="`key=value`, or a bare `key`. Repeat it, or separate by commas, to require several."
+    )
+
+    def labelled(self, batches: QuerySet[Batch]) -> QuerySet[Batch]:
+        if not self.labels:
+            return batches
+        # In Python: the databases would read a key such as "2027" as an index, and a value such as "true" as JSON.
+        wanted = [text.partition("=") for texts in self.labels for text in texts.split(",")]
+        return batches.filter(
+            pk__in=[
+                pk
+                for pk, labels in batches.values_list("pk", "labels")
+                if all(labels.get(key) == value if has_value else key in labels for key, has_value, value in wanted)
+            ]
+        )
+
+
+class JobFilter(Labelled):
+    state: State | None = None
+    project_id: UUID | None = None
+    collection_id: UUID | None = None
+
+
+class AllRunsFilter(Labelled, RunFilter):
+    job_id: UUID | None = None
+
+
+def _show(request: SignedInRequest, job_id: UUID) -> JobOut:
+    return JobOut.of(find_batch(request.user, job_id))
+
+
+@router.post("/jobs", response={201: CreatedJob})
+def create_job(request: SignedInRequest, body: JobIn, create_run: bool = False) -> Status[CreatedJob]:
+    """If a starting criterion refuses the run that `create_run` asks for, no job is made."""
+    with transaction.atomic():
+        batch = editing.create_job(request.user, body)
+        run_id = starting.run_now(request.user, batch).pk if create_run else None
+    return Status(201, CreatedJob(**dict(_show(request, batch.pk)), run_id=run_id))
+
+
+@router.get("/jobs", response=Listing[JobOut])
+def list_jobs(request: SignedInRequest, query: Query[JobFilter]) -> dict[str, Any]:
+    batches = Batch.objects.visible_to(request.user).with_state().in_state(query.state)
+    batches = batches.filter(**query.model_dump(include={"project_id", "collection_id"}, exclude_none=True))
+    found = query.labelled(query.within_dates(batches)).select_related("owner", "collection", "project")
+    return listing(found.prefetch_related("queries"), query, JobOut.of)
+
+
+@router.get("/jobs/{uuid:job_id}", response=JobOut)
+def get_job(request: SignedInRequest, job_id: UUID) -> JobOut:
+    return _show(request, job_id)
+
+
+@router.patch("/jobs/{uuid:job_id}", response=JobOut)
+def patch_job(request: SignedInRequest, job_id: UUID, body: MergePatch) -> JobOut:
+    with transaction.atomic():
+        batch = lock_for_editor(request.user, find_batch(request.user, job_id))
+        editing.replace_job(request.user, batch, body.applied_to(editing.as_job(batch)))
+    return _show(request, job_id)
+
+
+@router.delete("/jobs/{uuid:job_id}", response={204: None})
+def delete_job(request: SignedInRequest, job_id: UUID) -> Status[None]:
+    """Its active runs are stopped. Its documents and runs stay."""
+    editing.delete_batch(request.user, find_batch(request.user, job_id))
+    return Status(204, None)
+
+
+@router.put("/jobs/{uuid:job_id}/suspend", response=JobOut)
+def suspend_job(request: SignedInRequest, job_id: UUID) -> JobOut:
+    editing.suspend(request.user, find_batch(request.user, job_id))
+    return _show(request, job_id)
+
+
+@router.put("/jobs/{uuid:job_id}/reschedule", response=JobOut)
+def reschedule_job(request: SignedInRequest, job_id: UUID) -> JobOut:
+    editing.reschedule(request.user, find_batch(request.user, job_id))
+    return _show(request, job_id)
+
+
+@router.put("/jobs/{uuid:job_id}/owner", response=JobOut)
+def set_job_owner(request: SignedInRequest, job_id: UUID, body: OwnerIn) -> JobOut:
+    """`null` removes the caller; one's own name takes a job that has no owner; admins name anyone."""
+    user, batch = request.user, find_batch(request.user, job_id)
+    if body.username is None and (batch.owner == user or not user.is_admin):
+        ownership.give_up_ownership(user, batch)
+    elif body.username == user.username and (batch.owner is None or not user.is_admin):
+        ownership.take_ownership(user, batch)
+    elif user.is_admin:
+        ownership.reassign(user, batch, find_user(body.username) if body.username else None)
+    else:
+        raise Forbidden("Only admins may make someone else the owner.")
+    return _show(request, job_id)
+
+
+@router.put("/jobs/{uuid:job_id}/watch", response={204: None})
+def watch_job(request: SignedInRequest, job_id: UUID) -> Status[None]:
+    """The caller gets the job's alerts too."""
+    ownership.set_watching(request.user, find_batch(request.user, job_id), True)
+    return Status(204, None)
+
+
+@router.delete("/jobs/{uuid:job_id}/watch", response={204: None})
+def unwatch_job(request: SignedInRequest, job_id: UUID) -> Status[None]:
+    ownership.set_watching(request.user, find_batch(request.user, job_id), False)
+    return Status(204, None)
+
+
+@router.post("/jobs/{uuid:job_id}/runs", response={201: RunOut}, tags=["Runs"])
+def start_run(request: SignedInRequest, job_id: UUID) -> Status[RunOut]:
+    return Status(201, RunOut.of(starting.run_now(request.user, find_batch(request.user, job_id))))
+
+
+@router.get("/jobs/{uuid:job_id}/runs", response=Listing[RunOut], tags=["Runs"])
+def list_job_runs(request: SignedInRequest, job_id: UUID, query: Query[RunFilter]) -> dict[str, Any]:
+    return query.answer(Run.objects.visible_to(request.user).filter(source_id=find_batch(request.user, job_id).pk))
+
+
+@router.get("/runs", response=Listing[RunOut], tags=["Runs"])
+def list_runs(request: SignedInRequest, query: Query[AllRunsFilter]) -> dict[str, Any]:
+    runs = Run.objects.visible_to(request.user)
+    if query.labels:
+        runs = runs.filter(source_id__in=query.labelled(Batch.objects.visible_to(request.user)).values("pk"))
+    return query.answer(runs.filter(source_id=query.job_id) if query.job_id else runs)

@@ -1,0 +1,144 @@
+"""A batch's settings as data: what the API takes and shows."""
+
+import json
+import re
+from datetime import timedelta
+from functools import lru_cache
+from typing import Annotated, Any, Literal, Self
+from uuid import UUID
+
+from pydantic import AfterValidator, Field, StrictBool, StrictInt, model_validator
+
+from harvester.engine.options import Options
+from projects.queries.seeds import Seed
+from projects.schemas import Line, Name, PositiveDuration, Strict, optional, parse_duration
+
+MOST_ACTIVE_RUNS = 10
+
+Limit = Annotated[StrictInt, Field(ge=1, le=10**9)]
+
+
+def _regex(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"is not a regular expression: {error}") from None
+    return pattern
+
+
+class UrlPatternsParams(Strict):
+    allow: list[Line] = []
+    deny: list[Line] = []
+    default_allow: StrictBool | None = optional()
+
+
+class RegexPatternsParams(UrlPatternsParams):
+    allow: list[Annotated[Line, AfterValidator(_regex)]] = []
+    deny: list[Annotated[Line, AfterValidator(_regex)]] = []
+
+
+class RegexPatterns(Strict):
+    kind: Literal["regex_patterns"]
+    params: RegexPatternsParams
+
+
+class UrlPatterns(Strict):
+    kind: Literal["url_patterns"]
+    params: UrlPatternsParams
+
+
+class BudgetParams(Strict):
+    by: Literal["host"] = "host"
+    limit: Limit
+
+
+class Budget(Strict):
+    kind: Literal["budget"]
+    params: BudgetParams
+
+
+class ExclusiveParams(Strict):
+    by: Literal["job_id", "labels"] = "job_id"
+    limit: Limit = 1
+
+
+class Exclusive(Strict):
+    kind: Literal["exclusive"]
+    params: ExclusiveParams = ExclusiveParams()
+
+
+class LimitParams(Strict):
+    limit: Limit
+
+
+class MaxUrls(Strict):
+    kind: Literal["max_urls"]
+    params: LimitParams
+
+
+class DepthParams(Strict):
+    limit: Annotated[StrictInt, Field(ge=0, le=10**9)]
+
+
+class MaxDepth(Strict):
+    kind: Literal["max_depth"]
+    params: DepthParams
+
+
+class AgeParams(Strict):
+    duration: PositiveDuration
+
+
+class MaxAge(Strict):
+    kind: Literal["max_age"]
+    params: AgeParams
+
+
+class Rules(Strict):
+    options: Options = Options()
+    filters: list[Annotated[RegexPatterns | UrlPatterns | Budget, Field(discriminator="kind")]] = Field(
+        [], description="These govern discovered links, never the addresses in a seed."
+    )
+    starting_criteria: list[Exclusive] = []
+    stopping_criteria: list[Annotated[MaxUrls | MaxDepth | MaxAge, Field(discriminator="kind")]] = []
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Rules.model_fields))
+
+    @property
+    def max_urls(self) -> int | None:
+        return min((each.params.limit for each in self.stopping_criteria if isinstance(each, MaxUrls)), default=None)
+
+    @property
+    def max_age(self) -> timedelta | None:
+        ages = (parse_duration(each.params.duration) for each in self.stopping_criteria if isinstance(each, MaxAge))
+        return min(ages, default=None)
+
+
+def read_rules(stored: dict[str, Any]) -> Rules:
+    return _read_rules(json.dumps(stored))
+
+
+# Thousands of batches that fire together mostly have the same few settings.
+_read_rules = lru_cache(maxsize=1024)(Rules.model_validate_json)
+
+
+class NamedSeed(Seed):
+    name: Name | None = optional()
+
+
+class Config(Rules):
+    seeds: list[NamedSeed] = Field(min_length=1, max_length=1000)
+
+
+class JobIn(Strict):
+    name: Name
+    collection_id: UUID | None = Field(None, description="By default, a new one in the caller's personal project.")
+    labels: dict[Name, Line] = Field({}, max_length=50)
+    config: Config
+
+    @model_validator(mode="after")
+    def _labels_to_be_exclusive_by(self) -> Self:
+        if not self.labels and any(each.params.by == "labels" for each in self.config.starting_criteria):
+            raise ValueError("labels are required when a starting criterion goes by labels")
+        return self

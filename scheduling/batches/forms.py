@@ -1,0 +1,145 @@
+from typing import Any
+
+from django import forms
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import transaction
+
+from collections_app.runs.forms import OptionsForm, TargetForm
+from harvester.engine.options import Options
+from projects.errors import Invalid
+from projects.models import SavedQuery, User
+from projects.web import NameField
+from scheduling.batches import editing, ownership
+from scheduling.batches.access import lock_for_editor
+from scheduling.models import Batch, Trigger
+from scheduling.triggers import editing as triggers
+from scheduling.triggers.forms import ScheduleForm, schedule_initial
+
+
+class CopyIntoBatchForm(forms.Form):
+    choice = forms.ChoiceField(
+        choices=[("new", "Create a new Batch Job"), ("existing", "Existing Batch Job")], widget=forms.RadioSelect
+    )
+    name = NameField(required=False)
+    batch = forms.ModelChoiceField(Batch.objects.none(), required=False, empty_label="Choose a batch")
+
+    def __init__(self, user: User, query: SavedQuery, data: Any) -> None:
+        super().__init__(data, initial={"choice": "new", "name": query.name}, auto_id="copy_%s")
+        field: Any = self.fields["batch"]
+        field.queryset = Batch.objects.editable_by(user).select_related("project").order_by("name")
+        field.label_from_instance = lambda b: b.name if b.project_id == query.project_id else f"{b} ({b.project})"
+
+    def clean(self) -> None:
+        choice = self.cleaned_data.get("choice")
+        field, message = ("name", "Give the batch a name.") if choice == "new" else ("batch", "Choose a batch.")
+        if choice and not self.cleaned_data.get(field) and not self.has_error(field):
+            self.add_error(field, message)
+
+
+class BatchForm(TargetForm, OptionsForm, ScheduleForm):
+    """Saves only what the user changed, so that it undoes nothing done through the API while it was open."""
+
+    name = NameField()
+    schedule_name = NameField(label="Schedule Name", required=False, help_text="Optional.")
+    ownership = forms.ChoiceField(
+        choices=[("unchanged", "Unchanged"), ("remove", "Remove"), ("take", "Take Ownership")],
+        widget=forms.RadioSelect,
+        required=False,
+    )
+    shown = forms.JSONField(required=False, widget=forms.HiddenInput, encoder=DjangoJSONEncoder)
+
+    def __init__(self, user: User, batch: Batch, data: Any) -> None:
+        self.batch, self.trigger = batch, _trigger_of_form(batch)
+        self.queries = list(batch.queries.all())
+        initial = {
+            "name": batch.name,
+            "collection": str(batch.collection_id or ""),
+            "schedule_name": self.trigger.name if self.trigger else "",
+            "ownership": "unchanged",
+            **Options(**batch.config.get("options", {})).model_dump(),
+            **schedule_initial(self.trigger.condition if self.trigger else None, user.timezone),
+            **{f"query_{query.pk}": str(query) for query in self.queries},
+        }
+        super().__init__(user, batch.project, data, initial=initial | {"shown": initial})
+        for query in self.queries:
+            self.fields[f"query_{query.pk}"] = NameField(label="Query name", required=False)
+            self.fields[f"delete_{query.pk}"] = forms.BooleanField(label="Delete", required=False)
+        offered = {"unchanged": True, "remove": batch.owner_id == user.pk, "take": batch.owner_id is None}
+        field: Any = self.fields["ownership"]
+        # Only what is shown is narrowed: a choice that a colleague has overtaken gets the rule's own refusal.
+        field.widget.choices = [choice for choice in field.choices if offered[choice[0]]]
+
+    def query_rows(self) -> list[tuple[Any, forms.BoundField, forms.BoundField]]:
+        return [(query, self[f"query_{query.pk}"], self[f"delete_{query.pk}"]) for query in self.queries]
+
+    def other_triggers(self) -> list[Trigger]:
+        return [trigger for trigger in self.batch.triggers.order_by("created_at") if trigger != self.trigger]
+
+    def clean(self) -> None:
+        super().clean()
+        if all(self.cleaned_data.get(f"delete_{query.pk}") for query in self.queries):
+            self.add_error(
+                f"delete_{self.queries[-1].pk}", "A batch needs at least one query. Keep one, or delete the batch."
+            )
+        if (
+            self.cleaned_data.get("kind") in ("none", "")
+            and self.cleaned_data.get("schedule_name")
+            and not self.trigger
+        ):
+            self.add_error("schedule_name", "Choose a schedule below to go with this name.")
+
+    @transaction.atomic
+    def save(self) -> None:
+        user, wish = self.user, self.cleaned_data["ownership"]
+        if wish == "take":
+            ownership.take_ownership(user, self.batch)
+        batch = lock_for_editor(user, self.batch)
+        options = {name: value for name, value in self.options() if self._edited(name)}
+        values: dict[str, Any] = {"config": batch.config | {"options": batch.config.get("options", {}) | options}}
+        if self._edited("name"):
+            values["name"] = self.cleaned_data["name"]
+        if self._edited("collection", "new_collection"):
+            values["collection"] = self.target()
+        editing.change(user, batch, values, queries_changed=self._save_queries(batch))
+        self._save_schedule(batch)
+        if wish == "remove":
+            ownership.give_up_ownership(user, batch)
+
+    def _edited(self, *names: str) -> bool:
+        shown = self.cleaned_data["shown"] if isinstance(self.cleaned_data["shown"], dict) else self.initial
+        initial = {name: shown.get(name) for name in names}
+        if "time" in initial:
+            return self._edited(*initial.keys() - {"time"}) or str(self["time"].data)[:5] != initial["time"]
+        return any(self.fields[name].has_changed(value, self[name].data) for name, value in initial.items())
+
+    def _save_queries(self, batch: Batch) -> bool:
+        changed = False
+        for query in self.queries:
+            row, name = batch.queries.filter(pk=query.pk), self.cleaned_data[f"query_{query.pk}"]
+            if self.cleaned_data[f"delete_{query.pk}"]:
+                changed |= bool(row.delete()[0])
+            elif name and self._edited(f"query_{query.pk}"):
+                changed |= bool(row.update(name=name))
+        if not batch.queries.exists():
+            raise Invalid("", "A colleague has deleted the other queries, and a batch needs at least one.")
+        return changed
+
+    def _save_schedule(self, batch: Batch) -> None:
+        user, trigger, name = self.user, self.trigger, self.cleaned_data["schedule_name"]
+        if not self._edited(*ScheduleForm.base_fields):
+            if trigger and self._edited("schedule_name"):
+                triggers.change_trigger(user, trigger, name, trigger.condition)
+        elif self.condition and trigger:
+            triggers.change_trigger(user, trigger, name, self.condition, in_form=True)
+        elif self.condition:
+            triggers.add_trigger(user, batch, name, self.condition, in_form=True)
+        elif trigger and trigger.made_in_form:
+            triggers.delete_trigger(user, trigger)
+        elif trigger:
+            triggers.set_enabled(user, trigger, False)  # A script may hold its id.
+
+
+def _trigger_of_form(batch: Batch) -> Trigger | None:
+    """The one that the form made, or else the first of the form's two plain kinds."""
+    enabled = batch.triggers.filter(enabled=True).order_by("created_at")
+    return enabled.filter(made_in_form=True).first() or enabled.filter(kind__in=("interval", "time_of_day")).first()

@@ -1,0 +1,89 @@
+"""Whose rights a batch runs with."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from projects import audit
+from projects.access import active_admins, active_managers, require_admin
+from projects.errors import Conflict, Forbidden, Invalid
+from projects.models import User
+from scheduling.alerts.raising import alert
+from scheduling.batches.access import lock, lock_for_editor, may_edit
+from scheduling.models import Batch, BatchQuerySet
+
+
+@transaction.atomic
+def take_ownership(user: User, batch: Batch) -> None:
+    """Make `user` the owner of a batch that has none."""
+    batch = lock_for_editor(user, batch)
+    if batch.owner_id == user.pk:
+        return
+    if not Batch.objects.filter(pk=batch.pk, owner=None).update(owner=user, halt_reported=False):
+        raise Conflict(f"“{batch}” already has an owner: {batch.owner}.")
+    audit.record(user, "batch.ownership_taken", batch)
+
+
+@transaction.atomic
+def give_up_ownership(user: User, batch: Batch) -> None:
+    if not Batch.objects.filter(pk=batch.pk, owner=user).update(owner=None, halt_reported=False):
+        raise Forbidden("Only its owner may remove themselves from a batch.")
+    audit.record(user, "batch.ownership_removed", batch)
+    report_halts(Batch.objects.filter(pk=batch.pk), f"{user} gave it up.")
+
+
+def reassign(admin: User, batch: Batch, new_owner: User | None) -> None:
+    require_admin(admin)
+    hand_over(admin, batch, new_owner)
+
+
+@transaction.atomic
+def hand_over(actor: User, batch: Batch, new_owner: User | None) -> None:
+    """The caller has checked that `actor` may decide this."""
+    batch = lock_for_editor(actor, batch)
+    if new_owner and not may_edit(new_owner, batch):
+        where = batch.collection or batch.project
+        raise Invalid("username", f"{new_owner} may not harvest into “{where}”, which “{batch}” needs.")
+    if batch.owner == new_owner:
+        return
+    audit.record(actor, "batch.reassigned", batch, f"From {batch.owner or 'no one'} to {new_owner or 'no one'}.")
+    Batch.objects.filter(pk=batch.pk).update(owner=new_owner, halt_reported=False)
+    if new_owner:
+        alert(
+            [new_owner],
+            batch,
+            "ownership_assigned",
+            f"{actor} made you the owner of “{batch}”. It runs with your rights.",
+        )
+    else:
+        report_halts(Batch.objects.filter(pk=batch.pk))
+
+
+def require_owner_can_follow(batch: Batch) -> None:
+    """A new target must be one that the owner may write to, or the edit would stop the batch."""
+    if batch.owner and not may_edit(batch.owner, batch):
+        raise Invalid("collection_id", f"The batch's owner, {batch.owner}, may not harvest into “{batch.collection}”.")
+
+
+@transaction.atomic
+def report_halts(batches: BatchQuerySet, remark: str = "") -> None:
+    """Tell the managers, once, of each of these batches that cannot run with its owner's rights."""
+    for batch in batches.with_owner_access().select_related("owner", "project", "collection").order_by("pk"):
+        is_halted = bool(batch.halt_reason)
+        changed = Batch.objects.filter(pk=batch.pk, halt_reported=not is_halted).update(halt_reported=is_halted)
+        if changed and is_halted:
+            kind = "no_access" if batch.owner else "no_owner"
+            remedy = (
+                "Restore the access, or ask an admin to reassign it." if batch.owner else "Edit it to take it over."
+            )
+            message = " ".join(filter(None, [f"“{batch}” no longer runs.", batch.halt_reason, remark, remedy]))
+            alert(_those_responsible(batch), batch, kind, message)
+
+
+@transaction.atomic
+def set_watching(user: User, batch: Batch, watching: bool) -> None:
+    if lock(batch.pk):
+        (batch.watchers.add if watching else batch.watchers.remove)(user)
+
+
+def _those_responsible(batch: Batch) -> QuerySet[User]:
+    return active_managers(batch.project) or active_admins()

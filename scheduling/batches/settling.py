@@ -1,0 +1,74 @@
+"""What follows when a batch's run ends: pauses, alerts, and the triggers that waited for it."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from collections_app.models import Outcome, Run, Status
+from collections_app.models.runs import TROUBLED
+from harvester.engine.failures import Cause
+from harvester.engine.urls import host_of
+from scheduling.alerts.raising import alert
+from scheduling.batches.access import lock
+from scheduling.batches.ownership import report_halts
+from scheduling.models import Batch, OpenRun
+from scheduling.triggers import arming
+
+ALERT_AFTER_PARTIAL_RUNS = 3
+
+
+def settle_finished_runs() -> None:
+    """For runs that ended away from a worker, which settles its own at once."""
+    for link in OpenRun.objects.filter(run__status=Status.FINISHED).select_related("run").order_by("run__finished_at"):
+        settle(link.run)
+
+
+@transaction.atomic
+def settle(run: Run) -> None:
+    batch = lock(run.source_id)
+    link = OpenRun.objects.filter(run=run).first()
+    if batch is None or link is None:
+        return
+    link.delete()
+    if run.outcome == Outcome.STOPPED:
+        return
+    if run.cause == Cause.NO_ACCESS:
+        report_halts(Batch.objects.filter(pk=batch.pk))
+    elif run.outcome != Outcome.FAILED:
+        _track_troubled_sites(batch, run)
+    elif link.trigger_id:
+        _pause(batch, run)
+    elif link.started_by:
+        message = f"Run now of “{batch}” failed. {run.message} {run.remedy}"
+        alert([link.started_by], batch, "run_failed", message, run, watchers=False)
+    arming.arm_after_run(batch, run)
+
+
+def _pause(batch: Batch, run: Run) -> None:
+    if batch.paused_at:
+        return
+    message = f"A run of “{batch}” failed. {run.message} {run.remedy}"
+    if not batch.suspended:
+        batch.paused_at, batch.pause_cause, batch.pause_message = timezone.now(), run.cause, run.message
+        batch.save()
+        arming.arm_all(batch)
+        message = f"“{batch}” is paused, because its run failed. {run.message} {run.remedy} Then choose Reschedule."
+    alert([batch.owner], batch, "run_failed" if batch.suspended else "batch_paused", message, run)
+
+
+def _track_troubled_sites(batch: Batch, run: Run) -> None:
+    lines = run.log.filter(result__in=TROUBLED).order_by("-pk") if run.outcome == Outcome.PARTIAL else run.log.none()
+    troubled = {host_of(url): f"{url}: {detail}" for url, detail in lines.values_list("url", "detail")}
+    streaks = dict(batch.troubles.values_list("host", "runs_in_a_row"))
+    for host in streaks.keys() - troubled.keys():
+        batch.troubles.filter(host=host).delete()
+        visited = map(host_of, run.log.filter(url__contains=host).values_list("url", flat=True))
+        if streaks[host] >= ALERT_AFTER_PARTIAL_RUNS and host in visited:
+            alert([batch.owner], batch, "site_recovered", f"“{batch}” harvests {host} again.", run)
+    for host, example in troubled.items():
+        in_a_row = streaks.get(host, 0) + 1
+        batch.troubles.update_or_create(host=host, defaults={"runs_in_a_row": in_a_row})
+        if in_a_row == ALERT_AFTER_PARTIAL_RUNS:
+            message = (
+                f"“{batch}” has had trouble with {host} in {in_a_row} runs in a row. {example} The schedule goes on."
+            )
+            alert([batch.owner], batch, "site_failing", message, run)

@@ -1,0 +1,119 @@
+"""Starts runs of batches, by hand or by trigger, unless something refuses."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import Count, Q
+
+from collections_app import bulk
+from collections_app.models import Run, SourceKind
+from collections_app.runs.control import RunPlan, start_runs
+from projects.errors import Conflict
+from projects.models import User
+from scheduling.batches.access import lock_for_editor
+from scheduling.batches.config import MOST_ACTIVE_RUNS, Rules, read_rules
+from scheduling.batches.ownership import report_halts
+from scheduling.models import Batch, BatchQuery, OpenRun
+
+_LABELS_LOCK = 0x48617276
+
+
+@dataclass
+class Start:
+    batch_id: UUID
+    trigger_id: UUID | None = None
+    started_by: User | None = None
+    retry_until: datetime | None = None
+    # One of these is set by `start_batches`.
+    run_id: UUID | None = None
+    refusal: str = ""
+
+
+@transaction.atomic
+def run_now(user: User, batch: Batch) -> Run:
+    """One run, also while the batch is suspended or paused. The schedule stays as it was."""
+    start = Start(lock_for_editor(user, batch).pk, started_by=user)
+    start_batches([start])
+    if start.run_id is None:
+        raise Conflict(f"“{batch}” was not started. {start.refusal}")
+    return Run.objects.get(pk=start.run_id)
+
+
+def start_batches(starts: Sequence[Start]) -> None:
+    """The batches must be locked."""
+    ids = {start.batch_id for start in starts}
+    batches = {batch.pk: batch for batch in Batch.objects.filter(pk__in=ids).with_owner_access()}
+    owners = User.objects.in_bulk({batch.owner_id for batch in batches.values() if batch.owner_id})
+    seeds: defaultdict[UUID, list[Any]] = defaultdict(list)
+    for batch_id, seed in BatchQuery.objects.filter(batch__in=ids).values_list("batch", "seed"):
+        seeds[batch_id].append(seed)
+    active, plans, links = _ActiveRuns(ids), [], []
+    for start in starts:
+        batch = batches[start.batch_id]
+        owner, rules = owners.get(batch.owner_id), read_rules(batch.config)
+        if not batch.owner_has_access:
+            start.refusal = batch.halt_reason
+        elif batch.collection_id is None:
+            start.refusal = "It has no target collection yet. Edit it to choose one."
+        elif refusal := active.refusal(batch, rules):
+            start.refusal = refusal
+        else:
+            options = rules.options.model_dump()
+            plan = RunPlan(batch.collection_id, SourceKind.BATCH, batch.pk, batch.name, owner, seeds[batch.pk], options)
+            plan.max_urls, plan.max_age, plan.retry_until = rules.max_urls, rules.max_age, start.retry_until
+            start.run_id, clicker = plan.run_id, start.started_by.pk if start.started_by else None
+            active.add(batch)
+            plans.append(plan)
+            links.append(
+                {"run_id": plan.run_id, "batch_id": batch.pk, "trigger_id": start.trigger_id, "started_by_id": clicker}
+            )
+    start_runs(plans)
+    bulk.insert(OpenRun, links)
+    if unreported := [pk for pk, batch in batches.items() if batch.halt_reported == batch.owner_has_access]:
+        report_halts(Batch.objects.filter(pk__in=unreported))
+
+
+class _ActiveRuns:
+    """Counts pending, running and paused runs, those that are about to be made included."""
+
+    def __init__(self, batch_ids: set[UUID]) -> None:
+        runs = Run.objects.active().filter(source_id__in=batch_ids)
+        self._per_batch = Counter(dict(runs.values_list("source_id").annotate(Count("pk"))))
+        self._about_to_start: list[Batch] = []
+
+    def add(self, batch: Batch) -> None:
+        self._per_batch[batch.pk] += 1
+        if batch.labels:
+            self._about_to_start.append(batch)
+
+    def refusal(self, batch: Batch, rules: Rules) -> str:
+        for criterion in rules.starting_criteria:
+            by_labels, limit = criterion.params.by == "labels", criterion.params.limit
+            if (self._sharing_labels(batch) if by_labels else self._per_batch[batch.pk]) >= limit:
+                runs = "A run" if limit == 1 else f"{limit} runs"
+                whose = "with the same labels" if by_labels else "of it"
+                return f"{runs} {whose} {'is' if limit == 1 else 'are'} still active, and it is exclusive."
+        if self._per_batch[batch.pk] >= MOST_ACTIVE_RUNS:
+            return f"{MOST_ACTIVE_RUNS} runs of it are already active."
+        return ""
+
+    def _sharing_labels(self, batch: Batch) -> int:
+        """Only within one project or one owner's batches, so that a stranger's labels can hold nothing up."""
+        if connection.vendor == "postgresql":  # SQLite has one writer anyway.
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LABELS_LOCK])
+        nearby = Q(batch__project=batch.project_id) | Q(batch__owner=batch.owner_id)
+        labels = list(
+            OpenRun.objects.filter(nearby, run__in=Run.objects.active()).values_list("batch__labels", flat=True)
+        )
+        labels += [
+            other.labels
+            for other in self._about_to_start
+            if other.project_id == batch.project_id or other.owner_id == batch.owner_id
+        ]
+        return sum(batch.labels.items() <= other.items() for other in labels)

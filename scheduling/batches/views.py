@@ -1,0 +1,124 @@
+"""The Batch tab, and the dialog that fills it."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from collections_app.models import Run
+from projects.access import require_analyst
+from projects.queries.views import find_query, tab_context
+from projects.web import SignedInRequest, form_page, posted, redirect_back, refusals_shown_on, table
+from scheduling.batches import editing, ownership, starting
+from scheduling.batches.access import find_batch, require_editor
+from scheduling.batches.forms import BatchForm, CopyIntoBatchForm
+from scheduling.batches.table import paused_together, rows_for
+from scheduling.models import Batch, Execution, State
+from scheduling.triggers.views import preview_context
+
+_RECENT_FIRINGS = 20
+
+
+def copy_into_batch(request: SignedInRequest, query_id: UUID) -> HttpResponse:
+    user, query = request.user, find_query(request, query_id)
+    require_analyst(user, query.project)
+    form = CopyIntoBatchForm(user, query, posted(request))
+
+    def copy() -> HttpResponse:
+        if form.cleaned_data["choice"] == "new":
+            batch = editing.copy_into_new_batch(user, query, form.cleaned_data["name"])
+            messages.success(request, f"The batch “{batch}” is made. Edit it to give it a target and a schedule.")
+        else:
+            editing.copy_into_batch(user, query, form.cleaned_data["batch"])
+            messages.success(request, f"“{query}” has joined the batch “{form.cleaned_data['batch']}”.")
+        return redirect("batch-list")
+
+    return form_page(request, form, copy, "queries/copy_into_batch.html", **tab_context(request, query))
+
+
+def batch_list(request: SignedInRequest) -> HttpResponse:
+    batches = Batch.objects.visible_to(request.user).with_state().select_related("project", "collection", "owner")
+    state = request.GET.get("state", "")
+    page = table(
+        request,
+        batches.in_state(state if state in State.values else None),
+        search=("name", "project__name", "collection__name", "owner__username"),
+        sorts={"newest": "-created_at", "name": "name", "status": "state"},
+    )
+    context = {"page": page, "rows": rows_for(request.user, page), "groups": paused_together(request.user)}
+    return render(request, "batches/list.html", context | {"states": State.choices, "state": state})
+
+
+def batch_page(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
+    batch = find_batch(request.user, batch_id)
+    runs = Run.objects.visible_to(request.user).filter(source_id=batch.pk).select_related("collection")
+    firings = Execution.objects.filter(trigger__batch=batch).select_related("trigger").order_by("-scheduled_at")
+    context = {
+        "batch": batch,
+        "row": rows_for(request.user, [batch])[0],
+        "labels": batch.labels.items(),
+        "triggers": batch.triggers.order_by("created_at"),
+        "firings": firings[:_RECENT_FIRINGS],
+        "page": table(request, runs, sorts={"started": "-created_at"}),
+        "is_watching": batch.watchers.contains(request.user),
+    }
+    return render(request, "batches/batch.html", context)
+
+
+def edit(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
+    batch = find_batch(request.user, batch_id)
+    require_editor(request.user, batch)
+    form = BatchForm(request.user, batch, posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form, {"collection_id": "collection"}):
+            form.save()
+            messages.success(request, f"The batch “{form.cleaned_data['name']}” is saved.")
+            return redirect("batch-list")
+    condition = form.condition if form.is_bound else form.trigger.condition if form.trigger else None
+    return render(request, "batches/edit.html", {"batch": batch, "form": form, **preview_context(condition)})
+
+
+@require_POST
+def suspend(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
+    editing.suspend(request.user, find_batch(request.user, batch_id))
+    return redirect_back(request, "batch-list")
+
+
+@require_POST
+def reschedule(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
+    editing.reschedule(request.user, find_batch(request.user, batch_id))
+    return redirect_back(request, "batch-list")
+
+
+@require_POST
+def reschedule_all(request: SignedInRequest) -> HttpResponse:
+    paused = Batch.objects.editable_by(request.user).exclude(paused_at=None)
+    batches = [batch for batch in paused if batch.pause_cause == request.POST.get("cause")]
+    for batch in batches:
+        editing.reschedule(request.user, batch)
+    messages.success(request, f"Batches rescheduled: {len(batches)}.")
+    return redirect_back(request, "batch-list")
+
+
+@require_POST
+def run_now(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
+    return redirect(starting.run_now(request.user, find_batch(request.user, batch_id)))
+
+
+@require_POST
+def watch(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
+    batch = find_batch(request.user, batch_id)
+    ownership.set_watching(request.user, batch, request.POST.get("watch") == "on")
+    return redirect(batch)
+
+
+def delete(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
+    batch = find_batch(request.user, batch_id)
+    require_editor(request.user, batch)
+    if request.method == "POST":
+        editing.delete_batch(request.user, batch)
+        messages.success(request, f"The batch “{batch}” is deleted. Its documents stay.")
+        return redirect("batch-list")
+    return render(request, "batches/delete.html", {"batch": batch})

@@ -1,0 +1,197 @@
+import json
+from datetime import datetime
+from typing import Self
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q, Subquery
+from django.urls import reverse
+
+from collections_app.models import Collection, Run
+from harvester.engine.failures import Cause
+from projects.models import HARVESTING, NAME_LENGTH, READING, Membership, Project, Record, Role, User
+from projects.queries.seeds import describe_seed, name_for_seed
+from scheduling.triggers.conditions import Condition, read_condition
+
+
+class State(models.TextChoices):
+    """A batch is in the first of these that holds."""
+
+    NO_OWNER = "no_owner", "No owner"
+    NO_ACCESS = "no_access", "No access"
+    PAUSED = "paused", "Paused"
+    DISABLED = "disabled", "Disabled"
+    UNSCHEDULED = "unscheduled", "Not scheduled"
+    SCHEDULED = "scheduled", "Scheduled"
+
+
+class BatchQuerySet(models.QuerySet["Batch"]):
+    def visible_to(self, user: User, roles: tuple[Role, ...] = READING) -> Self:
+        """A batch is as hidden as its target."""
+        untargeted = Q(collection=None, project__in=Project.objects.visible_to(user, roles))
+        return self.filter(untargeted | Q(collection__in=Collection.objects.visible_to(user, roles)))
+
+    def editable_by(self, user: User) -> Self:
+        return self.visible_to(user, HARVESTING)
+
+    def with_owner_access(self) -> Self:
+        in_project = Membership.objects.filter(project=OuterRef("project"), user=OuterRef("owner"), role__in=HARVESTING)
+        in_target = Collection.objects.granted_to(OuterRef("owner"), HARVESTING).filter(pk=OuterRef("collection"))
+        has_rights = Q(owner__is_superuser=True) | Q(Exists(in_project), collection=None) | Q(Exists(in_target))
+        return self.annotate(
+            owner_has_access=models.Case(models.When(has_rights, owner__is_active=True, then=True), default=False)
+        )
+
+    def in_state(self, state: str | None) -> Self:
+        """After `with_state`. No state means any."""
+        return self.filter(Q(state=state)) if state else self
+
+    def with_state(self) -> Self:
+        triggers = Trigger.objects.filter(batch=OuterRef("pk"), enabled=True)
+        upcoming = triggers.exclude(next_fire_at=None).order_by("next_fire_at")
+        will_fire = Exists(triggers.filter(Q(next_fire_at__isnull=False) | Q(kind="on_finish")))
+        runs = Run.objects.filter(source_id=OuterRef("pk")).order_by("-created_at")
+        return self.with_owner_access().annotate(
+            state=models.Case(
+                models.When(owner=None, then=models.Value(State.NO_OWNER.value)),
+                models.When(Q(owner_has_access=False), then=models.Value(State.NO_ACCESS.value)),
+                models.When(paused_at__isnull=False, then=models.Value(State.PAUSED.value)),
+                models.When(suspended=True, then=models.Value(State.DISABLED.value)),
+                models.When(Q(collection=None) | ~Q(will_fire), then=models.Value(State.UNSCHEDULED.value)),
+                default=models.Value(State.SCHEDULED.value),
+            ),
+            next_fire_at=Subquery(upcoming.values("next_fire_at")[:1]),
+            last_run_at=Subquery(runs.values("created_at")[:1]),
+        )
+
+
+class Batch(Record):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
+    name = models.CharField(max_length=NAME_LENGTH)
+    collection = models.ForeignKey(Collection, models.SET_NULL, null=True, related_name="batches")
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="batches")
+    watchers = models.ManyToManyField(User, related_name="watched_batches")
+    labels = models.JSONField(default=dict)
+    # Options, filters and criteria: the API's `config`, but for its seeds.
+    config = models.JSONField(default=dict)
+
+    suspended = models.BooleanField(default=False)
+    paused_at = models.DateTimeField(null=True)
+    pause_cause = models.CharField(max_length=20, blank=True)
+    pause_message = models.TextField(blank=True)
+    # The managers know that it has no owner, or none with access.
+    halt_reported = models.BooleanField(default=False)
+
+    objects = BatchQuerySet.as_manager()
+
+    # From `with_state`.
+    owner_has_access: bool
+    state: str
+    next_fire_at: datetime | None
+    last_run_at: datetime | None
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("batch", args=[self.pk])
+
+    @property
+    def is_on_hold(self) -> bool:
+        return self.suspended or self.paused_at is not None or self.collection_id is None
+
+    @property
+    def state_label(self) -> str:
+        return str(State(self.state).label)
+
+    @property
+    def next_run_at(self) -> datetime | None:
+        return self.next_fire_at if self.state == State.SCHEDULED else None
+
+    @property
+    def pause_remedy(self) -> str:
+        return Cause(self.pause_cause).remedy if self.pause_cause else ""
+
+    @property
+    def halt_reason(self) -> str:
+        """Why it cannot run with its owner's rights. Empty if it can."""
+        if self.owner is None:
+            return "It has no owner."
+        if not self.owner.is_active:
+            return f"Its owner, {self.owner}, has been deactivated."
+        if not self.owner_has_access:
+            return f"Its owner, {self.owner}, may no longer harvest into “{self.collection or self.project}”."
+        return ""
+
+
+class BatchQuery(models.Model):
+    """A copy: it knows nothing of the saved query that it came from."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="queries")
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    seed = models.JSONField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name or name_for_seed(self.seed)
+
+    @property
+    def summary(self) -> str:
+        return describe_seed(self.seed)
+
+
+class Trigger(Record):
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="triggers")
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    kind = models.CharField(max_length=20)
+    params = models.JSONField(null=True)
+    enabled = models.BooleanField(default=True)
+    made_in_form = models.BooleanField(default=False)
+    # None while it is disabled, its batch is on hold, or it waits for a run to finish.
+    next_fire_at = models.DateTimeField(null=True, db_index=True)
+
+    def __str__(self) -> str:
+        return self.name or self.condition.summary()
+
+    @property
+    def condition(self) -> Condition:
+        return read_condition(json.dumps({"kind": self.kind, "params": self.params}))
+
+    @condition.setter
+    def condition(self, condition: Condition) -> None:
+        self.kind, self.params = condition.kind, condition.model_dump().get("params")
+
+
+class Execution(models.Model):
+    trigger = models.ForeignKey(Trigger, models.CASCADE, related_name="executions", db_index=False)
+    scheduled_at = models.DateTimeField()
+    executed_at = models.DateTimeField()
+    # More than one for a catch-up.
+    slots = models.PositiveIntegerField()
+    run_id = models.UUIDField(null=True)
+    reason = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["trigger", "scheduled_at"], name="one_firing_per_slot")]
+
+
+class OpenRun(models.Model):
+    """A batch's run whose end has yet to be acted on."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="open_runs")
+    # By value: deleting the trigger must not turn its run into a manual one.
+    trigger_id = models.UUIDField(null=True)
+    started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+
+
+class SiteTrouble(models.Model):
+    """How many of a batch's runs in a row could not harvest a starting page on this host."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="troubles", db_index=False)
+    host = models.CharField(max_length=255)
+    runs_in_a_row = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "host"], name="one_trouble_per_site")]

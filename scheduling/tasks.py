@@ -1,0 +1,45 @@
+"""The two Celery tasks. Neither takes an argument: each looks in the database for what there is to do."""
+
+import faulthandler
+import sys
+
+from celery.worker import state as worker_state
+
+from collections_app import heartbeats
+from collections_app.harvesting import frontier, upkeep
+from collections_app.models import Heartbeat
+from harvester.celery import app, wake_workers
+from scheduling.batches.settling import settle, settle_finished_runs
+from scheduling.triggers.firing import fire_due_triggers
+
+LINGER_SECONDS = 20
+HUNG_AFTER_SECONDS = 120
+
+
+@app.task(name="tick")
+def tick() -> None:
+    """Sent by Beat every second, to a consumer that never harvests."""
+    fire_due_triggers()
+    upkeep.attend()
+    settle_finished_runs()
+    quiet = heartbeats.silent_parts(heartbeats.BEAT_EVERY)
+    if Heartbeat.Part.SCHEDULER in quiet:
+        heartbeats.beat(Heartbeat.Part.SCHEDULER)
+    if Heartbeat.Part.WORKER in quiet or frontier.waiting().exists():
+        wake_workers()
+
+
+@app.task(name="harvest")
+def harvest() -> None:
+    from collections_app.harvesting.worker import work  # The scheduler's process has no use for the engine.
+
+    try:
+        work(on_run_end=settle, carry_on=_carry_on, linger_seconds=LINGER_SECONDS)
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+def _carry_on() -> bool:
+    # A parser that hangs holds the GIL, so only this timer, which runs in C, can end the process for a restart.
+    faulthandler.dump_traceback_later(HUNG_AFTER_SECONDS, exit=True, file=sys.__stderr__ or sys.stderr)
+    return worker_state.should_stop is None and worker_state.should_terminate is None

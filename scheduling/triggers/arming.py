@@ -1,0 +1,36 @@
+"""Sets when each trigger is next due. The batch must be locked."""
+
+from django.utils import timezone
+
+from collections_app.models import Run
+from scheduling.models import Batch, Trigger
+from scheduling.triggers.conditions import OnFinish
+
+
+def arm(trigger: Trigger, batch: Batch, *, start_chain: bool = True) -> None:
+    """From now on. Without `start_chain`, an `on_finish` trigger waits for a run that something else starts."""
+    condition, now = trigger.condition, timezone.now()
+    if batch.is_on_hold or not trigger.enabled:
+        trigger.next_fire_at = None
+    elif isinstance(condition, OnFinish):
+        starts = start_chain and not batch.open_runs.filter(run__in=Run.objects.active()).exists()
+        trigger.next_fire_at = now + condition.delay if starts else None
+    else:
+        trigger.next_fire_at = condition.next_after(now)
+    trigger.save()
+
+
+def arm_all(batch: Batch) -> None:
+    for trigger in batch.triggers.all():
+        arm(trigger, batch)
+
+
+def arm_after_run(batch: Batch, run: Run) -> None:
+    """One chain per trigger: one that is already due, or whose own run is still going, is left alone."""
+    if batch.is_on_hold or run.finished_at is None:
+        return
+    for trigger in batch.triggers.filter(kind="on_finish", enabled=True, next_fire_at=None):
+        condition = trigger.condition
+        if isinstance(condition, OnFinish) and not batch.open_runs.filter(trigger_id=trigger.pk).exists():
+            trigger.next_fire_at = run.finished_at + condition.delay
+            trigger.save(update_fields=["next_fire_at"])

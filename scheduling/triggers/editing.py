@@ -1,0 +1,69 @@
+"""Adding, changing and removing a batch's triggers."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+
+from projects import audit
+from projects.errors import Conflict
+from projects.models import User
+from scheduling.batches.access import lock_for_editor
+from scheduling.models import Batch, Trigger
+from scheduling.triggers.arming import arm
+from scheduling.triggers.conditions import Condition, in_zone_of
+
+MOST_TRIGGERS = 100
+
+
+def find_trigger(user: User, trigger_id: UUID) -> Trigger:
+    return get_object_or_404(Trigger.objects.filter(batch__in=Batch.objects.visible_to(user)), pk=trigger_id)
+
+
+@transaction.atomic
+def add_trigger(user: User, batch: Batch, name: str, condition: Condition, *, in_form: bool = False) -> Trigger:
+    batch = lock_for_editor(user, batch)
+    if batch.triggers.count() >= MOST_TRIGGERS:
+        raise Conflict(f"A batch has at most {MOST_TRIGGERS} triggers.")
+    trigger = Trigger(batch=batch, name=name, made_in_form=in_form)
+    trigger.condition = in_zone_of(condition, user.timezone)
+    # Whoever picks a schedule in the form expects the batch to run without being started by hand first.
+    arm(trigger, batch, start_chain=in_form)
+    audit.record(user, "batch.trigger_added", batch, trigger.condition.summary())
+    return trigger
+
+
+@transaction.atomic
+def change_trigger(user: User, trigger: Trigger, name: str, condition: Condition, *, in_form: bool = False) -> Trigger:
+    batch, trigger = _lock(user, trigger)
+    before, was_due = (trigger.name, trigger.condition), trigger.next_fire_at is not None
+    trigger.name, trigger.condition = name, in_zone_of(condition, user.timezone)
+    if trigger.condition == before[1]:
+        trigger.save()
+    else:
+        arm(trigger, batch, start_chain=in_form or was_due)
+    if (trigger.name, trigger.condition) != before:
+        audit.record(user, "batch.trigger_changed", batch, trigger.condition.summary())
+    return trigger
+
+
+@transaction.atomic
+def set_enabled(user: User, trigger: Trigger, enabled: bool) -> Trigger:
+    batch, trigger = _lock(user, trigger)
+    if trigger.enabled != enabled or trigger.next_fire_at is None:
+        trigger.enabled = enabled
+        arm(trigger, batch)
+        audit.record(user, f"batch.trigger_{'enabled' if enabled else 'disabled'}", batch, str(trigger))
+    return trigger
+
+
+@transaction.atomic
+def delete_trigger(user: User, trigger: Trigger) -> None:
+    batch, trigger = _lock(user, trigger)
+    audit.record(user, "batch.trigger_deleted", batch, str(trigger))
+    trigger.delete()
+
+
+def _lock(user: User, trigger: Trigger) -> tuple[Batch, Trigger]:
+    batch = lock_for_editor(user, trigger.batch)
+    return batch, get_object_or_404(batch.triggers, pk=trigger.pk)

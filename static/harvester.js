@@ -1,0 +1,36 @@
+const all = (selector) => [...document.querySelectorAll(selector)];
+
+for (const input of all("[name=detected_timezone]")) input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+for (const dialog of all("dialog[open]")) {
+  dialog.close();
+  dialog.showModal();
+  dialog.addEventListener("cancel", () => location.assign(dialog.dataset.back));
+}
+
+// data-when="kind=interval time_of_day" shows a part of a form only while that choice is made.
+const showChosenParts = () => {
+  for (const part of all("[data-when]")) {
+    const [name, values] = part.dataset.when.split("=");
+    part.hidden = !values.split(" ").includes(part.closest("form").elements[name].value);
+  }
+};
+document.addEventListener("change", showChosenParts);
+showChosenParts();
+
+document.addEventListener("click", ({ target }) => {
+  const revealed = document.getElementById(target.closest("[data-reveals]")?.dataset.reveals);
+  if (!revealed) return;
+  revealed.hidden = false;
+  revealed.querySelector("input")?.select();
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submits]")) target.form.requestSubmit();
+});
+
+// A refresh must not take away what someone is typing, or move the keyboard's focus.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  const { target } = event.detail;
+  if (target.matches("[data-live]") && target.querySelector(":focus-visible, :active")) event.preventDefault();
+});
