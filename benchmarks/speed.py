@@ -80,7 +80,11 @@ def time_peer(data: Path, workload: Workload, urls: list[str], state: Path) -> f
     (listed := state.with_suffix(".txt")).write_text("\n".join(urls))
     script, *arguments = workload.peer
     started = time.perf_counter()
-    subprocess.run([UV, "run", "-q", "--script", data / "peers" / script, listed, state, *arguments], check=True, capture_output=True)
+    subprocess.run(
+        [UV, "run", "-q", "--script", data / "peers" / script, listed, state, *arguments],
+        check=True,
+        capture_output=True,
+    )
     return time.perf_counter() - started
 
 

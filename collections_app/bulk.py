@@ -28,7 +28,8 @@ def insert(
         tail += f" ON CONFLICT ({', '.join(map(quote, unique))}) DO UPDATE SET {updates}"
     if returning:
         tail += f" RETURNING {', '.join(map(quote, returning))}"
-    one_row, step, returned = f"({', '.join(['%s'] * len(columns))})", _MOST_PARAMETERS // len(columns), []
+    one_row, step = f"({', '.join(['%s'] * len(columns))})", _MOST_PARAMETERS // len(columns)
+    returned: list[tuple] = []
     with database.cursor() as cursor:
         for start in range(0, len(rows), step):
             chunk = rows[start : start + step]

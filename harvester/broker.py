@@ -12,7 +12,8 @@ from kombu.utils.json import dumps, loads
 class Channel(virtual.Channel):
     @cached_property
     def _database(self) -> sqlite3.Connection:
-        path = self.connection.client.transport_options["path"]
+        client: Any = self.connection.client
+        path = client.transport_options["path"]
         database = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
         # A message only says "look", so none is worth waiting for the disk.
         database.executescript(

@@ -44,7 +44,7 @@ def viewers_time_zone(get_response: View) -> View:
 
 
 class SignInRequired(LoginRequiredMiddleware):
-    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:  # type: ignore[override]
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:
         # The API takes tokens only, and checks them itself. Its description is the same for everyone.
         if is_api(request) or request.path.startswith("/.well-known/"):
             return None

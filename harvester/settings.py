@@ -59,7 +59,7 @@ if _database["ENGINE"] == "django.db.backends.sqlite3":
 DATABASES = {"default": _database | {"CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CELERY_BROKER_URL = _setting("BROKER_URL", "embedded://")
+CELERY_BROKER_URL = _setting("BROKER_URL", "embedded://localhost")
 CELERY_BROKER_TRANSPORT_OPTIONS = {} if _setting("BROKER_URL") else {"path": str(HOME / "broker.sqlite3")}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True

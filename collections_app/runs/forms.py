@@ -23,7 +23,7 @@ class OptionsForm(forms.Form):
     all_images = _switch("all_images")
     screenshots = _switch("screenshots")
     disable_adblocker = _switch("disable_adblocker")
-    render = forms.ChoiceField(
+    render = forms.ChoiceField(  # type: ignore[assignment]
         label="Use a browser",
         required=False,
         choices=[("auto", "Automatically, where a page needs it"), ("always", "Always"), ("never", "Never")],

@@ -49,6 +49,7 @@ class _Child:
         self.process = subprocess.Popen(
             command_line(*self._arguments),
             stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,  # Only Celery's farewell goes there. The log is on standard error.
             env=os.environ | {_SUPERVISED: "1"},
             start_new_session=True,
         )

@@ -50,7 +50,7 @@ class AdBlocker:
         # The lists exempt local addresses to spare developers. Here they are sites like any other.
         is_local = host == "localhost" or not re.search(r"[a-z]\.?$", host)
         rules = self._engine.url_cosmetic_resources(f"https://{'unlisted.invalid' if is_local else host}/")
-        return _index(frozenset(rules.hide_selectors)), rules.exceptions, not rules.generichide
+        return _index(frozenset(rules.hide_selectors)), rules.exceptions, not rules.generichide  # type: ignore[attr-defined]
 
 
 class _SelectorIndex:

@@ -89,7 +89,7 @@ def _candidates(text: str, is_table: bool, found: UrlList) -> Iterator[tuple[int
 
 
 def _bookmarks(html: str) -> Iterator[tuple[int, str]]:
-    for link in BeautifulSoup(html, "html.parser").find_all("a", href=_HAS_SCHEME.match):
+    for link in BeautifulSoup(html, "html.parser").find_all("a", href=re.compile("^https?://", re.IGNORECASE)):
         yield link.sourceline or 1, str(link["href"])
 
 

@@ -88,7 +88,9 @@ class Api:
         data = None if body is None else json.dumps(body).encode()
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
         try:
-            answer = urllib.request.urlopen(urllib.request.Request(f"{self.url}/v1{path}", data, headers, method=method))
+            answer = urllib.request.urlopen(
+                urllib.request.Request(f"{self.url}/v1{path}", data, headers, method=method)
+            )
         except urllib.error.HTTPError as refusal:
             answer = refusal
         with answer:

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from frostwork.encoding import detect_encoding
 from playwright.async_api import CDPSession, Error, Request
 from playwright.async_api import Response as BrowserResponse
-from w3lib.encoding import detect_encoding, http_content_type_encoding
+from w3lib.encoding import http_content_type_encoding
 
 from harvester.engine.ads import AdBlocker
 from harvester.engine.failures import Failure
@@ -136,6 +137,7 @@ class Traffic:
 
 def _replay(page: Response) -> dict[str, Any]:
     """The answer that we already hold, so that source, text and screenshot all come from one fetch."""
+    # What w3lib decodes with, but under the name that browsers know.
     encoding = detect_encoding(page.body, http_content_type_encoding(page.header("content-type")), url=page.url)
     headers = [(name, value) for name, value in page.headers if name.lower() not in _HEADERS_NOT_REPLAYED]
     headers.append(("Content-Type", f"text/html; charset={encoding}"))

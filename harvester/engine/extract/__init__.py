@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from harvester.engine.ads import AdBlocker
 from harvester.engine.extract.boilerplate import main_content
 from harvester.engine.extract.images import image_urls
-from harvester.engine.extract.signature import script_signature
+from harvester.engine.extract.signature import active_features, script_signature
 from harvester.engine.extract.text import drop_unseen, text_of
 from harvester.engine.options import Options
 from harvester.engine.response import Response
@@ -57,12 +57,14 @@ def extract_html(html: str, url: str, options: Options, ads: AdBlocker) -> Conte
     title = " ".join(title_node.text().split())[:MAX_TITLE_LENGTH] if title_node else ""
     if options.blocks_ads:
         _drop_ads(tree, ads.hiding_selectors(html, url))
-    signature = script_signature(tree, url)
+    features = active_features(tree, url)
     images = image_urls(tree, url) if options.all_images else []
     if tree.body is None:
-        return Content(title, "", script_signature=signature)
+        return Content(title, "", script_signature=script_signature(features, None, url))
     drop_unseen(tree.body)
-    text = text_of(tree.body if options.full_page else main_content(tree.body))
+    content = tree.body if options.full_page else main_content(tree.body)
+    signature = script_signature(features, content, url)
+    text = text_of(content)
     if not text and not options.full_page:
         return extract_html(html, url, options.model_copy(update={"full_page": True}), ads)
     pictures = "" if text else " ".join(src for src in image_urls(tree, url) if not src.startswith("data:"))

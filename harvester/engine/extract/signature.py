@@ -14,16 +14,21 @@ _PLACEHOLDERS = ":is(div,section,main,article,ul,ol,table,tbody,p,span[id],td[id
 _MARKED_AS_WAITING = ':is(div,section,p)[id]:not(:has(*)):lexbor-contains("loading" i)'
 _WRITES_TO_PAGE = re.compile(r"innerHTML|innerText|textContent|document\.write|insertAdjacent|\.(?:html|text)\(")
 _STRINGS = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
+_PATHS = re.compile(r"""(["'])[\w.:?=&%#-]*[/.][\w./:?=&%#-]*\1""")
 _TOKENS = re.compile(r"\b(?=[a-zA-Z_]*\d)\w+")
 
 
-def script_signature(tree: LexborHTMLParser, url: str) -> str:
-    """A hash of the page's scripts and frames, and of the gaps that they might fill. Empty if it has none."""
-    features = {feature for node in tree.css(_ACTIVE) if (feature := _active_feature(node, url))}
+def active_features(tree: LexborHTMLParser, url: str) -> set[str]:
+    """The scripts, frames and redirects that could make a browser show other text."""
+    return {feature for node in tree.css(_ACTIVE) if (feature := _active_feature(node, url))}
+
+
+def script_signature(features: set[str], content: LexborNode | None, url: str) -> str:
+    """A hash of the features, and of the gaps in the content that they might fill. Empty if there are no features."""
     if not features:
         return ""
-    features.update(_placeholders(tree))
-    return hashlib.sha256("\n".join([host_of(url), *sorted(features)]).encode()).hexdigest()[:24]
+    parts = features | set(_placeholders(content) if content else ())
+    return hashlib.sha256("\n".join([host_of(url), *sorted(parts)]).encode()).hexdigest()[:24]
 
 
 def _active_feature(node: LexborNode, url: str) -> str:
@@ -37,11 +42,11 @@ def _active_feature(node: LexborNode, url: str) -> str:
     if source:
         return source.lstrip("./")
     code = node.text()
-    return _TOKENS.sub("0", code if _WRITES_TO_PAGE.search(code) else _STRINGS.sub("''", code))
+    return _TOKENS.sub("0", (_PATHS if _WRITES_TO_PAGE.search(code) else _STRINGS).sub("''", code))
 
 
-def _placeholders(tree: LexborHTMLParser) -> Iterator[str]:
-    for node in tree.css(f"{_PLACEHOLDERS},{_MARKED_AS_WAITING}"):
+def _placeholders(content: LexborNode) -> Iterator[str]:
+    for node in content.css(f"{_PLACEHOLDERS},{_MARKED_AS_WAITING}"):
         attributes = node.attributes
         if node.tag == "span" and _is_link_target(node):
             continue

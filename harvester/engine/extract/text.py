@@ -4,10 +4,10 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-_UNSEEN = (
-    "script,style,noscript,template,svg,iframe,object,canvas,video,audio,select,textarea,button,datalist,title,"
-    'dialog:not([open]),[hidden]:not([hidden="until-found"]),[style*="none" i],[style*="hidden" i]'
+_NEVER_TEXT = (
+    "script style noscript template svg iframe object canvas video audio select textarea button datalist title"
 )
+_MAYBE_HIDDEN = 'dialog:not([open]),[hidden]:not([hidden="until-found"]),[style*="none" i],[style*="hidden" i]'
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _BLOCKS = (
     ":is(p,div,li,dt,dd,tr,h1,h2,h3,h4,h5,h6,br,hr,td,th,pre,ul,ol,dl,table,caption,blockquote,section,article,main,"
@@ -19,11 +19,15 @@ _LEADING_SPACE = re.compile(r"^[ \t]+", re.MULTILINE)
 
 
 def drop_unseen(body: LexborNode) -> None:
-    for node in body.css(_UNSEEN):
+    for node in body.css(f":is({_NEVER_TEXT.replace(' ', ',')})"):
+        node.decompose(recursive=False)
+    for node in body.css(_MAYBE_HIDDEN):
         attributes = node.attributes
-        style = attributes.get("style") or ""
-        only_styled = style and "hidden" not in attributes and node.tag not in _UNSEEN.split(",")
-        if node.tag != "body" and (not only_styled or _HIDING_STYLE.search(style)):
+        is_hidden = (
+            node.tag == "dialog" or "hidden" in attributes or _HIDING_STYLE.search(attributes.get("style") or "")
+        )
+        # An empty one stays: it has no text to lose, and shows where a script may put some.
+        if is_hidden and node.tag != "body" and node.first_child is not None:
             node.decompose(recursive=False)
 
 

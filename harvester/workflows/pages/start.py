@@ -25,7 +25,9 @@ def healthz(request: HttpRequest) -> HttpResponse:
         silent = silent_parts()
     except DatabaseError:
         silent = ["database"]
-    return JsonResponse({"status": "waiting" if silent else "ok", "silent": silent}, status=503 if silent else 200)
+    answer = JsonResponse({"status": "waiting" if silent else "ok", "silent": silent}, status=503 if silent else 200)
+    answer._has_been_logged = True  # type: ignore[attr-defined]  # Polled all the time, and a 503 is no fault of ours.
+    return answer
 
 
 @login_not_required

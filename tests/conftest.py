@@ -1,0 +1,83 @@
+import os
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+import time_machine
+from hypothesis import settings as hypothesis_settings
+
+from harvester.engine import http
+from tests.support.people import Person
+from tests.support.site import Site
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(http, "PAUSES_BETWEEN_TRIES", (0.01, 0.01))
+
+
+@pytest.fixture
+def site():
+    site = Site()
+    yield site
+    site.stop()
+
+
+@pytest.fixture
+def other_site():
+    """Under another host name."""
+    site = Site("localhost")
+    yield site
+    site.stop()
+
+
+@pytest.fixture
+def analyst(db):
+    return Person("analyst")
+
+
+@pytest.fixture
+def admin(db):
+    return Person("admin", is_superuser=True)
+
+
+@pytest.fixture
+def join(db):
+    """Make a new user a member of `project`, by the hand of its `manager`."""
+
+    def join(manager, project, role, name=None):
+        person = Person(name or f"other-{role}")
+        manager.api("PUT", f"/projects/{project}/members/{person.name}", {"role": role})
+        return person
+
+    return join
+
+
+class Clock:
+    def __init__(self, traveller):
+        self._traveller = traveller
+
+    def set(self, moment):
+        self._traveller.move_to(datetime.fromisoformat(moment).astimezone(UTC))
+
+    def advance(self, **span):
+        self._traveller.shift(timedelta(**span))
+
+
+@pytest.fixture
+def clock():
+    """It starts on a Monday at noon UTC, and goes on ticking."""
+
+    with time_machine.travel(datetime(2027, 3, 1, 12, tzinfo=UTC)) as traveller:
+        yield Clock(traveller)
+
+
+@pytest.fixture
+def outside_data():
+    folder = Path(os.environ.get("HARVESTER_TEST_DATA", Path(__file__).parents[2] / "shared"))
+    if not folder.is_dir():
+        pytest.skip("The outside test data is not here. HARVESTER_TEST_DATA names its folder.")
+    return folder

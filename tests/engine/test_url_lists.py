@@ -1,0 +1,132 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harvester.engine import url_lists
+from harvester.engine.url_lists import read_url_file, read_url_list, write_url_list
+from harvester.engine.urls import InvalidUrl, normalise_url
+
+A, B = CLEAN = ["https://example.org/news", "https://example.com/a?b=1"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{A}\n{B}\n",
+        f"\ufeff  {A}  \r\n\r\n\t{B}\r\n",
+        f"{A}\r{B}",
+        "example.org/news\nEXAMPLE.com/a?b=1",
+        f"HTTPS://Example.org/news#top\n{B}&utm_source=mail\n{A}",
+        f"{A}; {B}",
+        f"{A};{B}",
+        f"{A},{B}",
+        f"{A} {B}",
+        f"{A};\n{B};",
+        f"{A},,\n{B},,\n,,",
+        f'"{A}"\n"{B}"',
+        f"- <{A}>\n- <{B}>",
+        f"1. {A}\n2. {B}",
+        f"# sources\n{A}\n# more\n{B}",
+        f"URL\n{A}\n{B}",
+        f"Pages of example.org\n\nurl\n{A}\n{B}",
+        f"sources.csv\n{A}\n{B}",
+        f"Name,URL,Notes\nOne,{A},x\nTwo,{B},",
+        f"sep=;\nName;URL\nOne;{A}\n;\nTwo;{B}",
+        f"Our sources,,\n\nURL,Desk,Count\n{A},energy,1\n{B},water,2",
+        f'#,Link,Notes\n1,{A},"two\nlines"\n2,{B},"see https://example.net, too"',
+        f"site\turl\nexample.org\t{A}\nexample.com\t{B}",
+        f"URL,Found on\n{A},https://example.net/\n{B},https://example.net/",
+        f"One|{A}\nTwo|{B}",
+        f"{A},energy\n{B},water",
+        f"{A} The news page\n{B}",
+        f'<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL><DT><A HREF="{A}">One</A>\n<DT><A HREF="{B}">Two</A></DL>',
+    ],
+)
+def test_list_as_people_write_it_reads_like_a_clean_one(text):
+    found = read_url_list(text)
+    assert (found.urls, found.problems) == (CLEAN, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_file_reads_the_same_in_any_encoding(encoding):
+    found = read_url_file("Größe der Straße;Adresse\nBücher für später;https://example.org/bücher\n".encode(encoding))
+    assert found.urls == ["https://example.org/b%C3%BCcher"]
+
+
+@pytest.mark.parametrize(
+    "urls",
+    [
+        ["https://example.org/wiki/Washington,_D.C."],
+        ["https://example.org/a;jsessionid=1", "https://example.org/b;jsessionid=2"],
+        ["https://example.org/?ids=1,2", "https://example.org/?ids=3,4"],
+        [A, B, "https://example.org/map/@52.1,4.3"],
+        ["https://archive.example/2020/https://example.org/"],
+    ],
+)
+def test_separators_inside_addresses_stay(urls):
+    assert read_url_list("\n".join(urls)).urls == urls
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        (f"{A}\n\nnot an address\n{B}", "Line 3: “not an address” is not a valid web address."),
+        (f"htp://example.org\n{A}", "Line 1: “htp://example.org” must start with http:// or https://."),
+        (f"{A}\nfile:///etc/hosts", "Line 2: “file:///etc/hosts” must start with"),
+        (f"{A}\nhttp://", "Line 2:"),
+        (f"{A}\n2027", "Line 2: “2027” is not"),
+        ("https://example.org/my report.pdf", "Line 1: “https://example.org/my report.pdf” has a space"),
+        ("https://me:secret@example.org/", "Line 1: “https://…@example.org/” holds a user name or password"),
+        (f"Name,URL\nOne,{A}\nTwo,", "Line 3: “Two” has no address."),
+        (f"Old link,New link\n{A},{B}", "“Old link” and “New link” all hold addresses"),
+        ("https://example.org/a,1\nhttps://example.org/b,2", "unclear whether “,” separates columns"),
+        (f"https://example.org/{'a' * 3000}", "longer than 2,048 characters"),
+    ],
+)
+def test_what_cannot_be_used_is_reported_with_its_cause(text, problem):
+    assert problem in " ".join(read_url_list(text).problems)
+
+
+def test_binary_file_is_refused():
+    assert "not a text file" in read_url_file(b"PK\x03\x04\x00\x00", "list.xlsx").problems[0]
+
+
+def test_list_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(url_lists, "MAX_URLS", 3)
+    assert "at most 3" in read_url_list("\n".join(f"{A}/{n}" for n in range(5))).problems[0]
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ("localhost:8000/a", "http://localhost:8000/a"),
+        ("192.0.2.1", "http://192.0.2.1/"),
+        ("http://0x7f.1/", "http://127.0.0.1/"),
+        ("https://example.org:443/a/../b", "https://example.org/b"),
+        ("bücher.example", "https://xn--bcher-kva.example/"),
+        ("https://example.org/#/inbox", "https://example.org/#/inbox"),
+    ],
+)
+def test_address_has_one_spelling(typed, kept):
+    assert normalise_url(typed) == kept
+
+
+@given(st.lists(st.text("ab1,;|=?/'\"%#! .", max_size=12), min_size=1, max_size=5))
+def test_saved_list_reads_back_unchanged(paths):
+    urls = list(dict.fromkeys(normalise_url(f"https://example.org/{path}") for path in paths))
+    found = read_url_list(write_url_list(urls))
+    assert (found.urls, found.problems) == (urls, [])
+
+
+@given(st.lists(st.sampled_from([A, "example.org", ",", ";", "\t", '"', "\n", "\r", " ", "url", "\x00", "#", "1"])))
+def test_any_text_gives_addresses_or_problems(pieces):
+    for url in read_url_list("".join(pieces)).urls:
+        assert normalise_url(url) == url
+
+
+@pytest.mark.parametrize(
+    "typed", ["", "news", "http://a b/", "http://example..org", "javascript:alert(1)", "/path", "1.5"]
+)
+def test_malformed_address_is_refused(typed):
+    with pytest.raises(InvalidUrl):
+        normalise_url(typed)

@@ -1,0 +1,67 @@
+"""A worker's death is no failure."""
+
+import pytest
+
+from collections_app.harvesting import frontier, saving, upkeep
+from collections_app.harvesting.history import History
+from collections_app.harvesting.judging import failed
+from harvester.engine.failures import Cause, Failure
+from tests.support.people import drain
+from tests.support.site import article
+
+
+def claim():
+    lease = frontier.open_lease(None)
+    return lease, frontier.claim(lease, 4, full_hosts=[], full_runs=[], is_idle=True)
+
+
+@pytest.fixture
+def die(clock):
+    """Take work as a worker does, and fall silent."""
+
+    def die():
+        held = claim()
+        clock.advance(seconds=20)
+        upkeep.attend()
+        return held
+
+    return die
+
+
+@pytest.fixture
+def job(site, analyst):
+    job = analyst.job(*(site.serve(f"/{n}", article(f"Page {n}.")) for n in range(3)))
+    job.start()
+    return job
+
+
+def test_run_resumes_after_deaths_and_nothing_is_paused(job, die):
+    die()
+    die()
+    drain()
+    (run,) = job.runs()
+    assert (run["outcome"], run["counts"]["new"], job.owner.alerts()) == ("succeeded", 3, [])
+
+
+def test_only_the_page_that_kills_three_times_is_given_up(job, die, site):
+    die()
+    die()
+    assert [each.urls for each in die()[1]] == [[site.url("/0")]]
+    drain()
+    (line,) = job.owner.items(f"/runs/{job.runs()[0]['id']}/logs?result=failed")
+    assert (line["url"], sorted(job.texts())) == (site.url("/0"), ["Page 1.", "Page 2."])
+    assert "died 3 times" in line["detail"]
+
+
+def test_worker_that_was_taken_for_dead_cannot_write(job, die):
+    lease, slices = die()
+    late = failed(slices[0].urls[0], History(), Failure(Cause.UNREACHABLE, "Late."))
+    with pytest.raises(frontier.LeaseLost):
+        saving.save(lease, slices, [late], lambda run: None)
+    assert job.runs()[0]["counts"]["failed"] == 0
+
+
+def test_one_worker_at_a_time_holds_a_host(job, site, other_site, analyst):
+    claim()
+    analyst.job(site.url("/0"), other_site.url("/")).start()
+    assert [each.host for each in claim()[1]] == ["localhost"]
