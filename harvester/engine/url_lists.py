@@ -102,7 +102,7 @@ def _plain_lines(lines: list[str], found: UrlList) -> Iterator[tuple[int, str]]:
         else:
             words = [_clean(word) for word in _BETWEEN_WORDS.split(line) if _clean(word)]
         urls = [word for word in words if _HAS_SCHEME.match(word)] or [word for word in words if _is_url(word)]
-        if len(words) > len(urls) == 1 and words[0] == urls[0] and re.search(rf"/|\.{_FILE_NAME}$", words[-1]):
+        if len(words) > len(urls) == 1 and words[0] == urls[0] and not _is_labelled(line, words):
             found.problems.append(f"Line {number}: “{_shorten(line)}” has a space. If it belongs there, write %20.")
         elif len(urls) < len(words) and urls and not _HAS_SCHEME.match(urls[0]) and not started and words[0] != urls[0]:
             found.headings.append(line)  # A title that mentions a site, such as "Pages of example.org".
@@ -113,6 +113,13 @@ def _plain_lines(lines: list[str], found: UrlList) -> Iterator[tuple[int, str]]:
             found.problems.append(f"Line {number}: “{_shorten(line)}” is not a valid web address.")
         elif words:
             found.headings.append(line)
+
+
+def _is_labelled(line: str, words: list[str]) -> bool:
+    """Whether the words after an address are a note on it, and not the rest of it."""
+    is_set_off = re.match(r"\S+(?:[,;|]\s|\s\s|\t|\s[-–—#(|\"“])", line)
+    reads_as_title = words[1][0].isupper() and "." in words[0] and not re.search(rf"/|\.{_FILE_NAME}$", words[-1])
+    return bool(is_set_off or reads_as_title)
 
 
 def _rows(lines: list[str], separator: str) -> list[Row]:

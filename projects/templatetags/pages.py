@@ -20,7 +20,7 @@ _TONES = {
     "danger": ("failed", "blocked", "paused", "no_access", "overdue"),
 }
 _TONE_OF = {status: tone for tone, statuses in _TONES.items() for status in statuses}
-_SPANS = (("d", 86_400, 2), ("h", 3_600, 1.5), ("min", 60, 1))
+_SPANS = (("d", 86_400, 1.5), ("h", 3_600, 1.5), ("min", 60, 1))
 
 
 @register.filter

@@ -170,7 +170,7 @@ def _numbered(text: str, names: tuple[str, ...]) -> str:
 
 def _day_rule(item: str) -> DayRule:
     if item == "LW":
-        return DayRule("the last working day", lambda day: day == _nearest_working_day(_last_of_month(day)))
+        return DayRule("the last working day", lambda day: day == _last_working_day(day))
     if match := re.fullmatch(r"L(?:-([0-9]{1,3}))?", item):
         before = _within(match[1], _Field("number of days before the last", 1, 999)) if match[1] else 0
         words = f"{before} days before the last day" if before else "the last day"
@@ -188,7 +188,7 @@ def _weekday_rule(item: str) -> DayRule:
     number, has_nth, nth = item.partition("#")
     weekday = (_within(number if has_nth else item.removesuffix("L"), _SPRING_WEEKDAY) - 1) % 7
     if has_nth:
-        wanted = _within(nth, _Field("number after #", 1, 5))
+        wanted = _within(nth, _Field("number after #", 1, 2**31 - 1))
         words = f"the {ordinal(wanted)} {WEEKDAYS[weekday]}"
         return DayRule(words, lambda day: day.weekday() == weekday and (day.day + 6) // 7 == wanted)
     words = f"the last {WEEKDAYS[weekday]}"
@@ -199,10 +199,14 @@ def _last_of_month(day: date) -> date:
     return day.replace(day=monthrange(day.year, day.month)[1])
 
 
+def _last_working_day(day: date) -> date:
+    last = _last_of_month(day)
+    return last - timedelta(days=max(0, last.weekday() - 4))
+
+
 def _nearest_working_day(day: date) -> date:
-    """Never one in another month."""
-    shifts = {5: (-1, 2), 6: (1, -2)}.get(day.weekday(), (0,))
-    return next(near for shift in shifts if (near := day + timedelta(days=shift)).month == day.month)
+    """For a Sunday that ends its month this lies in the next one, so Spring skips that month."""
+    return day + timedelta(days={5: 2 if day.day == 1 else -1, 6: 1}.get(day.weekday(), 0))
 
 
 def _wrong_shape(expression: str, shape: str, suffix: str) -> InvalidCron:

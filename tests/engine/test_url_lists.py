@@ -38,7 +38,7 @@ A, B = CLEAN = ["https://example.org/news", "https://example.com/a?b=1"]
         f"URL,Found on\n{A},https://example.net/\n{B},https://example.net/",
         f"One|{A}\nTwo|{B}",
         f"{A},energy\n{B},water",
-        f"{A} The news page\n{B}",
+        f"{A} The news page\n{B} - prices/index.html",
         f'<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL><DT><A HREF="{A}">One</A>\n<DT><A HREF="{B}">Two</A></DL>',
     ],
 )
@@ -74,6 +74,8 @@ def test_separators_inside_addresses_stay(urls):
         (f"htp://example.org\n{A}", "Line 1: “htp://example.org” must start with http:// or https://."),
         (f"{A}\nfile:///etc/hosts", "Line 2: “file:///etc/hosts” must start with"),
         (f"{A}\nhttp://", "Line 2:"),
+        ("http://bad host", "Line 1: “http://bad host” has a space"),
+        ("https://example.org/annual report", "has a space"),
         (f"{A}\n2027", "Line 2: “2027” is not"),
         ("https://example.org/my report.pdf", "Line 1: “https://example.org/my report.pdf” has a space"),
         ("https://me:secret@example.org/", "Line 1: “https://…@example.org/” holds a user name or password"),

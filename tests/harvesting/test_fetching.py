@@ -125,7 +125,8 @@ def forbidden(site, settings):
 def test_allowed_page_cannot_lead_to_a_forbidden_one(site, forbidden, analyst):
     secret = forbidden.url("/")
     embeds = (
-        f"Text.<img src={secret}><iframe src={secret}></iframe><iframe src=/redirect></iframe><script src={secret}></script>"
+        f"Text.<img src={secret}><iframe src={secret}></iframe><iframe src=/redirect></iframe>"
+        f"<script src={secret}></script>"
         f"<script>fetch('{secret}'); new WebSocket('ws://127.0.0.1:{forbidden.port}/'); open('{secret}')</script>"
     )
     redirect = site.serve("/redirect", "", 302, {"Location": secret})

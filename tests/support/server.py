@@ -84,23 +84,18 @@ class Api:
     def __init__(self, url, token):
         self.url, self.token = url, token
 
-    def request(self, method, path, body=None):
+    def download(self, path, method="GET", body=None):
         data = None if body is None else json.dumps(body).encode()
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+        request = urllib.request.Request(f"{self.url}/v1{path}", data, headers, method=method)
         try:
-            answer = urllib.request.urlopen(
-                urllib.request.Request(f"{self.url}/v1{path}", data, headers, method=method)
-            )
+            with urllib.request.urlopen(request) as answer:
+                return answer.read()
         except urllib.error.HTTPError as refusal:
-            answer = refusal
-        with answer:
-            return answer.status, json.loads(answer.read() or "null")
+            raise RuntimeError(f"{method} {path}: {refusal.read().decode()}") from None
 
     def __call__(self, method, path, body=None):
-        status, answer = self.request(method, path, body)
-        if status >= 400:
-            raise RuntimeError(f"{method} {path}: {answer}")
-        return answer
+        return json.loads(self.download(path, method, body) or "null")
 
     def everything(self, path):
         items, cursor = [], ""
