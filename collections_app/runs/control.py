@@ -39,7 +39,7 @@ class RunPlan:
 
 @transaction.atomic
 def start_runs(plans: Sequence[RunPlan]) -> None:
-    """The caller has checked that each owner may write to the collection."""
+    """The caller has checked that each owner may write to the collection, and wakes the workers afterwards."""
     now, rows, frontiers = timezone.now(), [], []
     for plan in plans:
         urls = starting_urls(plan.seeds)[: plan.max_urls]
@@ -69,8 +69,6 @@ def start_runs(plans: Sequence[RunPlan]) -> None:
         )
     bulk.insert(Run, rows)
     frontier.enqueue(frontiers)
-    if any(plan.source_kind != SourceKind.COMMAND for plan in plans):
-        transaction.on_commit(wake_workers)
 
 
 def start_run(plan: RunPlan) -> Run:
@@ -80,9 +78,11 @@ def start_run(plan: RunPlan) -> Run:
 
 def run_query_once(user: User, query: SavedQuery, collection: Collection, options: Options) -> Run:
     require_write_access(user, collection)
-    return start_run(
+    run = start_run(
         RunPlan(collection.pk, SourceKind.QUERY, query.pk, query.name, user, [query.seed], options.model_dump())
     )
+    transaction.on_commit(wake_workers)
+    return run
 
 
 def run_from_command_line(collection_name: str, urls: list[str], options: Options) -> Run:

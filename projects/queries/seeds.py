@@ -24,8 +24,10 @@ def _no_links(depth: int) -> int:
 
 
 class StaticListParams(Strict):
-    urls: list[Annotated[str, AfterValidator(_url)]] = Field(min_length=1, max_length=MAX_URLS)
-    depth: Annotated[StrictInt, AfterValidator(_no_links)] = 0
+    urls: list[Annotated[str, AfterValidator(_url), Field(examples=["https://example.org/news"])]] = Field(
+        min_length=1, max_length=MAX_URLS
+    )
+    depth: Annotated[StrictInt, AfterValidator(_no_links), Field(examples=[0])] = 0
 
 
 class Seed(Strict):

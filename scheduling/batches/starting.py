@@ -13,6 +13,7 @@ from django.db.models import Count, Q
 from collections_app import bulk
 from collections_app.models import Run, SourceKind
 from collections_app.runs.control import RunPlan, start_runs
+from harvester.celery import wake_workers
 from projects.errors import Conflict
 from projects.models import User
 from scheduling.batches.access import lock_for_editor
@@ -41,6 +42,7 @@ def run_now(user: User, batch: Batch) -> Run:
     start_batches([start])
     if start.run_id is None:
         raise Conflict(f"“{batch}” was not started. {start.refusal}")
+    transaction.on_commit(wake_workers)
     return Run.objects.get(pk=start.run_id)
 
 

@@ -103,7 +103,7 @@ class Interval(Timing):
 
 
 class TimeOfDayParams(Strict):
-    time: Annotated[str, AfterValidator(_time)]
+    time: Annotated[str, AfterValidator(_time), Field(examples=["07:30"])]
     days: list[Annotated[Day, BeforeValidator(_lower)]] | None = optional()
     timezone: TimeZone | None = optional("By default, the zone of the user who saves the trigger.")
 
@@ -118,7 +118,7 @@ class TimeOfDay(_ByTheClock):
 
 
 class ScheduleParams(Strict):
-    expression: Annotated[_Expression, AfterValidator(_seven)]
+    expression: Annotated[_Expression, AfterValidator(_seven), Field(examples=["0 15 6 * * Mon-Fri *"])]
     timezone: TimeZone | None = optional()
 
 
@@ -153,7 +153,7 @@ class OnFinish(Timing):
 
 
 class CronDeadlineParams(Strict):
-    expression: Annotated[_Expression, AfterValidator(_spring)]
+    expression: Annotated[_Expression, AfterValidator(_spring), Field(examples=["0 0 9 LW * *"])]
     timezone: TimeZone | None = optional()
 
 

@@ -43,6 +43,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_that_differs_from_the_
         "project_id": job["project_id"],
         "collection_id": job["collection_id"],
         "document_id": api.everything(f"/runs/{run['id']}/logs")[0]["document_id"],
+        "query_id": api("POST", f"/projects/{job['project_id']}/queries", {"seed": job["config"]["seeds"][0]})["id"],
         "trigger_id": api("POST", f"/jobs/{job['id']}/triggers", {"condition": condition})["id"],
     }
     harvester.stop()
@@ -53,7 +54,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_that_differs_from_the_
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     line = [TOOLS / "schemathesis", "run", f"{harvester.url}/.well-known/openapi.json", "--wait-for-schema", "30"]
     line += ["--header", f"Authorization: Bearer {api.token}", "--checks", checks, "--seed", "1"]
-    line += ["--phases", os.environ.get("SCHEMATHESIS_PHASES", "fuzzing"), "--suppress-health-check", "all"]
+    line += ["--phases", "examples,coverage,fuzzing", "--suppress-health-check", "all"]
     line += ["--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "10")]
     # Deleting comes last, or the other routes would have nothing to answer with.
     for methods in ("--exclude-method", "--include-method"):

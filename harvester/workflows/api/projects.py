@@ -26,7 +26,9 @@ from projects.web import SignedInRequest
 
 router = Router(tags=["Projects"])
 
-_TAKES_ZIP = {"requestBody": {"content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}}}}
+_TAKES_ZIP = {
+    "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+}
 
 
 class NameIn(Strict):
