@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -57,8 +58,10 @@ def read_url_list(text: str, *, is_table: bool = False) -> UrlList:
     """Every address once, in order. A line that cannot be used is reported by its number."""
     found = UrlList()
     urls: dict[str, None] = {}
+    # Some systems save "ü" as two characters, which would name another page.
+    text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
     try:
-        for number, typed in _candidates(text.removeprefix("\ufeff"), is_table, found):
+        for number, typed in _candidates(text, is_table, found):
             try:
                 urls[normalise_url(typed)] = None
             except InvalidUrl as error:
@@ -82,7 +85,7 @@ def _candidates(text: str, is_table: bool, found: UrlList) -> Iterator[tuple[int
     if re.match(r"\s*<(?:!doctype|html|meta|dl)\b", text, re.IGNORECASE):
         return _bookmarks(text)
     lines = [line.rstrip("\n") for line in io.StringIO(text, newline=None)]
-    lines = ["" if re.match(r"\s*#(?![,;\t|])", line) else line for line in lines]
+    lines = ["" if re.match(r"\s*(?:#(?![,;\t|])|```)", line) else line for line in lines]
     if separator := _separator(lines, is_table):
         return _table(_rows(lines, separator), found)
     return _plain_lines(lines, found)

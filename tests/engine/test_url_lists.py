@@ -28,6 +28,7 @@ A, B = CLEAN = ["https://example.org/news", "https://example.com/a?b=1"]
         f"1. {A}\n2. {B}",
         f"# sources\n{A}\n# more\n{B}",
         f"URL\n{A}\n{B}",
+        f"```csv\n{A}\n{B}\n```",
         f"Pages of example.org\n\nurl\n{A}\n{B}",
         f"sources.csv\n{A}\n{B}",
         f"Name,URL,Notes\nOne,{A},x\nTwo,{B},",
@@ -87,6 +88,10 @@ def test_separators_inside_addresses_stay(urls):
 )
 def test_what_cannot_be_used_is_reported_with_its_cause(text, problem):
     assert problem in " ".join(read_url_list(text).problems)
+
+
+def test_decomposed_letters_name_the_same_page():
+    assert read_url_list("https://example.org/bu\u0308cher").urls == ["https://example.org/b%C3%BCcher"]
 
 
 def test_binary_file_is_refused():

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-HARVESTER = str(Path(sys.executable).with_name("harvester"))
+HARVESTER = os.environ.get("HARVESTER_UNDER_TEST") or str(Path(sys.executable).with_name("harvester"))
 
 
 def free_port():
