@@ -1,7 +1,10 @@
-"""The full-text index: FTS5 on SQLite, a tsvector on PostgreSQL. Its table is made by a migration."""
+"""The full-text index: FTS5 on SQLite, tsvectors on PostgreSQL. Its table is made by a migration."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeVar
 
 from django.db import connection
 from django.db.models import QuerySet
@@ -9,24 +12,33 @@ from django.db.models.expressions import RawSQL
 
 from collections_app.models import Document
 
-# PostgreSQL refuses a tsvector over 1 MB.
-_POSTGRES_CHARACTERS = 200_000
-_UNSPACED = re.compile(r"[\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\uac00-\ud7af\U00020000-\U0003134f]+")
-_WORDS = re.compile(r"[^\W_]+")
-_TERMS = re.compile(r'["“”]([^"“”]*)["“”]|(\S+)')
-
+Documents = TypeVar("Documents", bound=QuerySet[Document])
 Entry = tuple[int, str, str]
+
+# A tsvector keeps at most 256 positions of a word, so PostgreSQL gets a long text in overlapping pieces.
+_PIECE_WORDS, _LONGEST_PHRASE = 1000, 30
+_MOST_PHRASES = 30
+_SNIPPET_CONTEXT = 100
+_UNSPACED = re.compile(r"[\u3041-\u30fa\u30fc-\u30ff\u3005\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+")
+_WORDS = re.compile(r"[^\W_]{1,200}")
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
+_TERMS = re.compile(r'["“„«「]([^"“”„«»「」]*)["”“»」]|(\S+)')
 
 
 def index(documents: Iterable[Entry]) -> None:
     """Takes each document's id, title and text."""
+    rows = _rows(documents)
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.executemany("INSERT INTO document_search (rowid, words) VALUES (%s, %s)", _rows(documents))
+            cursor.executemany("INSERT INTO document_search (rowid, words) VALUES (%s, %s)", rows)
         else:
             # Cut into words here, since PostgreSQL's parser would keep "a/b.html" whole and skip "<tag>".
-            rows = [(pk, " ".join(_WORDS.findall(words[:_POSTGRES_CHARACTERS]))) for pk, words in _rows(documents)]
-            cursor.executemany("INSERT INTO document_search VALUES (%s, to_tsvector('simple', %s))", rows)
+            pieces = [
+                (pk, " ".join(words[start : start + _PIECE_WORDS + _LONGEST_PHRASE]))
+                for pk, words in ((pk, _WORDS.findall(text.lower())) for pk, text in rows)
+                for start in range(0, len(words), _PIECE_WORDS)
+            ]
+            cursor.executemany("INSERT INTO document_search VALUES (%s, to_tsvector('simple', %s))", pieces)
 
 
 def forget(documents: QuerySet[Document]) -> None:
@@ -37,36 +49,71 @@ def forget(documents: QuerySet[Document]) -> None:
             for entry in documents.values_list("pk", "title", "text").iterator(200):
                 cursor.execute(forget_one, _rows([entry])[0])
         else:
-            ids = list(documents.values_list("pk", flat=True))
-            cursor.execute("DELETE FROM document_search WHERE id = ANY(%s)", [ids])
+            cursor.execute(
+                "DELETE FROM document_search WHERE id = ANY(%s)", [list(documents.values_list("pk", flat=True))]
+            )
 
 
-def matching(documents: QuerySet[Document], typed: str) -> QuerySet[Document]:
-    """Those that hold every word and "quoted phrase". Nothing that is typed is syntax."""
-    phrases = [words for match in _TERMS.findall(typed) if (words := _WORDS.findall(_split(match[0] or match[1], "")))]
-    if not phrases:
-        return documents.none()
-    if connection.vendor == "sqlite":
-        query = " ".join(f'"{" ".join(words)}"{"*" * _is_prefix(words)}' for words in phrases)
-        ids = RawSQL("SELECT rowid FROM document_search WHERE document_search MATCH %s", [query])
-    else:
-        query = " & ".join(f"({' <-> '.join(words)}{':*' * _is_prefix(words)})" for words in phrases)
-        ids = RawSQL("SELECT id FROM document_search WHERE words @@ to_tsquery('simple', %s)", [query])
-    return documents.filter(pk__in=ids)
+@dataclass(frozen=True)
+class Search:
+    """Words and "quoted phrases", all of which must occur. Nothing else that is typed is syntax."""
+
+    typed: str
+
+    @property
+    def terms(self) -> list[str]:
+        return [_fold(phrase or word) for phrase, word in _TERMS.findall(self.typed)][:_MOST_PHRASES]
+
+    def narrow(self, documents: Documents) -> Documents:
+        phrases = [words for term in self.terms if (words := _WORDS.findall(_in_pairs(term, "").lower()))]
+        if not phrases:
+            return documents.none()
+        if connection.vendor == "sqlite":
+            query = " ".join(f'"{" ".join(words)}"{"*" * _is_prefix(words)}' for words in phrases)
+            return documents.filter(pk__in=RawSQL("SELECT rowid FROM document_search WHERE words MATCH %s", [query]))
+        pieces = [
+            words[n : n + _LONGEST_PHRASE] for words in phrases for n in range(0, len(words), _LONGEST_PHRASE - 1)
+        ]
+        each = "SELECT id FROM document_search WHERE words @@ to_tsquery('simple', %s)"
+        queries = [f"{' <-> '.join(words)}{':*' * _is_prefix(words)}" for words in pieces]
+        return documents.filter(pk__in=RawSQL(" INTERSECT ".join([each] * len(queries)), queries))
+
+    def snippet(self, text: str) -> list[tuple[bool, str]]:
+        """The text around the first match, in stretches that say whether they match."""
+        patterns = [r"[\W_]*".join(map(re.escape, words)) for term in self.terms if (words := _WORDS.findall(term))]
+        pattern = re.compile(f"(?<![a-z0-9])(?:{'|'.join(patterns) or '(?!)'})(?![a-z0-9])", re.IGNORECASE)
+        # Letter for letter, so that a place in the one is the same place in the other.
+        folded = text if text.isascii() else text.translate({ord(c): _fold(c)[:1] or " " for c in set(text)})
+        first = pattern.search(folded)
+        start, end = first.span() if first else (0, _SNIPPET_CONTEXT)
+        start, end = max(0, start - _SNIPPET_CONTEXT), min(len(text), end + _SNIPPET_CONTEXT)
+        stretches, position = [(False, "…" * (start > 0))], start
+        for match in pattern.finditer(folded, start, end):
+            stretches += [(False, text[position : match.start()]), (True, text[match.start() : match.end()])]
+            position = match.end()
+        stretches.append((False, text[position:end] + "…" * (end < len(text))))
+        return [(is_match, part) for is_match, part in stretches if part]
 
 
 def _rows(documents: Iterable[Entry]) -> list[tuple[int, str]]:
-    return [(pk, _split(f"{title}\n{text}", " ")) for pk, title, text in documents]
+    return [(pk, _in_pairs(_fold(f"{title}\n{text}"), " ")) for pk, title, text in documents]
 
 
-def _split(text: str, padding: str) -> str:
+def _fold(text: str) -> str:
+    """Without accents, ligatures and full-width forms."""
+    return (
+        text if text.isascii() else unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    )
+
+
+def _in_pairs(text: str, padding: str) -> str:
     """Chinese, Japanese and Korean become overlapping pairs. Padding adds a run's last character, alone."""
 
     def pairs(run: re.Match[str]) -> str:
-        characters = run[0] + (padding if run.end() == len(text) else " ")
+        characters = run[0] + (" " if _WORDS.search(text, run.end()) else padding)
         return f" {' '.join(characters[i : i + 2] for i in range(max(1, len(characters) - 1)))} "
 
-    return _UNSPACED.sub(pairs, text)
+    return text if text.isascii() else _UNSPACED.sub(pairs, text)
 
 
 def _is_prefix(words: list[str]) -> bool:

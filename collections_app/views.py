@@ -1,14 +1,14 @@
 from uuid import UUID
 
-from django.db.models import Count, F, OuterRef, QuerySet, Subquery
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from collections_app.documents.finding import documents_in
+from collections_app.documents.lists import search_context
 from collections_app.models import Collection, Document
 from projects.access import has_role
 from projects.models import MANAGING
-from projects.web import SignedInRequest, search_term, table
+from projects.web import SignedInRequest, table
 
 
 def find_collection(request: SignedInRequest, collection_id: UUID) -> Collection:
@@ -31,15 +31,7 @@ def collection_list(request: SignedInRequest) -> HttpResponse:
 
 
 def collection_page(request: SignedInRequest, collection_id: UUID) -> HttpResponse:
-    collection, term = find_collection(request, collection_id), search_term(request)
-    is_address = term.startswith(("http://", "https://"))
-    documents = documents_in(collection, url=term) if is_address else documents_in(collection, words=term)
-    if request.GET.get("versions") == "latest":
-        documents = documents.filter(version=F("page__version"))
-    context = {
-        "collection": collection,
-        "page": table(request, documents, sorts={"time": "-harvested_at", "title": "title", "url": "page__url"}),
-        "versions": [("latest", "Latest versions")],
-        "may_manage": has_role(request.user, collection.project, MANAGING),
-    }
-    return render(request, "collections/collection.html", context)
+    collection = find_collection(request, collection_id)
+    context = {"collection": collection, "may_manage": has_role(request.user, collection.project, MANAGING)}
+    found = search_context(request, Collection.objects.filter(pk=collection.pk))
+    return render(request, "collections/collection.html", context | found)

@@ -11,6 +11,7 @@ from ninja.openapi.docs import Swagger
 from ninja.operation import Operation
 
 import collections_app.documents.api
+import collections_app.documents.lists_api
 import collections_app.runs.api
 import scheduling.alerts.api
 import scheduling.batches.api
@@ -68,6 +69,7 @@ for _module in (
     scheduling.triggers.api,
     collections_app.runs.api,
     collections_app.documents.api,
+    collections_app.documents.lists_api,
     scheduling.alerts.api,
     projects,
     collections,

@@ -2,6 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from collections_app import views as collections
+from collections_app.documents import lists
 from collections_app.documents import views as documents
 from collections_app.runs import views as runs
 from harvester.api import api
@@ -59,6 +60,14 @@ urlpatterns = [
     path(f"{_COLLECTION}settings/", members.collection_settings, name="collection-settings"),
     path(f"{_COLLECTION}delete/", members.delete_collection, name="collection-delete"),
     path(_DOCUMENT, documents.document_page, name="document"),
+    path(f"{_DOCUMENT}diff/", documents.diff_page, name="document-diff"),
+    path(f"{_DOCUMENT}history/", documents.history, name="document-history"),
+    path(f"{_DOCUMENT}ignore/", documents.ignore, name="document-ignore"),
+    path("ignore-rules/<uuid:rule_id>/undo/", documents.stop_ignoring, name="ignore-undo"),
+    path("changes/", lists.changes_by_project, name="change-list"),
+    path("changes/<uuid:project_id>/", lists.changes, name="changes"),
+    path("health/", lists.health, name="health"),
+    path(f"{_PROJECT}search/", lists.search, name="project-search"),
     path(f"{_DOCUMENT}source", documents.source, name="document-source"),
     path(f"{_DOCUMENT}screenshot", documents.screenshot, name="document-screenshot"),
     path(f"{_DOCUMENT}images/<slug:sha256>", documents.image, name="document-image"),

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.core.paginator import Page, Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from projects.errors import Conflict, Invalid
-from projects.models import NAME_LENGTH, User
+from projects.models import NAME_LENGTH, Project, User
 
 ROWS_PER_PAGE = 50
 
@@ -31,6 +32,10 @@ class NameField(forms.CharField):
 
 class NameForm(forms.Form):
     name = NameField()
+
+
+def find_project(request: SignedInRequest, project_id: UUID) -> Project:
+    return get_object_or_404(Project.objects.visible_to(request.user), pk=project_id)
 
 
 def posted(request: HttpRequest) -> Any:

@@ -1,30 +1,32 @@
-from datetime import datetime
-from typing import Any
+"""One document, and what it is to the others of its page."""
+
+from datetime import date, datetime
+from typing import Any, Literal
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
-from ninja import Query, Router
-from pydantic import BaseModel, Field
+from ninja import Query, Router, Schema, Status
+from pydantic import BaseModel, Field, StrictInt
 
-from collections_app.documents import downloads
-from collections_app.documents.finding import documents_in, find_document
+from collections_app.documents import downloads, ignoring
+from collections_app.documents.diffs import diff_of
+from collections_app.documents.finding import find_document
 from collections_app.documents.sources import Evidence
-from collections_app.models import Collection, Document
-from projects.api.paging import DatedPaging, Listing, listing
+from collections_app.documents.timeline import timeline_of
+from collections_app.documents.views import find_ignore_rule
+from collections_app.models import Document, IgnoreRule
+from harvester.engine.compare.differences import Row
+from projects.api.paging import Listing, Paging, listing
 from projects.api.problems import answers_with_file
+from projects.schemas import Strict
 from projects.web import SignedInRequest
 
 router = Router(tags=["Documents"])
 
 
-class DocumentFilter(DatedPaging):
-    url: str = Field("", description="Only the versions of this page.")
-    q: str = Field("", max_length=500, description='Words and "phrases" that the title or text must hold.')
-
-
 class DocumentSummary(BaseModel):
     id: UUID
+    collection_id: UUID
     url: str
     title: str
     version: int
@@ -44,29 +46,73 @@ class OriginOut(BaseModel):
 
 
 class DocumentOut(DocumentSummary):
-    collection_id: UUID
     text: str
+    author: str
+    published_on: date | None
+    language: str
     sha256: str
     images: list[ImageOut]
     has_screenshot: bool
     origin: OriginOut
 
 
-def _summary(document: Document) -> dict[str, Any]:
-    return {
-        "id": document.uuid,
-        "url": document.page.url,
-        "title": document.title,
-        "version": document.version,
-        "harvested_at": document.harvested_at,
-    }
+class Stretch(BaseModel):
+    change: Literal["equal", "removed", "added"]
+    text: str
 
 
-@router.get("/collections/{uuid:collection_id}/documents", response=Listing[DocumentSummary])
-def list_documents(request: SignedInRequest, collection_id: UUID, query: Query[DocumentFilter]) -> dict[str, Any]:
-    collection = get_object_or_404(Collection.objects.visible_to(request.user), pk=collection_id)
-    documents = query.within_dates(documents_in(collection, url=query.url, words=query.q), "harvested_at")
-    return listing(documents, query, _summary, by="harvested_at")
+class RowOut(BaseModel):
+    row: int
+    change: Literal["added", "removed", "edited", "moved"]
+    zone: str = Field(description="`content` if the line is in the stored text.")
+    words: list[Stretch]
+    ignored: str | None
+
+
+class DiffOut(BaseModel):
+    document_id: UUID
+    against_id: UUID | None
+    label: Literal["unchanged", "edited", "reordered"]
+    changes: list[RowOut]
+
+
+class EventOut(Schema):
+    kind: str = Field(description="version, addition, gone, back; or unchanged, still_gone, blocked, failed")
+    at: datetime
+    until: datetime
+    count: int
+    detail: str
+    document_id: UUID | None
+    run_id: UUID | None
+
+
+class TimelineOut(BaseModel):
+    events: list[EventOut]
+
+
+class IgnoreIn(Strict):
+    against: UUID | None = None
+    row: StrictInt | None = Field(None, description="Of the diff. Without it, both forms of all that differs.")
+
+
+class IgnoreRuleOut(Schema):
+    id: UUID
+    example: str
+    author_name: str
+    created_at: datetime
+
+
+def summary(document: Document) -> dict[str, Any]:
+    fields = {name: getattr(document, name) for name in ("collection_id", "title", "version", "harvested_at")}
+    return fields | {"id": document.uuid, "url": document.page.url}
+
+
+def _row(number: int, row: Row) -> RowOut:
+    change: Any = (
+        "moved" if row.is_moved else "edited" if row.before and row.after else "added" if row.after else "removed"
+    )
+    words: Any = [{"change": kind, "text": text} for kind, text in row.words()]
+    return RowOut(row=number, change=change, zone=row.line.zone, words=words, ignored=row.ignored or None)
 
 
 @router.get("/documents/{uuid:document_id}", response=DocumentOut)
@@ -74,10 +120,10 @@ def get_document(request: SignedInRequest, document_id: UUID, full_page: bool = 
     """With `full_page`, `text` is the whole page's, read from the stored source."""
     document = find_document(request.user, document_id)
     evidence = Evidence(document)
-    first = evidence.first
-    return _summary(document) | {
-        "collection_id": document.collection_id,
-        "text": evidence.full_page_text() if full_page else document.text,
+    first, blocks = evidence.first, evidence.blocks(full_page=True) if full_page else None
+    return summary(document) | {
+        **{name: getattr(document, name) for name in ("author", "published_on", "language")},
+        "text": "\n".join(block.text for block in blocks) if blocks else document.text,
         "sha256": first.body_sha256,
         "images": evidence.images,
         "has_screenshot": evidence.screenshot_capture is not None,
@@ -88,6 +134,47 @@ def get_document(request: SignedInRequest, document_id: UUID, full_page: bool = 
             "run_id": first.run_id,
         },
     }
+
+
+@router.get("/documents/{uuid:document_id}/diff", response=DiffOut)
+def get_diff(
+    request: SignedInRequest, document_id: UUID, against: UUID | None = None, with_ignored: bool = False
+) -> dict[str, Any]:
+    """Against the version before, unless `against` names another of the same page."""
+    diff = diff_of(find_document(request.user, document_id), against)
+    return {
+        "document_id": document_id,
+        "against_id": diff.older.uuid if diff.older else None,
+        "label": diff.comparison.label,
+        "changes": [
+            _row(n, row) for n, row in enumerate(diff.comparison.rows) if row.counts or (with_ignored and row.differs)
+        ],
+    }
+
+
+@router.get("/documents/{uuid:document_id}/history", response=TimelineOut)
+def get_history(request: SignedInRequest, document_id: UUID) -> dict[str, Any]:
+    """Of the document's page, newest first."""
+    return {
+        "events": [EventOut.from_orm(event) for event in timeline_of(find_document(request.user, document_id).page)]
+    }
+
+
+@router.get("/documents/{uuid:document_id}/ignore_rules", response=Listing[IgnoreRuleOut])
+def list_ignore_rules(request: SignedInRequest, document_id: UUID, query: Query[Paging]) -> dict[str, Any]:
+    return listing(find_document(request.user, document_id).page.ignore_rules.all(), query)
+
+
+@router.post("/documents/{uuid:document_id}/ignore_rules", response={201: IgnoreRuleOut})
+def create_ignore_rule(request: SignedInRequest, document_id: UUID, body: IgnoreIn) -> Status[IgnoreRule]:
+    diff = diff_of(find_document(request.user, document_id), body.against)
+    return Status(201, ignoring.ignore(request.user, diff.newer.page, diff.comparison, body.row))
+
+
+@router.delete("/ignore_rules/{uuid:rule_id}", response={204: None})
+def delete_ignore_rule(request: SignedInRequest, rule_id: UUID) -> Status[None]:
+    ignoring.stop_ignoring(request.user, find_ignore_rule(request, rule_id))
+    return Status(204, None)
 
 
 @router.get("/documents/{uuid:document_id}/screenshot", openapi_extra=answers_with_file("image/jpeg"))

@@ -1,13 +1,17 @@
-"""Picking documents out of a collection."""
+"""Picking documents out: by address, words, site, batch and date."""
 
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
-from collections_app import search
-from collections_app.models import Collection, Document
-from harvester.engine.urls import InvalidUrl, normalise_url
+from collections_app.models import Capture, Collection, Document, LogLine, Page
+from collections_app.models.documents import DocumentQuerySet
+from collections_app.search import Search
+from harvester.engine.urls import InvalidUrl, host_of, normalise_url
 from projects.models import User
 
 
@@ -16,11 +20,59 @@ def find_document(user: User, document_id: UUID) -> Document:
     return get_object_or_404(documents, uuid=document_id)
 
 
-def documents_in(collection: Collection, *, url: str = "", words: str = "") -> QuerySet[Document]:
-    documents = collection.documents.select_related("page").defer("text")
-    if url:
+@dataclass
+class Criteria:
+    words: str = ""
+    url: str = ""
+    site: str = ""
+    source_id: UUID | None = None
+    after: datetime | None = None
+    before: datetime | None = None
+    latest_only: bool = False
+
+    def documents(self, collections: QuerySet[Collection]) -> DocumentQuerySet:
+        documents = Document.objects.filter(collection__in=collections)
         try:
-            documents = documents.filter(page__in=collection.pages.filter(url=normalise_url(url)))
+            if self.url:
+                documents = documents.filter(
+                    page__in=Page.objects.filter(collection__in=collections, url=normalise_url(self.url))
+                )
+            if self.site:
+                host = host_of(normalise_url(self.site if "//" in self.site else f"http://{self.site}"))
+                documents = documents.filter(Q(page__host=host) | Q(page__host__endswith=f".{host}"))
         except InvalidUrl:
             return documents.none()
-    return search.matching(documents, words) if words.strip() else documents
+        if self.source_id:
+            # What the batch stored, and what it met after a colleague had stored it.
+            stored = Capture.objects.filter(collection__in=collections, source_id=self.source_id)
+            met = LogLine.objects.filter(run__source_id=self.source_id, delivered=True)
+            documents = documents.filter(Q(pk__in=stored.values("document")) | Q(pk__in=met.values("document")))
+        if self.after:
+            documents = documents.filter(harvested_at__gt=self.after)
+        if self.before:
+            documents = documents.filter(harvested_at__lt=self.before)
+        documents = documents.latest_versions() if self.latest_only else documents
+        return Search(self.words).narrow(documents) if self.words.strip() else documents
+
+    def pages(self, collections: QuerySet[Collection]) -> QuerySet[Page]:
+        return Page.objects.filter(pk__in=self.documents(collections).values("page"))
+
+    def snippet(self, document: Document) -> list[tuple[bool, str]]:
+        return Search(self.words).snippet(document.text) if self.words.strip() else []
+
+
+@dataclass
+class Appearance:
+    """An unbroken series of a page's versions that hold the words."""
+
+    first: Document
+    # The version in which they were no longer there.
+    ended_by: Document | None
+
+
+def appearances(page: Page, words: str) -> list[Appearance]:
+    holding = Search(words).narrow(page.documents.all()).order_by("version").values_list("version", flat=True)
+    series = [[version for _, version in run] for _, run in groupby(enumerate(holding), lambda pair: pair[1] - pair[0])]
+    bounds = page.documents.filter(version__in=[bound for each in series for bound in (each[0], each[-1] + 1)])
+    by_version = {document.version: document for document in bounds.defer("text")}
+    return [Appearance(by_version[each[0]], by_version.get(each[-1] + 1)) for each in series]

@@ -1,22 +1,31 @@
 """Reading a stored version back from its captures."""
 
-from uuid import UUID
-
 from django.conf import settings
 
 from collections_app.models import Capture, Document
 from collections_app.storage import read_blob
 from harvester.engine.ads import ad_blocker
 from harvester.engine.compare import Source
+from harvester.engine.extract.outline import Block
 from harvester.engine.options import Options
 from harvester.engine.response import Response
 
 
-def source_of(collection_id: UUID, capture: Capture) -> Source:
-    body = read_blob(collection_id, capture.body_sha256)
-    rendered = read_blob(collection_id, capture.rendered_sha256).decode() if capture.text_from_browser else None
+def source_of(capture: Capture) -> Source:
+    body = read_blob(capture.collection_id, capture.body_sha256)
+    rendered = read_blob(capture.collection_id, capture.rendered_sha256).decode() if capture.text_from_browser else None
     response = Response(capture.final_url, capture.http_status, capture.headers, body)
     return Source(response, Options(**capture.options), rendered)
+
+
+def most_alike(captures: list[Capture], from_browser: bool, options: Options) -> Capture:
+    """The capture of a document that is best compared with another fetch."""
+
+    def likeness(capture: Capture) -> tuple[bool, bool, int]:
+        same_adblocker = capture.options["disable_adblocker"] == options.disable_adblocker
+        return capture.text_from_browser == from_browser, same_adblocker, capture.pk
+
+    return max(captures, key=likeness)
 
 
 class Evidence:
@@ -32,8 +41,10 @@ class Evidence:
     def read(self, sha256: str) -> bytes:
         return read_blob(self._collection_id, sha256)
 
-    def full_page_text(self) -> str:
+    def blocks(self, *, full_page: bool = False) -> list[Block] | None:
+        """Read afresh from the source. None for a file."""
         fullest = next((each for each in self.captures if each.text_from_browser), self.first)
-        source = source_of(self._collection_id, fullest)
-        options = source.options.model_copy(update={"full_page": True})
-        return source.content(options, ad_blocker(settings.FILTER_LISTS)).text
+        source = source_of(fullest if full_page else self.first)
+        options = source.options.model_copy(update={"full_page": True}) if full_page else source.options
+        reading = source.reading(options, ad_blocker(settings.FILTER_LISTS))
+        return reading.kept() if reading else None

@@ -1,33 +1,95 @@
+"""Reading one page: a version, its differences, and its history."""
+
 from uuid import UUID
 
-from django.db.models import Count, Max
-from django.http import HttpResponse
-from django.shortcuts import render
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST
 
-from collections_app.documents import downloads
+from collections_app.collections import may_write, require_write_access
+from collections_app.documents import downloads, ignoring
+from collections_app.documents.diffs import Diff, diff_of
 from collections_app.documents.finding import find_document
+from collections_app.documents.reader import parts_of
 from collections_app.documents.sources import Evidence
-from projects.web import SignedInRequest
+from collections_app.documents.timeline import timeline_of
+from collections_app.models import Collection, IgnoreRule
+from projects.web import ROWS_PER_PAGE, SignedInRequest, redirect_back
 
-_LONGEST_HISTORY = 100
+_EVENTS_BESIDE_A_DOCUMENT = 8
+_VERSIONS_TO_CHOOSE_FROM = 500
 
 
 def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     document = find_document(request.user, document_id)
-    evidence, view = Evidence(document), request.GET.get("view", "text")
-    text = evidence.full_page_text() if view == "full" else document.text
-    history = document.page.captures.select_related("document").only(
-        "kind", "fetched_at", "page", "document__uuid", "document__version"
-    )
+    evidence, view = Evidence(document), request.GET.get("view", "reader")
+    blocks = evidence.blocks(full_page=view == "full") if view in ("reader", "full") else None
     context = {
         "document": document,
         "evidence": evidence,
         "view": view,
-        "lines": text.split("\n") if text else [],
-        "history": history.order_by("-pk")[:_LONGEST_HISTORY],
-        "checks": document.checks.aggregate(count=Count("pk"), last=Max("at")),
+        "parts": parts_of(blocks or [], evidence.first.final_url),
+        "events": timeline_of(document.page)[:_EVENTS_BESIDE_A_DOCUMENT],
+        "last_check": document.checks.order_by("pk").last(),
     }
     return render(request, "documents/document.html", context)
+
+
+def history(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    document = find_document(request.user, document_id)
+    page = Paginator(timeline_of(document.page), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    context = {"document": document, "page": page, "may_ignore": may_write(request.user, document.collection)}
+    return render(request, "documents/history.html", context)
+
+
+def _diff(request: SignedInRequest, document_id: UUID, against: str) -> Diff:
+    try:
+        return diff_of(find_document(request.user, document_id), UUID(against) if against else None)
+    except ValueError:
+        raise Http404 from None
+
+
+def diff_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    diff = _diff(request, document_id, request.GET.get("against", ""))
+    document = diff.newer
+    versions = (
+        document.page.documents.exclude(pk=document.pk)
+        .order_by("-version")
+        .only("uuid", "page", "version", "harvested_at")
+    )
+    context = {
+        "document": document,
+        "diff": diff,
+        "rows": list(diff.shown_rows(whole="whole" in request.GET)),
+        "ignored": [row for row in diff.comparison.rows if row.ignored] if diff.older else [],
+        "versions": versions[:_VERSIONS_TO_CHOOSE_FROM],
+        "side_by_side": request.GET.get("layout") == "side",
+        "may_ignore": may_write(request.user, document.collection),
+    }
+    return render(request, "documents/diff.html", context)
+
+
+@require_POST
+def ignore(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    require_write_access(request.user, find_document(request.user, document_id).collection)
+    diff, row = _diff(request, document_id, request.POST.get("against", "")), request.POST.get("row", "")
+    rule = ignoring.ignore(request.user, diff.newer.page, diff.comparison, int(row[:9]) if row.isdecimal() else None)
+    messages.success(request, f"Ignored from now on: “{rule}”. You can undo this under the page's History.")
+    return redirect_back(request, diff.newer.get_absolute_url())
+
+
+def find_ignore_rule(request: SignedInRequest, rule_id: UUID) -> IgnoreRule:
+    rules = IgnoreRule.objects.filter(page__collection__in=Collection.objects.visible_to(request.user))
+    return get_object_or_404(rules, pk=rule_id)
+
+
+@require_POST
+def stop_ignoring(request: SignedInRequest, rule_id: UUID) -> HttpResponse:
+    ignoring.stop_ignoring(request.user, find_ignore_rule(request, rule_id))
+    messages.success(request, "That part counts again, from the next run on.")
+    return redirect_back(request, "home")
 
 
 def source(request: SignedInRequest, document_id: UUID) -> HttpResponse:

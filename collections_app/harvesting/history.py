@@ -24,6 +24,7 @@ _SEEN_FIELDS = (
     "script_signature",
     "final_url",
     "validators",
+    "surroundings",
     "fetched_at",
     "not_modified_count",
 )
@@ -74,7 +75,14 @@ def load_histories(run: Run, urls: list[str]) -> dict[str, History]:
 def _known(seen: dict[str, Any], oldest_trusted: datetime) -> Known:
     trusted = seen["not_modified_count"] < MOST_NOT_MODIFIED_IN_A_ROW and seen["fetched_at"] > oldest_trusted
     validators = seen["validators"] if trusted else {}
-    return Known(seen["fingerprint"], seen["body_sha256"], seen["script_signature"], validators, seen["final_url"])
+    return Known(
+        seen["fingerprint"],
+        seen["body_sha256"],
+        seen["script_signature"],
+        validators,
+        seen["final_url"],
+        seen["surroundings"],
+    )
 
 
 def _mark_adblocker_switches(options: Options, histories: list[History]) -> None:

@@ -1,13 +1,15 @@
 """What one visit means: its line in the log, and whether anything is to be kept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-from collections_app.documents.sources import source_of
+from collections_app.documents.ignoring import ignored_parts
+from collections_app.documents.sources import most_alike, source_of
 from collections_app.harvesting.history import History
-from collections_app.models import Capture, Result, Run
+from collections_app.models import Capture, Document, Result, Run
 from collections_app.storage import DamagedBlob
 from harvester.engine.ads import AdBlocker
-from harvester.engine.compare import Source, has_changed
+from harvester.engine.compare import Comparison, Source, compare
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.statuses import MISSING, failure_for
 from harvester.engine.visit import Sighting
@@ -23,6 +25,8 @@ class Finding:
     http_status: int | None = None
     sighting: Sighting | None = None
     capture: Capture.Kind | None = None
+    change: dict[str, Any] = field(default_factory=dict)
+    flips: int = 0
 
 
 def judge(run: Run, url: str, history: History, seen: Sighting | Failure, ads: AdBlocker) -> Finding:
@@ -39,7 +43,9 @@ def judge(run: Run, url: str, history: History, seen: Sighting | Failure, ads: A
         return finding
     if history.page_id is None:
         finding.result, finding.capture = Result.NEW, Capture.Kind.VERSION
-    elif seen.content and not (history.known and history.known.fingerprint == seen.content.fingerprint):
+    elif seen.content and history.known and history.known.fingerprint == seen.content.fingerprint:
+        finding.detail = _ignored_surroundings(history.known.surroundings, seen.content.surroundings)
+    elif seen.content:
         _compare_with_stored(run, finding, seen, ads)
     if history.gone_at:
         finding.detail = f"The page is back. {finding.detail}"
@@ -53,25 +59,48 @@ def failed(url: str, history: History, failure: Failure) -> Finding:
     return Finding(url, history, result, failure.detail, failure.cause, failure.http_status)
 
 
+def _ignored_surroundings(before: dict[str, int], now: dict[str, tuple[int, str]]) -> str:
+    moved = {zone: words for zone, (checksum, words) in now.items() if before.get(zone) != checksum}
+    named = [f"{zone} (now “{words}”)" if words else zone for zone, words in moved.items()] + sorted(
+        before.keys() - now.keys()
+    )
+    return f"Ignored: {'; '.join(named)}." if named else ""
+
+
 def _compare_with_stored(run: Run, finding: Finding, seen: Sighting, ads: AdBlocker) -> None:
-    options = run.options
-    captures = list(Capture.objects.filter(document=finding.history.document_id))
-
-    def likeness(capture: Capture) -> tuple[bool, bool, int]:
-        same_adblocker = capture.options["disable_adblocker"] == options.disable_adblocker
-        return capture.text_from_browser == seen.text_from_browser, same_adblocker, capture.pk
-
-    baseline = max(captures, key=likeness)
+    options, history = run.options, finding.history
+    captures = list(Capture.objects.filter(document=history.document_id))
+    baseline = most_alike(captures, seen.text_from_browser, options)
     now = Source(seen.response, options, (seen.rendered_as_before or seen.rendered) if seen.text_from_browser else None)
     try:
-        changed = has_changed(source_of(run.collection_id, baseline), now, ads)
+        comparison = compare(source_of(baseline), now, ads, ignored_parts(history.page_id))
     except DamagedBlob as damage:
-        changed, finding.detail = True, f"{damage} The page is stored again, since it cannot be compared."
-    if changed:
         finding.result, finding.capture = Result.CHANGED, Capture.Kind.VERSION
+        finding.detail = f"{damage} The page is stored again, since it cannot be compared."
+        return
+    sentences = [f"Ignored: {ignored}."] if (ignored := comparison.ignored()) else []
+    is_new_view = not baseline.text_from_browser or baseline.options["disable_adblocker"] != options.disable_adblocker
+    if comparison.edits:
+        _describe_change(finding, comparison)
+        sentences.insert(0, "Reordered." * (comparison.label == "reordered"))
     elif (
         (seen.screenshot and not any(capture.screenshot_sha256 for capture in captures))
         or (seen.images and not any(capture.images for capture in captures))
-        or (seen.text_from_browser and likeness(baseline)[:2] != (True, True))
+        or (seen.text_from_browser and is_new_view)
     ):
-        finding.capture, finding.detail = Capture.Kind.ADDITION, "A capture with the present options was added."
+        finding.capture = Capture.Kind.ADDITION
+        sentences.insert(0, "A capture with the present options was added.")
+    finding.detail = " ".join(sentences)
+
+
+def _describe_change(finding: Finding, comparison: Comparison) -> None:
+    went, came = comparison.digests()
+    earlier, flips = Document.objects.values_list("change", "flips").get(pk=finding.history.document_id or 0)
+    finding.result, finding.capture = Result.CHANGED, Capture.Kind.VERSION
+    finding.flips = flips + 1 if earlier.get("digests") == [came, went] else 0
+    finding.change = {
+        "label": comparison.label,
+        "edits": len(comparison.edits),
+        "excerpt": comparison.excerpt(),
+        "digests": [went, came],
+    }

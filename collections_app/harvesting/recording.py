@@ -16,6 +16,7 @@ from collections_app.models.runs import HARVESTED
 from collections_app.storage import Pack
 from harvester.engine.extract import EXTRACTOR_VERSION
 from harvester.engine.statuses import NOT_MODIFIED
+from harvester.engine.urls import host_of
 from harvester.engine.visit import Sighting
 
 
@@ -50,6 +51,7 @@ def write_log(run: Run, findings: list[Finding]) -> None:
         {
             "run_id": run.pk,
             "url": finding.url,
+            "page_id": finding.history.page_id,
             "result": finding.result.value,
             "cause": str(finding.cause),
             "detail": finding.detail,
@@ -88,6 +90,7 @@ def _update_pages(run: Run, findings: list[Finding], now: datetime) -> None:
             {
                 "collection_id": run.collection_id,
                 "url": url,
+                "host": host_of(url),
                 "version": history.version,
                 "checked_at": now,
                 "gone_at": (history.gone_at or now) if finding.result == Result.GONE else None,
@@ -106,7 +109,9 @@ def _add_documents(run: Run, findings: list[Finding]) -> None:
             "page_id": finding.history.page_id,
             "version": finding.history.version,
             "harvested_at": finding.sighting.response.received_at,
-            "title": finding.sighting.content.title,
+            **vars(finding.sighting.content.metadata),
+            "change": finding.change,
+            "flips": finding.flips,
             "text": finding.sighting.content.text,
         }
         for finding in findings
@@ -137,6 +142,7 @@ def _remember(run: Run, findings: list[Finding]) -> None:
                     "script_signature": sighting.script_signature,
                     "final_url": sighting.response.url,
                     "validators": sighting.response.validators(),
+                    "surroundings": sighting.content.checksums if sighting.content else read.surroundings,
                     "fetched_at": sighting.response.received_at,
                     "not_modified_count": 0,
                 }
@@ -150,6 +156,7 @@ def _remember(run: Run, findings: list[Finding]) -> None:
 def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> bulk.Row:
     response = sighting.response
     return {
+        "collection_id": run.collection_id,
         "kind": str(finding.capture),
         "fetched_at": response.received_at,
         "final_url": response.url,
@@ -168,6 +175,7 @@ def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> bulk
         "notes": " ".join(sighting.notes),
         "run_id": run.pk,
         "source_kind": run.source_kind,
+        "source_id": run.source_id,
         "source_name": run.source_name,
         "owner_name": run.owner_name,
         "options": run.settings["options"],

@@ -79,6 +79,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("url", models.CharField(max_length=2048)),
+                ("host", models.CharField(max_length=255)),
                 ("version", models.PositiveIntegerField()),
                 ("checked_at", models.DateTimeField()),
                 ("gone_at", models.DateTimeField(null=True)),
@@ -95,6 +96,27 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="IgnoreRule",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("part", models.JSONField()),
+                ("example", models.TextField()),
+                ("author_name", models.CharField(max_length=150)),
+                (
+                    "page",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="ignore_rules",
+                        to="collections_app.page",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Document",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -102,6 +124,11 @@ class Migration(migrations.Migration):
                 ("version", models.PositiveIntegerField()),
                 ("harvested_at", models.DateTimeField()),
                 ("title", models.TextField()),
+                ("author", models.TextField()),
+                ("published_on", models.DateField(null=True)),
+                ("language", models.CharField(max_length=16)),
+                ("change", models.JSONField()),
+                ("flips", models.PositiveIntegerField()),
                 ("text", models.TextField()),
                 (
                     "collection",
@@ -154,9 +181,18 @@ class Migration(migrations.Migration):
                 ("notes", models.TextField()),
                 ("run_id", models.UUIDField()),
                 ("source_kind", models.CharField(max_length=10)),
+                ("source_id", models.UUIDField()),
                 ("source_name", models.CharField(max_length=200)),
                 ("owner_name", models.CharField(max_length=150)),
                 ("options", models.JSONField()),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="captures",
+                        to="collections_app.collection",
+                    ),
+                ),
                 (
                     "document",
                     models.ForeignKey(
@@ -281,6 +317,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "page",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="checks",
+                        to="collections_app.page",
+                    ),
+                ),
+                (
                     "run",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="log", to="collections_app.run"
@@ -307,6 +352,7 @@ class Migration(migrations.Migration):
                 ("script_signature", models.CharField(max_length=32)),
                 ("final_url", models.TextField()),
                 ("validators", models.JSONField()),
+                ("surroundings", models.JSONField()),
                 ("fetched_at", models.DateTimeField()),
                 ("not_modified_count", models.PositiveIntegerField()),
                 (
@@ -366,6 +412,31 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("collection", "sha256"), name="one_blob_per_hash")],
             },
         ),
+        migrations.CreateModel(
+            name="LastLook",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("capture_id", models.BigIntegerField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("user", "project"), name="one_look_per_project")],
+            },
+        ),
         migrations.AddConstraint(
             model_name="page",
             constraint=models.UniqueConstraint(fields=("collection", "url"), name="one_page_per_address"),
@@ -373,6 +444,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="document",
             index=models.Index(fields=["collection", "harvested_at"], name="collections_collect_68faf7_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="document",
+            index=models.Index(condition=models.Q(("flips__gte", 2)), fields=["collection"], name="flapping"),
         ),
         migrations.AddConstraint(
             model_name="document",

@@ -5,7 +5,8 @@ from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 STATEMENTS = {
     "sqlite": ["CREATE VIRTUAL TABLE document_search USING fts5(words, content='', columnsize=0)"],
     "postgresql": [
-        "CREATE TABLE document_search (id bigint PRIMARY KEY, words tsvector NOT NULL)",
+        "CREATE TABLE document_search (id bigint NOT NULL, words tsvector NOT NULL)",
+        "CREATE INDEX document_search_id ON document_search (id)",
         "CREATE INDEX document_search_words ON document_search USING gin (words)",
     ],
 }

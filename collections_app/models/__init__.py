@@ -1,5 +1,5 @@
 from collections_app.models.collections import Collection
-from collections_app.models.documents import Blob, Capture, Document, Page, Seen
+from collections_app.models.documents import Blob, Capture, Document, IgnoreRule, LastLook, Page, Seen
 from collections_app.models.runs import LogLine, Outcome, Result, Run, SourceKind, Status
 from collections_app.models.work import Heartbeat, Host, Lease, Slice
 
@@ -10,6 +10,8 @@ __all__ = [
     "Document",
     "Heartbeat",
     "Host",
+    "IgnoreRule",
+    "LastLook",
     "Lease",
     "LogLine",
     "Outcome",

@@ -8,12 +8,15 @@ from django.urls import reverse
 
 from collections_app.models.collections import Collection
 from harvester.engine.urls import MAX_URL_LENGTH
-from projects.models import NAME_LENGTH, User
+from projects.models import NAME_LENGTH, Project, Record, User
+
+FLAPPING_AFTER_FLIPS = 2
 
 
 class Page(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="pages", db_index=False)
     url = models.CharField(max_length=MAX_URL_LENGTH)
+    host = models.CharField(max_length=255)
     # The number of its latest document.
     version = models.PositiveIntegerField()
     checked_at = models.DateTimeField()
@@ -29,6 +32,12 @@ class DocumentQuerySet(models.QuerySet["Document"]):
     def visible_to(self, user: User) -> Self:
         return self.filter(collection__in=Collection.objects.visible_to(user))
 
+    def latest_versions(self) -> Self:
+        return self.filter(version=models.F("page__version"))
+
+    def flapping(self) -> Self:
+        return self.filter(flips__gte=FLAPPING_AFTER_FLIPS).latest_versions()
+
 
 class Document(models.Model):
     # The primary key is a number, because the search index needs one. This is the id that users see.
@@ -38,6 +47,13 @@ class Document(models.Model):
     version = models.PositiveIntegerField()
     harvested_at = models.DateTimeField()
     title = models.TextField()
+    author = models.TextField()
+    published_on = models.DateField(null=True)
+    language = models.CharField(max_length=16)
+    # How it differs from the version before: a label, an excerpt, and digests of what went and what came.
+    change = models.JSONField()
+    # How many changes in a row have each undone the one before.
+    flips = models.PositiveIntegerField()
     # Last, so that SQLite can read the other columns without paging through it.
     text = models.TextField()
 
@@ -45,7 +61,10 @@ class Document(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["page", "version"], name="one_document_per_version")]
-        indexes = [models.Index(fields=["collection", "harvested_at"])]
+        indexes = [
+            models.Index(fields=["collection", "harvested_at"]),
+            models.Index(fields=["collection"], condition=models.Q(flips__gte=FLAPPING_AFTER_FLIPS), name="flapping"),
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("document", args=[self.uuid])
@@ -58,6 +77,7 @@ class Capture(models.Model):
         GONE = "gone", "Gone"
         BACK = "back", "Back"
 
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="captures")
     page = models.ForeignKey(Page, models.CASCADE, related_name="captures")
     # None for the answer that showed the page to be gone.
     document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="captures")
@@ -82,9 +102,17 @@ class Capture(models.Model):
     # By value: the batch, its owner and the run may all go, and the capture still says where it came from.
     run_id = models.UUIDField()
     source_kind = models.CharField(max_length=10)
+    source_id = models.UUIDField()
     source_name = models.CharField(max_length=NAME_LENGTH)
     owner_name = models.CharField(max_length=150)
     options = models.JSONField()
+
+    @property
+    def event(self) -> str:
+        """As the feed names it: new, edited, reordered, gone or back."""
+        if self.kind != self.Kind.VERSION or self.document is None:
+            return self.kind
+        return "new" if self.document.version == 1 else str(self.document.change.get("label", "edited"))
 
 
 class Blob(models.Model):
@@ -113,8 +141,36 @@ class Seen(models.Model):
     script_signature = models.CharField(max_length=32)
     final_url = models.TextField()
     validators = models.JSONField()
+    surroundings = models.JSONField()
     fetched_at = models.DateTimeField()
     not_modified_count = models.PositiveIntegerField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["page", "source_id"], name="one_memory_per_source")]
+
+
+class IgnoreRule(Record):
+    """A part of one page whose differences do not count."""
+
+    page = models.ForeignKey(Page, models.CASCADE, related_name="ignore_rules")
+    part = models.JSONField()
+    example = models.TextField()
+    author_name = models.CharField(max_length=150)
+
+    def __str__(self) -> str:
+        return self.example
+
+    @property
+    def project(self) -> Project:
+        return self.page.collection.project
+
+
+class LastLook(models.Model):
+    """The newest capture that a user has seen in a project's feed of changes."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    capture_id = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "project"], name="one_look_per_project")]

@@ -5,7 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from collections_app.models.collections import Collection
-from collections_app.models.documents import Document
+from collections_app.models.documents import Document, Page
 from harvester.engine.failures import Cause
 from harvester.engine.options import Options
 from projects.models import NAME_LENGTH, Record, User
@@ -121,6 +121,7 @@ class Run(Record):
 class LogLine(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="log")
     url = models.TextField()
+    page = models.ForeignKey(Page, models.SET_NULL, null=True, related_name="checks")
     result = models.CharField(max_length=10, choices=Result.choices)
     cause = models.CharField(max_length=20)
     detail = models.TextField()

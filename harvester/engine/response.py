@@ -11,6 +11,7 @@ from functools import cached_property
 from w3lib.encoding import html_to_unicode
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
+_TEXT_TYPE_ENDINGS = ("/json", "+json", "/xml", "+xml", "/javascript")
 _STARTS_AS_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|!--|html|head|body|script|div|h1|p)\b", re.I)
 
 
@@ -43,6 +44,14 @@ class Response:
     @property
     def is_html(self) -> bool:
         return self.media_type in _HTML_TYPES if self.media_type else bool(_STARTS_AS_HTML.match(self.body))
+
+    @property
+    def is_text(self) -> bool:
+        return self.media_type.startswith("text/") or self.media_type.endswith(_TEXT_TYPE_ENDINGS)
+
+    @property
+    def asked_for(self) -> str:
+        return self.redirects[0][1] if self.redirects else self.url
 
     @cached_property
     def sha256(self) -> str:

@@ -10,7 +10,7 @@ from harvester.engine.addresses import AddressGuard
 from harvester.engine.ads import BUNDLED_LISTS, ad_blocker
 from harvester.engine.browser.pool import BrowserPool
 from harvester.engine.browser.tab import MAX_SCREENSHOT_HEIGHT, Rendering
-from harvester.engine.compare import adds_text
+from harvester.engine.compare import Source, adds_text
 from harvester.engine.extract import Content, extract, extract_html
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.http import HttpClient
@@ -43,6 +43,7 @@ class Known:
     script_signature: str
     validators: dict[str, str]
     final_url: str
+    surroundings: dict[str, int]
 
 
 @dataclass
@@ -112,8 +113,17 @@ class Visitor:
                     response = await self._http.get(errand.url)
         if response.status in MISSING:
             return Sighting(response)
+        self._require_no_challenge(errand, response)
         require_page(response.status)
         return await self._read(errand, response)
+
+    def _require_no_challenge(self, errand: Errand, response: Response) -> None:
+        """Bot defences also answer with statuses that would pass for a server's trouble."""
+        is_marked = response.header("cf-mitigated") or response.header("x-amzn-waf-action")
+        wall = extract(response, errand.options, self.ads).wall if response.status > 200 and response.is_html else None
+        if is_marked or (wall and wall.cause == Cause.BLOCKED):
+            what = wall.what if wall else "a challenge for robots"
+            raise Failure(Cause.BLOCKED, f"The site answered {response.status} with {what}.", response.status)
 
     async def _read(self, errand: Errand, response: Response) -> Sighting:
         options = errand.options
@@ -124,17 +134,20 @@ class Visitor:
             return errand.known is None or errand.known.fingerprint != content.fingerprint
 
         if response.is_html:
-            is_shell = content.is_empty and bool(content.script_signature) and options.render != "never"
+            is_shell = (content.is_empty or content.wall) and content.script_signature
             if (
                 self._must_render(errand)
                 or is_shell
-                or (options.screenshots and is_news() and not content.is_empty)
+                or (options.screenshots and is_news() and not (content.is_empty or content.wall))
                 or not await self._is_plain(errand, content.script_signature)
             ):
                 content = sighting.content = await self._render(errand, sighting, content)
+        if content.wall:
+            raise Failure(content.wall.cause, f"The site answered with {content.wall.what}.", response.status)
         if content.is_empty:
-            hint = " It may need the browser, and rendering is set to Never." if options.render == "never" else ""
-            raise Failure(Cause.BAD_ANSWER, f"The page is empty.{hint if content.script_signature else ''}", 200)
+            hint = " It may need the browser, and rendering is set to Never." * (options.render == "never")
+            hint += " Harvest Full Page would keep its menus and footer." * bool(content.surroundings)
+            raise Failure(Cause.BAD_ANSWER, f"The page is empty.{hint}", response.status)
         if options.all_images and is_news():
             await self._fetch_images(errand, sighting, content.image_urls)
         return sighting
@@ -156,14 +169,18 @@ class Visitor:
             rendering = await self.browser.render(errand.run, response, ads, screenshot=options.screenshots)
         except Failure:
             errand.scripts.learn(key, errand.run, plain=False, lasting=False)
+            if plain.wall:
+                return plain
             raise
-        content = extract_html(rendering.html, rendering.url, options, self.ads)
-        sighting.script_built = adds_text(plain, content)
+        content = extract_html(rendering.html, rendering.url, options, self.ads, response.asked_for)
+        sighting.script_built = content.fingerprint != plain.fingerprint and (
+            plain.is_empty or errand.script_built or adds_text(Source(response, options, rendering.html), self.ads)
+        )
         lasting = sighting.script_built or not (rendering.loaded_data or rendering.missing)
         errand.scripts.learn(key, errand.run, plain=not sighting.script_built, lasting=lasting)
 
         sighting.text_from_browser = self._must_render(errand) or (sighting.script_built and options.render == "auto")
-        if sighting.text_from_browser:
+        if sighting.text_from_browser and not content.wall:
             _require_built(errand, plain, content, rendering)
             if errand.adblocker_switched:
                 as_before = await self.browser.render(errand.run, response, None if ads else self.ads, screenshot=False)
@@ -172,7 +189,7 @@ class Visitor:
             sighting.rendered, sighting.screenshot = rendering.html, rendering.screenshot
         if rendering.screenshot_is_cut:
             sighting.notes.append(f"The screenshot is cut: it holds at most {MAX_SCREENSHOT_HEIGHT:,} px of height.")
-        if sighting.text_from_browser:
+        if sighting.text_from_browser or (content.wall and plain.wall):
             return content
         plain.image_urls = content.image_urls
         return plain
@@ -219,5 +236,10 @@ def _require_built(errand: Errand, plain: Content, rendered: Content, rendering:
     is_as_known = errand.known is not None and errand.known.fingerprint == rendered.fingerprint
     site = host_of(rendering.url).removeprefix("www.")
     needed = [url for url in rendering.missing if f".{host_of(url)}".endswith(f".{site}") or not plain.text]
-    if needed and is_bare and not is_as_known and (errand.script_built or adds_text(plain, rendered) or not plain.text):
+    if (
+        needed
+        and is_bare
+        and not is_as_known
+        and (errand.script_built or plain.text != rendered.text or not plain.text)
+    ):
         raise Failure(Cause.SERVER_ERROR, f"The page could not load its content from {needed[0][:200]}.")

@@ -15,8 +15,8 @@ register = template.Library()
 
 _TONES = {
     "success": ("succeeded", "new", "scheduled", "enabled", "active", "back"),
-    "primary": ("changed", "running"),
-    "warning": ("partial", "gone", "no_owner", "refused"),
+    "primary": ("changed", "running", "edited", "reordered"),
+    "warning": ("partial", "gone", "no_owner", "refused", "still_gone", "flapping"),
     "danger": ("failed", "blocked", "paused", "no_access", "overdue"),
 }
 _TONE_OF = {status: tone for tone, statuses in _TONES.items() for status in statuses}

@@ -34,7 +34,7 @@ def test_unchanged_page_is_not_added_and_its_check_is_recorded(job, site, analys
     (line,) = job.run()["log"]
     (document,) = job.documents()
     assert (line["result"], line["http_status"], line["document_id"]) == ("unchanged", 304, document["id"])
-    assert "seen in 2 runs" in words(analyst.open(f"/documents/{document['id']}/"))
+    assert "Unchanged" in words(analyst.open(f"/documents/{document['id']}/").select_one(".timeline"))
 
 
 def test_changed_page_is_added_unmarked_and_the_original_stays(job, site, analyst):
@@ -159,7 +159,8 @@ def test_modification_time_is_a_validator_unless_it_is_now(job, site, clock, age
 def test_new_extractor_does_not_make_a_page_look_changed(job, monkeypatch):
     job.run()
     monkeypatch.setattr(history, "EXTRACTOR_VERSION", 999)
-    monkeypatch.setattr("harvester.engine.extract.main_content", lambda body: body)
+    monkeypatch.setattr("harvester.engine.extract.outline._FURNITURE", {})
+    monkeypatch.setattr("harvester.engine.extract.zones._ZONE_OF", {})
     assert job.result() == "unchanged"
 
 
@@ -196,26 +197,3 @@ def test_files_are_kept_and_compared(site, analyst):
         ("prices.csv", "a;b\n1;2"),
         ("scan.bin", ""),
     ]
-
-
-def test_documents_are_found_by_address_and_by_words(site, analyst):
-    first, second = (
-        site.serve("/a", article("The café closes at noon.")),
-        site.serve("/b", article("東京都の天気は晴れ")),
-    )
-    job = analyst.job(first, second)
-    job.run()
-
-    def found(**query):
-        answer = analyst.script.get(f"/v1/collections/{job.collection}/documents", query).json()
-        return [document["url"] for document in answer["items"]]
-
-    assert found(url=first) == found(q="NOON café") == found(q='"closes at noon"') == [first]
-    assert found(q="東京") == found(q="れ") == found(q="の天気") == [second]
-    assert (
-        found(q='"noon at closes"')
-        == found(q="京東")
-        == found(url=first + "x")
-        == found(q="*:(') & \\ NEAR(\x00")
-        == []
-    )

@@ -52,7 +52,9 @@ def contents(person, project):
     return {
         "collection": (collection["name"], collection["restricted"]),
         "documents": documents,
-        "captures": [row | dict.fromkeys(["id", "page_id", "document_id"]) for row in captures.values()],
+        "captures": [
+            row | dict.fromkeys(["id", "collection_id", "page_id", "document_id"]) for row in captures.values()
+        ],
         "gone": list(
             Page.objects.filter(collection=collection["id"]).exclude(gone_at=None).values_list("url", "version")
         ),

@@ -40,7 +40,10 @@ PAGES = {
     "GET /query/{query}/": VIEWERS,
     "POST /query/{query}/": ANALYSTS,
     **{f"GET POST /query/{{query}}/{step}/": ANALYSTS for step in ("delete", "run", "copy")},
-    **{f"GET /{tab}/": USERS for tab in ("batch", "runs", "collections", "alerts", "alerts/bell", "audit")},
+    **{
+        f"GET /{tab}/": USERS
+        for tab in ("batch", "runs", "collections", "alerts", "alerts/bell", "audit", "changes", "health")
+    },
     **{f"POST /{step}/": USERS for step in ("batch/reschedule-all", "batch/preview", "alerts/read")},
     "GET /batch/{job}/": VIEWERS,
     "POST /batch/{job}/watch/": VIEWERS,
@@ -54,7 +57,14 @@ PAGES = {
     **{f"POST /runs/{{active_run}}/{step}/": ANALYSTS for step in ("pause", "resume", "stop")},
     "GET /collections/{collection}/": VIEWERS,
     **{f"GET POST /collections/{{collection}}/{step}/": MANAGERS for step in ("settings", "delete")},
-    **{f"GET /documents/{{document}}/{file}": VIEWERS for file in ("", "source", "screenshot", "images/{image}")},
+    **{
+        f"GET /documents/{{document}}/{file}": VIEWERS
+        for file in ("", "diff/", "history/", "source", "screenshot", "images/{image}")
+    },
+    "POST /documents/{document}/ignore/": ANALYSTS,
+    "POST /ignore-rules/{rule}/undo/": ANALYSTS,
+    "GET /changes/{project}/": VIEWERS,
+    "GET /projects/{project}/search/": VIEWERS,
     "GET POST /projects/": USERS,
     "GET POST /projects/import/": USERS,
     "GET /projects/{project}/": VIEWERS,
@@ -73,10 +83,15 @@ PAGES = {
     **{f"GET POST /users/{{user}}/{step}/": ADMINS for step in ("hand-over", "deactivate", "delete")},
 }
 API = {
-    **{f"GET /{name}": USERS for name in ("projects", "jobs", "runs", "alerts", "audit_logs", "me", "tokens")},
+    **{
+        f"GET /{name}": USERS
+        for name in ("projects", "jobs", "runs", "alerts", "audit_logs", "me", "tokens", "flapping_pages")
+    },
     "POST /projects": (USERS, NAME),
     "POST /projects/import": ("in 422 422 422 422 422", NAME),
     **{f"GET /projects/{{project}}{part}": VIEWERS for part in ("", "/members", "/collections", "/queries")},
+    **{f"GET /projects/{{project}}/{part}": VIEWERS for part in ("documents", "appearances", "changes")},
+    "PUT /projects/{project}/changes/seen": VIEWERS,
     "PATCH DELETE /projects/{project}": (MANAGERS, NAME),
     "POST /projects/{project}/copy": (MANAGERS, NAME),
     "GET /projects/{project}/export": MANAGERS,
@@ -87,9 +102,12 @@ API = {
     "PATCH DELETE /queries/{query}": (ANALYSTS, NAME),
     "POST /queries/{query}/copy": (ANALYSTS, NAME),
     "POST /queries/{query}/runs": (ANALYSTS, {"collection_id": "{collection}"}),
-    **{f"GET /collections/{{collection}}{part}": VIEWERS for part in ("", "/documents")},
+    **{f"GET /collections/{{collection}}{part}": VIEWERS for part in ("", "/documents", "/appearances")},
     "PATCH DELETE /collections/{collection}": (MANAGERS, NAME),
     **{f"GET /documents/{{document}}{file}": VIEWERS for file in ("", "/source", "/screenshot", "/images/{image}")},
+    **{f"GET /documents/{{document}}/{part}": VIEWERS for part in ("diff", "history", "ignore_rules")},
+    "POST /documents/{document}/ignore_rules": ANALYSTS,
+    "DELETE /ignore_rules/{rule}": ANALYSTS,
     "POST /jobs": (ANALYSTS, NAME | {"collection_id": "{collection}", "config": {"seeds": [SEED]}}),
     **{f"GET /jobs/{{job}}{part}": VIEWERS for part in ("", "/runs", "/triggers")},
     "PATCH DELETE /jobs/{job}": (ANALYSTS, NAME),
@@ -152,6 +170,7 @@ def world(db, site, join, admin, settings, tmp_path):
         "trigger": job.trigger("interval", every="1h")["id"],
         "query": manager.api("POST", f"/projects/{project}/queries", {"name": "Shared query", "seed": SEED})["id"],
         "document": run["log"][0]["document_id"],
+        "rule": manager.api("POST", f"/documents/{run['log'][0]['document_id']}/ignore_rules", {"row": 0})["id"],
         "image": job.documents()[0]["images"][0]["sha256"],
         "alert": manager.alerts()[0]["id"],
         "token": manager.items("/tokens")[0]["id"],
@@ -229,13 +248,20 @@ def test_nothing_of_a_hidden_project_or_collection_shows_anywhere(world, hidden)
     own = analyst.job()
     more = [
         ("GET", path, None, {})
-        for path in (f"{own.page}edit/", "/batch/?q=ecre", "/runs/?q=ecre", "/v1/runs?job_id={job}")
+        for path in (
+            f"{own.page}edit/",
+            "/batch/?q=ecre",
+            "/runs/?q=ecre",
+            "/projects/{project}/search/?q=text",
+            "/v1/projects/{project}/documents?q=text",
+            "/v1/runs?job_id={job}",
+        )
     ]
     for method, path, _, body in [*rows(), *more]:
         response = attempt(analyst, method, path, body, ids)
         assert b"secret" not in response.content.lower(), path
         if (
-            re.search(r"{(collection|job|run|active_run|trigger|document)}/", f"{path}/")
+            re.search(r"{(collection|job|run|active_run|trigger|document|rule)}/", f"{path}/")
             and "?" not in path
             and "reassign" not in path
         ):

@@ -1,80 +1,102 @@
-"""Turns an answer into the title and text that are stored and compared."""
+"""Turns an answer into the text that is stored, and into what tells quickly whether it may have changed."""
 
 import hashlib
-from contextlib import suppress
+import zlib
+from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
-from urllib.parse import unquote, urlsplit
-
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from harvester.engine.ads import AdBlocker
-from harvester.engine.extract.boilerplate import main_content
 from harvester.engine.extract.images import image_urls
-from harvester.engine.extract.signature import active_features, script_signature
-from harvester.engine.extract.text import drop_unseen, text_of
+from harvester.engine.extract.metadata import MAX_TITLE_LENGTH, Metadata, read_metadata
+from harvester.engine.extract.outline import HEADINGS, Zone
+from harvester.engine.extract.reading import Reading, compared_zones, file_name, read_html
+from harvester.engine.extract.signature import script_signature
+from harvester.engine.extract.walls import LONGEST_WALL, Wall, find_wall
 from harvester.engine.options import Options
 from harvester.engine.response import Response
 
-# Raise this with any change to what is extracted. Stored pages are then compared from their sources again.
+# Raise this with any change to what is extracted or compared. Stored pages are then read from their sources again.
 EXTRACTOR_VERSION = 1
-MAX_TITLE_LENGTH = 500
 
-_TEXT_TYPE_ENDINGS = ("/json", "+json", "/xml", "+xml", "/javascript")
+DECLARATIONS = ":is(title,meta,script,iframe,frame,template,body)"
+_QUOTED_LENGTH = 80
 
 
 @dataclass
 class Content:
-    title: str
+    metadata: Metadata
     text: str
-    # Stands in for the text of a file or a page of pictures.
-    substance: str = ""
+    # Of everything in which a difference might count. Equal means unchanged; unequal means "compare in detail".
+    fingerprint: str
+    is_empty: bool = False
+    # A checksum and the opening words of each zone in which no difference counts.
+    surroundings: dict[str, tuple[int, str]] = field(default_factory=dict)
     # Empty when nothing on the page could make a browser show other text.
     script_signature: str = ""
     image_urls: list[str] = field(default_factory=list)
+    wall: Wall | None = None
 
     @property
-    def is_empty(self) -> bool:
-        return not (self.text or self.substance)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(f"{self.title}\n{self.text}\n{self.substance}".encode()).hexdigest()
+    def checksums(self) -> dict[str, int]:
+        return {zone: checksum for zone, (checksum, _) in self.surroundings.items()}
 
 
 def extract(response: Response, options: Options, ads: AdBlocker) -> Content:
     if response.is_html:
-        return extract_html(response.text(), response.url, options, ads)
-    name = unquote(urlsplit(response.url).path.rpartition("/")[2]).replace("\x00", "")[:MAX_TITLE_LENGTH]
-    if response.media_type.startswith("text/") or response.media_type.endswith(_TEXT_TYPE_ENDINGS):
-        return Content(name, "\n".join(response.text().replace("\x00", "").splitlines()).strip())
-    return Content(name, "", substance=response.sha256 if response.body else "")
+        return extract_html(response.text(), response.url, options, ads, response.asked_for)
+    text = file_text(response)
+    fingerprint = _hash([text]) if response.is_text else response.sha256
+    is_empty = not (text if response.is_text else response.body)
+    return Content(Metadata(file_name(response.url)[:MAX_TITLE_LENGTH]), text, fingerprint, is_empty)
 
 
-def extract_html(html: str, url: str, options: Options, ads: AdBlocker) -> Content:
-    tree = LexborHTMLParser(html, scripting=True)
-    title_node = tree.css_first("title:not(svg title)")
-    title = " ".join(title_node.text().split())[:MAX_TITLE_LENGTH] if title_node else ""
-    if options.blocks_ads:
-        _drop_ads(tree, ads.hiding_selectors(html, url))
-    features = active_features(tree, url)
-    images = image_urls(tree, url) if options.all_images else []
-    if tree.body is None:
-        return Content(title, "", script_signature=script_signature(features, None, url))
-    drop_unseen(tree.body)
-    content = tree.body if options.full_page else main_content(tree.body)
-    signature = script_signature(features, content, url)
-    text = text_of(content)
-    if not text and not options.full_page:
-        return extract_html(html, url, options.model_copy(update={"full_page": True}), ads)
-    pictures = "" if text else " ".join(src for src in image_urls(tree, url) if not src.startswith("data:"))
-    return Content(title, text, pictures, signature, images)
+def file_text(response: Response) -> str:
+    return "\n".join(response.text().replace("\x00", "").splitlines()).strip() if response.is_text else ""
 
 
-def _drop_ads(tree: LexborHTMLParser, selectors: list[str]) -> None:
-    for selector in selectors:
-        # Lists also hold selectors that only a browser extension understands.
-        with suppress(SelectolaxError):
-            for node in tree.css(selector):
-                if node.tag not in ("html", "body"):
-                    node.decompose(recursive=False)
+def extract_html(html: str, url: str, options: Options, ads: AdBlocker, asked_for: str = "") -> Content:
+    reading = read_html(html, url, options, ads)
+    tree, outline, declarations = reading.tree, reading.outline, reading.tree.css(DECLARATIONS)
+    metadata = read_metadata(declarations, outline, tree.root)
+    zones = compared_zones(options)
+    compared = [block.text for block in outline.blocks if block.zone in zones]
+    by_zone: defaultdict[Zone, list[str]] = defaultdict(list)
+    for block in [block for block in outline.blocks if block.zone not in zones]:
+        by_zone[block.zone].append(block.text)
+    text = "\n".join([block.text for block in reading.kept()])
+    pictures = [] if text else pictures_of(reading, url)
+    content = Content(
+        metadata,
+        text,
+        _hash([metadata.title, *compared, *(name for _, name in reading.linked_documents()), *pictures]),
+        is_empty=not (text or pictures),
+        surroundings={zone.value: _digest(texts) for zone, texts in by_zone.items()},
+        script_signature=""
+        if options.render == "never"
+        else script_signature(declarations, outline, reading.stretch, url),
+        image_urls=image_urls(tree, url, reading.ads.element_ids if options.blocks_ads else ())
+        if options.all_images
+        else [],
+    )
+    if len(text) <= LONGEST_WALL or options.full_page:
+        heading = next((block.text for block in outline.blocks if block.tag in HEADINGS and block.zone in zones), "")
+        said = "\n".join(
+            [b.text for b in outline.blocks if b.zone in (Zone.CONTENT, Zone.MARGIN)] or by_zone[Zone.NOTICE]
+        )
+        content.wall = find_wall(tree, [metadata.title, heading], said, url, asked_for or url)
+    return content
+
+
+def pictures_of(reading: Reading, url: str) -> list[str]:
+    """What stands in for the text of a page that has none."""
+    urls = image_urls(reading.tree, url, reading.ads.element_ids)
+    return [image.partition("?")[0] for image in urls if not image.startswith("data:")]
+
+
+def _hash(texts: list[str]) -> str:
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()
+
+
+def _digest(texts: list[str]) -> tuple[int, str]:
+    text = " ".join(texts)
+    return zlib.crc32(text.encode()), " ".join(text.split()) if len(text) <= _QUOTED_LENGTH else ""

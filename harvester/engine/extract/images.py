@@ -1,8 +1,9 @@
 """The pictures that a page shows."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from harvester.engine.urls import InvalidUrl, parse_url
 
@@ -10,13 +11,15 @@ from harvester.engine.urls import InvalidUrl, parse_url
 _SOURCE_ATTRIBUTES = ("data-src", "data-lazy-src", "data-original", "src")
 
 
-def image_urls(tree: LexborHTMLParser, page_url: str) -> list[str]:
+def image_urls(tree: LexborHTMLParser, page_url: str, ad_ids: Collection[int]) -> list[str]:
     base = page_url
     if base_node := tree.css_first("base[href]"):
         with suppress(InvalidUrl):
             base = parse_url(base_node.attributes["href"] or "", page_url).href
     urls: dict[str, None] = {}
     for image in tree.css("img"):
+        if ad_ids and _is_inside(image, ad_ids):
+            continue
         attributes = image.attributes
         candidates = [attributes.get(name) for name in _SOURCE_ATTRIBUTES]
         candidates += [word.rstrip(",") for word in (attributes.get("srcset") or "").split()[:1]]
@@ -27,3 +30,9 @@ def image_urls(tree: LexborHTMLParser, page_url: str) -> list[str]:
             with suppress(InvalidUrl):
                 urls[parse_url(source, base).href] = None
     return list(urls)
+
+
+def _is_inside(node: LexborNode | None, element_ids: Collection[int]) -> bool:
+    while node is not None and node.mem_id not in element_ids:
+        node = node.parent
+    return node is not None

@@ -4,62 +4,63 @@ import hashlib
 import re
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
+from harvester.engine.extract.outline import Outline, Zone
 from harvester.engine.urls import host_of
 
-_ACTIVE = 'script,iframe,frame,template[shadowrootmode],body[onload],meta[http-equiv="refresh" i]'
 _SCRIPT_TYPES = re.compile(r"|module|.*(?:java|ecma)script.*")
-_PLACEHOLDERS = ":is(div,section,main,article,ul,ol,table,tbody,p,span[id],td[id]):blank"
-_MARKED_AS_WAITING = ':is(div,section,p)[id]:not(:has(*)):lexbor-contains("loading" i)'
 _WRITES_TO_PAGE = re.compile(r"innerHTML|innerText|textContent|document\.write|insertAdjacent|\.(?:html|text)\(")
 _STRINGS = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
-_PATHS = re.compile(r"""(["'])[\w.:?=&%#-]*[/.][\w./:?=&%#-]*\1""")
-_TOKENS = re.compile(r"\b(?=[a-zA-Z_]*\d)\w+")
+_PATHS = re.compile(r"""(["'])[\w:?=&%#-]*+[/.][\w./:?=&%#-]*+\1""")
+_TOKENS = re.compile(r"\b[a-zA-Z_]*+\d\w*")
+_WAITING = re.compile(r"(?:loading|please wait)\b.{0,30}|\w[\w ]{2,30}(?:…|\.\.\.)", re.IGNORECASE)
+_NEAR_CONTENT = (Zone.CONTENT, Zone.MARGIN)
 
 
-def active_features(tree: LexborHTMLParser, url: str) -> set[str]:
-    """The scripts, frames and redirects that could make a browser show other text."""
-    return {feature for node in tree.css(_ACTIVE) if (feature := _active_feature(node, url))}
-
-
-def script_signature(features: set[str], content: LexborNode | None, url: str) -> str:
-    """A hash of the features, and of the gaps in the content that they might fill. Empty if there are no features."""
+def script_signature(declarations: list[LexborNode], outline: Outline, stretch: range, url: str) -> str:
+    """A hash of the scripts and frames, and of the gaps that they might fill. Empty if there are none."""
+    features = {feature for node in declarations if (feature := _feature(node, url))}
     if not features:
         return ""
-    parts = features | set(_placeholders(content) if content else ())
-    return hashlib.sha256("\n".join([host_of(url), *sorted(parts)]).encode()).hexdigest()[:24]
+    features.update(_TOKENS.sub("0", hook) for hook in _gaps(outline, stretch))
+    return hashlib.sha256("\n".join([host_of(url), *sorted(features)]).encode()).hexdigest()[:24]
 
 
-def _active_feature(node: LexborNode, url: str) -> str:
-    attributes = node.attributes
-    source = (attributes.get("src") or "").partition("?")[0]
-    if node.tag != "script":
+def _feature(node: LexborNode, url: str) -> str:
+    tag, attributes = node.tag, node.attributes
+    if tag != "script":
+        redirects = (attributes.get("http-equiv") or "").lower() == "refresh"
+        is_active = tag in ("iframe", "frame") or redirects or "shadowrootmode" in attributes or "onload" in attributes
         # What one frame or redirect shows says nothing about another.
-        return f"{node.tag} {url}"
+        return f"{tag} {url}" if is_active else ""
     if not _SCRIPT_TYPES.fullmatch((attributes.get("type") or "").strip().lower()):
         return ""
-    if source:
-        return source.lstrip("./")
-    code = node.text()
+    if source := attributes.get("src"):
+        return source.partition("?")[0].lstrip("./")
+    code = node.text()[:5000]
     return _TOKENS.sub("0", (_PATHS if _WRITES_TO_PAGE.search(code) else _STRINGS).sub("''", code))
 
 
-def _placeholders(content: LexborNode) -> Iterator[str]:
-    for node in content.css(f"{_PLACEHOLDERS},{_MARKED_AS_WAITING}"):
+def _gaps(outline: Outline, stretch: range) -> Iterator[str]:
+    blocks = outline.blocks
+    for index, node in outline.gaps:
         attributes = node.attributes
-        if node.tag == "span" and _is_link_target(node):
+        hooks = [attributes.get("id") or "", *(name for name in attributes if name.startswith("data-"))]
+        beside = blocks[max(0, index - 1) : index + 1]
+        if beside and not any(block.zone in _NEAR_CONTENT for block in beside):
             continue
-        hooks = [attributes.get("id") or attributes.get("class") or ""]
-        hooks += [name for name in attributes if name.startswith("data-")]
-        if any(hooks):
-            yield _TOKENS.sub("0", " ".join(hooks))
+        if any(hooks) and not (node.tag in ("span", "a") and _is_link_target(node)):
+            yield " ".join(hooks)
+        elif node.tag in ("div", "section", "ul", "ol", "table") and stretch.start <= index <= stretch.stop:
+            yield attributes.get("class") or ""
+    yield from ("waiting" for block in blocks if len(block.text) < 45 and _WAITING.fullmatch(block.text))
 
 
 def _is_link_target(span: LexborNode) -> bool:
     """An empty span that opens something marks a place to link to; one alone or after a label awaits a value."""
     before, after = span.prev, span.next
-    if after is not None and after.is_element_node:
+    if span.tag == "a" or (after is not None and after.is_element_node):
         return True
     has_label = before is not None and before.is_text_node and not before.is_empty_text_node
     return not has_label and span.parent is not None and bool(span.parent.css_first("p,h1,h2,h3,h4,dl"))

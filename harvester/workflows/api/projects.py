@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from harvester.workflows import deletion, membership
 from harvester.workflows.archive import importing
-from harvester.workflows.pages.projects import archive_download, find_project
+from harvester.workflows.pages.projects import archive_download
 from projects import audit, workspaces
 from projects.access import require_manager
 from projects.accounts.users import named_user
@@ -22,7 +22,7 @@ from projects.api.paging import DatedPaging, Listing, Paging, listing
 from projects.api.problems import answers_with_file
 from projects.models import Project, Role
 from projects.schemas import Line, Name, OptionalName, Strict
-from projects.web import SignedInRequest
+from projects.web import SignedInRequest, find_project
 
 router = Router(tags=["Projects"])
 

@@ -11,7 +11,6 @@ from collections_app.runs.control import run_query_once
 from collections_app.runs.schemas import RunOut
 from collections_app.views import find_collection
 from harvester.engine.options import Options
-from harvester.workflows.pages.projects import find_project
 from projects.api.bodies import MergePatch
 from projects.api.paging import DatedPaging, Listing, listing
 from projects.models import SavedQuery
@@ -19,7 +18,7 @@ from projects.queries import saved
 from projects.queries.seeds import Seed
 from projects.queries.views import find_query
 from projects.schemas import OptionalName, Strict
-from projects.web import SignedInRequest
+from projects.web import SignedInRequest, find_project
 from scheduling.batches import editing
 from scheduling.batches.access import find_batch
 from scheduling.batches.api import JobOut

@@ -8,9 +8,9 @@ from array import array
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
-from collections_app.models import Blob, Capture, Collection
+from collections_app.models import Blob, Capture, Collection, IgnoreRule
 from collections_app.storage import frame_of
 from harvester.workflows.archive import format as archive
 from projects import audit
@@ -53,13 +53,21 @@ def _parts(project: Project, collections: list[Collection]) -> Iterator[tuple[st
     queries = project.queries.order_by("created_at").values("name", "seed")
     yield archive.QUERIES, map(_line, queries.iterator(10))
     for number, collection in enumerate(collections, 1):
-        captures_part, list_part, bytes_part = archive.parts_of_collection(number)
+        parts = archive.parts_of_collection(number)
         # Captures first: files are stored with the captures that need them, so none of theirs can be missing.
-        captures = _ids(Capture.objects.filter(page__collection=collection))
+        captures = _ids(collection.captures.all())
         blobs = _ids(Blob.objects.filter(collection=collection))
-        yield captures_part, map(_capture_line, _walk(Capture.objects.select_related("page", "document"), captures))
-        yield list_part, (_line({"sha256": b.sha256, "length": b.length}) for b in _walk(Blob.objects.all(), blobs))
-        yield bytes_part, map(frame_of, _walk(Blob.objects.all(), blobs))
+        yield parts.captures, map(_capture_line, _walk(Capture.objects.select_related("page", "document"), captures))
+        yield (
+            parts.file_list,
+            (_line({"sha256": b.sha256, "length": b.length}) for b in _walk(Blob.objects.all(), blobs)),
+        )
+        yield parts.file_bytes, map(frame_of, _walk(Blob.objects.all(), blobs))
+        rules = IgnoreRule.objects.filter(page__collection=collection).order_by("created_at")
+        yield (
+            parts.ignore_rules,
+            map(_line, rules.values("created_at", "part", "example", "author_name", url=F("page__url"))),
+        )
 
 
 def _ids(rows: QuerySet) -> "array[int]":

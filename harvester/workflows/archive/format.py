@@ -1,15 +1,17 @@
 """The records in a project archive."""
 
-from typing import Annotated, Self
+from datetime import date
+from typing import Annotated, Literal, NamedTuple, Self
 from uuid import UUID
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from collections_app.models import Capture
+from harvester.engine.compare import IgnoredPart
 from harvester.engine.options import Options
 from harvester.engine.urls import normalise_url
 from projects.queries.seeds import Seed
-from projects.schemas import Moment, Name, OptionalName, Strict
+from projects.schemas import Moment, Name, OptionalName, Strict, optional
 
 FORMAT = 1
 MANIFEST, QUERIES = "manifest.json", "queries.jsonl"
@@ -26,10 +28,17 @@ Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 OptionalHash = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{64})?$")]
 
 
-def parts_of_collection(number: int) -> tuple[str, str, str]:
-    """Its captures, the list of its files, and their bytes: one Zstandard frame each, in that order."""
-    folder = f"collections/{number}"
-    return f"{folder}/captures.jsonl", f"{folder}/files.jsonl", f"{folder}/files.zst"
+class CollectionParts(NamedTuple):
+    captures: str
+    ignore_rules: str
+    file_list: str
+    # One Zstandard frame for each entry of the list, in its order.
+    file_bytes: str
+
+
+def parts_of_collection(number: int) -> CollectionParts:
+    names = ("captures.jsonl", "ignore_rules.jsonl", "files.jsonl", "files.zst")
+    return CollectionParts(*(f"collections/{number}/{name}" for name in names))
 
 
 class CollectionRecord(Strict):
@@ -54,10 +63,32 @@ class FileRecord(Strict):
     length: int = Field(ge=1, le=2**30)
 
 
+class ChangeRecord(Strict):
+    """Empty for a first version."""
+
+    label: Literal["edited", "reordered"] | None = optional()
+    edits: int | None = optional()
+    excerpt: list[list[tuple[Literal["equal", "removed", "added"], Text]]] | None = optional()
+    digests: tuple[Text, Text] | None = optional()
+
+
+class IgnoreRuleRecord(Strict):
+    url: Text
+    created_at: Moment
+    part: IgnoredPart
+    example: Text
+    author_name: Text = Field(max_length=150)
+
+
 class DocumentRecord(Strict):
     uuid: UUID
     harvested_at: Moment
     title: Text
+    author: Text
+    published_on: date | None
+    language: Text = Field(max_length=16)
+    change: ChangeRecord
+    flips: int = Field(ge=0, le=10**9)
     text: Text
 
 
@@ -84,6 +115,7 @@ class CaptureFields(Strict):
     notes: Text
     run_id: UUID
     source_kind: Text = Field(max_length=10)
+    source_id: UUID
     source_name: OptionalName
     owner_name: Text = Field(max_length=150)
     options: Options

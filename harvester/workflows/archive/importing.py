@@ -10,6 +10,7 @@ from django.db import transaction
 from collections_app import bulk, search
 from collections_app.models import Capture, Collection, Document, Page
 from collections_app.storage import Pack
+from harvester.engine.urls import host_of
 from harvester.workflows import deletion
 from harvester.workflows.archive.exporting import archive_of
 from harvester.workflows.archive.format import CaptureRecord
@@ -42,6 +43,9 @@ def import_project(user: User, file: IO[bytes], name: str = "") -> Project:
             _add_files(staged[-1], archive.files(number))
             for records in _batches(archive.captures(number), lambda r: len(r.document.text) if r.document else 0):
                 _add_captures(staged[-1], records)
+            for rule in archive.ignore_rules(number):
+                for page in staged[-1].pages.filter(url=rule.url):
+                    page.ignore_rules.create(**rule.model_dump(exclude={"url"}))
         with transaction.atomic():
             project = create_project(user, name or archive.manifest.name)
             for query in archive.queries():
@@ -73,7 +77,12 @@ def _add_captures(collection: Collection, records: list[CaptureRecord]) -> None:
         page = pages.setdefault(record.url, {"url": record.url, "version": 0, "gone_at": None})
         page["version"] += record.document is not None
         page["gone_at"] = record.capture.fetched_at if record.capture.kind == Capture.Kind.GONE else None
-        page.update(collection_id=collection.pk, checked_at=record.checked_at, script_built=record.script_built)
+        page.update(
+            collection_id=collection.pk,
+            host=host_of(record.url),
+            checked_at=record.checked_at,
+            script_built=record.script_built,
+        )
         versions.append(page["version"])
     page_ids = dict(bulk.insert(Page, list(pages.values()), unique=("collection_id", "url"), returning=("url", "id")))
     places = [(page_ids[record.url], version) for record, version in zip(records, versions, strict=True)]
@@ -82,7 +91,7 @@ def _add_captures(collection: Collection, records: list[CaptureRecord]) -> None:
     document_ids = {(page_id, version): pk for page_id, version, pk in documents.values_list("page", "version", "pk")}
     rows = [
         record.capture.model_dump()
-        | {"kind": record.capture.kind.value, "page_id": place[0]}
+        | {"kind": record.capture.kind.value, "collection_id": collection.pk, "page_id": place[0]}
         | {"document_id": None if record.capture.kind == Capture.Kind.GONE else document_ids[place]}
         for record, place in zip(records, places, strict=True)
     ]

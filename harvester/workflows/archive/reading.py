@@ -52,12 +52,15 @@ class Archive:
         return self._records(archive.QUERIES, archive.QueryRecord)
 
     def captures(self, number: int) -> Iterator[archive.CaptureRecord]:
-        return self._records(archive.parts_of_collection(number)[0], archive.CaptureRecord)
+        return self._records(archive.parts_of_collection(number).captures, archive.CaptureRecord)
+
+    def ignore_rules(self, number: int) -> Iterator[archive.IgnoreRuleRecord]:
+        return self._records(archive.parts_of_collection(number).ignore_rules, archive.IgnoreRuleRecord)
 
     def files(self, number: int) -> Iterator[tuple[str, bytes]]:
-        _, list_part, bytes_part = archive.parts_of_collection(number)
-        with self._zip.open(bytes_part) as frames:
-            for record in self._records(list_part, archive.FileRecord):
+        parts = archive.parts_of_collection(number)
+        with self._zip.open(parts.file_bytes) as frames:
+            for record in self._records(parts.file_list, archive.FileRecord):
                 try:
                     yield record.sha256, unpack(frames.read(record.length), record.sha256)
                 except DamagedBlob as damage:
@@ -106,6 +109,8 @@ class Archive:
                 pages.add(record.url)
             if record.url not in pages or not record.capture.hashes <= hashes:
                 raise _bad(f"The archive is incomplete: a document or file of {record.url} is missing.")
+        for _ in self.ignore_rules(number):
+            pass
 
     def _records(self, name: str, kind: type[Record]) -> Iterator[Record]:
         with self._zip.open(name) as part:

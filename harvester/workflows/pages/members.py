@@ -9,11 +9,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from collections_app.views import find_collection
 from harvester.workflows import deletion, membership
 from harvester.workflows.pages.forms import CollectionForm, HeirForm, MemberForm
-from harvester.workflows.pages.projects import find_project
 from projects.access import require_manager
 from projects.accounts.users import find_user
 from projects.models import HARVESTING, Project, Role, User
-from projects.web import SignedInRequest, form_page, posted
+from projects.web import SignedInRequest, find_project, form_page, posted
 from scheduling.models import Batch
 
 

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
@@ -17,12 +17,8 @@ from harvester.workflows.pages.forms import ImportForm
 from projects import audit, workspaces
 from projects.access import has_role, require_analyst, require_manager
 from projects.models import HARVESTING, MANAGING, Project
-from projects.web import NameForm, SignedInRequest, form_page, posted, table
+from projects.web import NameForm, SignedInRequest, find_project, form_page, posted, table
 from scheduling.models import Batch
-
-
-def find_project(request: SignedInRequest, project_id: UUID) -> Project:
-    return get_object_or_404(Project.objects.visible_to(request.user), pk=project_id)
 
 
 def _managed(request: SignedInRequest, project_id: UUID) -> Project:

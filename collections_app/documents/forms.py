@@ -1,0 +1,47 @@
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from collections_app.documents.finding import Criteria
+from collections_app.models import Collection, Run, SourceKind
+
+
+class SearchForm(forms.Form):
+    """Nothing that is typed is an error: what cannot be read is left out of the search."""
+
+    site = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "example.org"}))
+    batch = forms.UUIDField(required=False, widget=forms.Select)
+    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+    show = forms.ChoiceField(
+        required=False,
+        choices=[("", "All versions"), ("latest", "Latest versions"), ("when", "When it appeared and went")],
+    )
+
+    def __init__(self, collections: QuerySet[Collection], data: Any) -> None:
+        super().__init__(data)
+        runs = Run.objects.filter(collection__in=collections, source_kind=SourceKind.BATCH)
+        batches = dict(runs.values_list("source_id", "source_name").distinct())
+        self.fields["batch"].widget.choices = [("", "Any batch"), *sorted(batches.items(), key=lambda batch: batch[1])]
+
+    def criteria(self, typed: str) -> Criteria:
+        self.is_valid()
+        values, is_address = self.cleaned_data, typed.startswith(("http://", "https://")) and " " not in typed
+        return Criteria(
+            words="" if is_address else typed,
+            url=typed if is_address else "",
+            site=values.get("site", ""),
+            source_id=values.get("batch"),
+            after=_start_of(values.get("since"), 0),
+            before=_start_of(values.get("until"), 1),
+            latest_only=values.get("show") == "latest",
+        )
+
+
+def _start_of(day: date | None, days_later: int) -> datetime | None:
+    if day is None or not 1900 < day.year < 9000:
+        return None
+    return timezone.make_aware(datetime.combine(day + timedelta(days=days_later), time()))

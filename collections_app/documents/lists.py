@@ -1,0 +1,85 @@
+"""Pages that list many documents: search, the feed of changes, and flapping pages."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from collections_app.collections import may_write
+from collections_app.documents import feed
+from collections_app.documents.finding import appearances
+from collections_app.documents.forms import SearchForm
+from collections_app.models import Collection, Document
+from projects.models import Project
+from projects.web import SignedInRequest, find_project, search_term, table
+
+
+def search_context(request: SignedInRequest, collections: QuerySet[Collection]) -> dict[str, Any]:
+    form = SearchForm(collections, request.GET)
+    criteria = form.criteria(search_term(request))
+    if request.GET.get("show") == "when" and criteria.words:
+        page = table(request, criteria.pages(collections).select_related("collection"), sorts={"url": "url"})
+        return {"form": form, "page": page, "spans": [(each, appearances(each, criteria.words)) for each in page]}
+    documents = criteria.documents(collections).select_related("page", "collection")
+    sorts = {"time": "-harvested_at", "title": "title", "url": "page__url"}
+    page = table(request, documents if criteria.words else documents.defer("text"), sorts=sorts)
+    return {"form": form, "page": page, "rows": [(document, criteria.snippet(document)) for document in page]}
+
+
+def search(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    project = find_project(request, project_id)
+    collections = Collection.objects.visible_to(request.user).filter(project=project)
+    return render(request, "documents/search.html", {"project": project, **search_context(request, collections)})
+
+
+def changes_by_project(request: SignedInRequest) -> HttpResponse:
+    user = request.user
+    page = table(request, Project.objects.visible_to(user), search=("name",), sorts={"name": "name"})
+    if page.paginator.count == 1 and not search_term(request):
+        return redirect("changes", page[0].pk)
+    rows = [(each, feed.changes_in(user, each).filter(pk__gt=feed.last_look(user, each)).count()) for each in page]
+    return render(request, "documents/changes_by_project.html", {"page": page, "rows": rows})
+
+
+def changes(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    user, project = request.user, find_project(request, project_id)
+    # Paging carries the mark along, since opening the first page has already moved it.
+    since = request.GET.get("since", "")
+    mark = int(since[:18]) if since.isdecimal() else feed.last_look(user, project)
+    feed.note_look(user, project)
+    everything, kind = feed.changes_in(user, project), request.GET.get("kind", "")
+    shown = {
+        "unseen": everything.filter(pk__gt=mark),
+        "changed": everything.filter(kind="version", document__version__gt=1),
+        "gone": everything.filter(kind__in=("gone", "back")),
+    }.get(kind, everything)
+    request.GET = request.GET.copy()  # type: ignore[assignment]
+    request.GET["since"] = str(mark)  # type: ignore[misc]
+    context = {
+        "project": project,
+        "page": table(request, feed.for_display(shown), sorts={"time": "-pk"}),
+        "mark": mark,
+        "unseen": everything.filter(pk__gt=mark).count(),
+        "kind": kind,
+        "kinds": [
+            ("", "All"),
+            ("unseen", "Since you last looked"),
+            ("changed", "Changed pages"),
+            ("gone", "Gone or back"),
+        ],
+    }
+    return render(request, "documents/changes.html", context)
+
+
+def flapping(request: SignedInRequest) -> QuerySet[Document]:
+    """Latest versions of the pages that alternate, and have had no rule made since."""
+    documents = Document.objects.visible_to(request.user).flapping().select_related("page", "collection").defer("text")
+    return documents.exclude(pk__in=documents.filter(page__ignore_rules__created_at__gt=F("harvested_at")).values("pk"))
+
+
+def health(request: SignedInRequest) -> HttpResponse:
+    page = table(request, flapping(request), sorts={"time": "-harvested_at"})
+    writable = {collection for collection in {each.collection for each in page} if may_write(request.user, collection)}
+    return render(request, "documents/health.html", {"page": page, "writable": writable})

@@ -1,0 +1,53 @@
+"""A page's history: its versions, the checks between them, and when it went and came back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+from uuid import UUID
+
+from collections_app.models import Capture, Page, Result
+
+LONGEST = 5_000
+
+
+@dataclass
+class Event:
+    # A kind of capture, or the result of checks that stored nothing.
+    kind: str
+    at: datetime
+    until: datetime
+    count: int = 1
+    detail: str = ""
+    document_id: UUID | None = None
+    version: int | None = None
+    run_id: UUID | None = None
+
+
+def timeline_of(page: Page) -> list[Event]:
+    """Newest first, over the latest few thousand. Checks in a row with one result are one event."""
+    fields = ("kind", "fetched_at", "document__uuid", "document__version", "document__change", "run_id")
+    events = [
+        Event(kind, at, at, 1, _label(kind, change), document_id, version, run_id)
+        for kind, at, document_id, version, change, run_id in page.captures.order_by("-pk").values_list(*fields)[
+            :LONGEST
+        ]
+    ]
+    captured = {event.run_id for event in events}
+    checks = page.checks.exclude(result__in=(Result.NEW, Result.CHANGED)).order_by("-pk")
+    events += [
+        Event("still_gone" if result == Result.GONE else result, at, at, 1, detail, run_id=run_id)
+        for result, at, detail, run_id in checks.values_list("result", "at", "detail", "run")[:LONGEST]
+        if run_id not in captured
+    ]
+    events.sort(key=lambda event: event.at, reverse=True)
+    folded = []
+    for _, group in groupby(events, lambda event: id(event) if event.kind in Capture.Kind.values else event.kind):
+        latest, *earlier = group
+        latest.count, latest.at = 1 + len(earlier), earlier[-1].at if earlier else latest.at
+        folded.append(latest)
+    return folded
+
+
+def _label(kind: str, change: Any) -> str:
+    return str(change.get("label", "")) if kind == Capture.Kind.VERSION else ""

@@ -1,0 +1,108 @@
+"""Whether a page has changed, and how. Both sides are read afresh from their sources, under the same settings."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from harvester.engine.ads import AdBlocker
+from harvester.engine.compare.differences import Row, align
+from harvester.engine.compare.ignoring import IgnoredPart
+from harvester.engine.compare.lines import Line, Source, lines_of
+from harvester.engine.extract.outline import Zone
+from harvester.engine.extract.reading import compared_zones
+
+__all__ = ["Comparison", "IgnoredPart", "Source", "adds_text", "compare"]
+
+_WORDS = re.compile(r"\w+")
+_EXAMPLE_LENGTH = 60
+_EXCERPT_ROWS, _EXCERPT_CONTEXT, _EXCERPT_CHANGE = 3, 60, 240
+
+
+@dataclass
+class Comparison:
+    rows: list[Row]
+    before: list[Line]
+    after: list[Line]
+
+    @cached_property
+    def edits(self) -> list[Row]:
+        return [row for row in self.rows if row.counts]
+
+    @property
+    def label(self) -> str:
+        if not self.edits:
+            return "unchanged"
+        return "reordered" if all(row.is_moved for row in self.edits) else "edited"
+
+    def ignored(self) -> str:
+        """For the log: each reason once, with its first example."""
+        examples: dict[str, str] = {}
+        for row in self.rows:
+            if row.ignored:
+                texts = [f"“{_shorten(line.plain, _EXAMPLE_LENGTH)}”" for line in (row.before, row.after) if line]
+                examples.setdefault(row.ignored, " → ".join(texts))
+        return "; ".join(f"{reason} ({example})" for reason, example in examples.items())
+
+    def excerpt(self) -> list[list[tuple[str, str]]]:
+        """The first edits, with a few words around each."""
+        return [_trimmed(row.words()) for row in self.edits[:_EXCERPT_ROWS]]
+
+    def digests(self) -> tuple[str, str]:
+        """Of what went and of what came. A change that undoes another has the same two, swapped."""
+        sides = (("before", self.before), ("after", self.after))
+        if self.label == "reordered":
+            texts = [[line.masked.text for line in lines if line.zone is Zone.CONTENT] for _, lines in sides]
+        else:
+            texts = [[line.masked.text for row in self.edits if (line := getattr(row, side))] for side, _ in sides]
+        went, came = (hashlib.sha256("\n".join(each).encode()).hexdigest()[:16] for each in texts)
+        return went, came
+
+    def part_at(self, row: Row) -> IgnoredPart:
+        sides = ((row.before, self.before), (row.after, self.after))
+        return IgnoredPart.around([(line, lines) for line, lines in sides if line])
+
+    def these_two_forms(self) -> IgnoredPart:
+        """For a page that alternates: exactly these lines, so that any third form still counts."""
+        return IgnoredPart(texts=[line.masked.text for row in self.edits for line in (row.before, row.after) if line])
+
+
+def compare(before: Source | None, now: Source, ads: AdBlocker, parts: Sequence[IgnoredPart] = ()) -> Comparison:
+    """Under the options of `now`."""
+    options = now.options
+    # Under other options, the browser may now show what it was not asked to show then.
+    if before and (now.rendered is None or (before.rendered is None and before.options != options)):
+        before, now = Source(before.response, options), Source(now.response, options)
+    old, new = lines_of(before, options, ads) if before else [], lines_of(now, options, ads)
+    return Comparison(align(old, new, compared_zones(options), parts), old, new)
+
+
+def adds_text(rendered: Source, ads: AdBlocker) -> bool:
+    """Whether the browser shows words that count and that plain HTTP does not have. Buttons and menus do not count."""
+    comparison = compare(Source(rendered.response, rendered.options), rendered, ads)
+    added = [row.after for row in comparison.edits if row.after and row.after.kind not in ("button", "title")]
+    added = [line for line in added if line.zone is Zone.CONTENT or not line.is_link]
+    return bool(added and _words(added).keys() & (_words(comparison.after) - _words(comparison.before)).keys())
+
+
+def _words(lines: list[Line]) -> Counter[str]:
+    return Counter(_WORDS.findall(" ".join(line.text for line in lines)))
+
+
+def _shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def _trimmed(stretches: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    trimmed = []
+    for number, (change, text) in enumerate(stretches[:9]):
+        if change != "equal":
+            text = _shorten(text, _EXCERPT_CHANGE)
+        elif len(text) > 2 * _EXCERPT_CONTEXT:
+            opening = text[:_EXCERPT_CONTEXT].rpartition(" ")[0] if number else ""
+            closing = text[-_EXCERPT_CONTEXT:].partition(" ")[2] if number < len(stretches) - 1 else ""
+            text = f"{opening} … {closing}"
+        trimmed.append((change, text))
+    return trimmed

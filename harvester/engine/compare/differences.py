@@ -1,0 +1,170 @@
+"""Aligns two versions line by line, and says of each difference whether it counts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import Indel
+
+from harvester.engine.compare import noise
+from harvester.engine.compare.ignoring import IgnoredPart
+from harvester.engine.compare.lines import Line
+from harvester.engine.extract.outline import Zone
+
+BY_USER = "part that a user chose to ignore"
+
+_SIMILAR = 0.5
+_PAIRING_WINDOW = 20
+_SENTENCE_WORDS = 8
+_PRICE = re.compile(r"[$€£¥₹]|\b(?:USD|EUR|GBP)\b")
+_WORDS = re.compile(r"\d[\d,.]*\d|[\u3040-\u9fff]|\w+|\s+|.", re.DOTALL)
+
+
+@dataclass(eq=False)
+class Row:
+    """One line of the old version, of the new one, or of both."""
+
+    before: Line | None
+    after: Line | None
+    differs: bool = True
+    # Why the difference does not count.
+    ignored: str = ""
+    is_moved: bool = False
+
+    @property
+    def counts(self) -> bool:
+        return self.differs and not self.ignored
+
+    @property
+    def line(self) -> Line:
+        line = self.after or self.before
+        assert line
+        return line
+
+    def words(self) -> list[tuple[str, str]]:
+        """Stretches of text, each "equal", "removed" or "added". Noise beside an edit reads as equal."""
+        if not (self.before and self.after):
+            return [("added" if self.after else "removed", self.line.text)]
+        old, new = _WORDS.findall(self.before.text), _WORDS.findall(self.after.text)
+        masked = [_WORDS.findall(line.masked.text) for line in (self.before, self.after)]
+        edited = set((Counter(masked[0]) - Counter(masked[1])) + (Counter(masked[1]) - Counter(masked[0])))
+        has_noise = self.counts and edited and self.before.masked.kinds and self.after.masked.kinds
+        stretches = []
+        for is_equal, gone, come in _hunks(old, new, bridges_spaces=True):
+            removed, added = old[gone], new[come]
+            if is_equal or (has_noise and edited.isdisjoint(word for word in removed + added if word.strip())):
+                stretches.append(("equal", "".join(added)))
+            else:
+                stretches += [("removed", "".join(removed)), ("added", "".join(added))]
+        return [(change, text) for change, text in stretches if text]
+
+
+def align(before: list[Line], after: list[Line], zones: Sequence[Zone], parts: Sequence[IgnoredPart]) -> list[Row]:
+    """`zones` are those in which differences may count."""
+    rows = list(_rows(before, after))
+    differing = [row for row in rows if row.differs]
+    for row in differing:
+        sides = [(line, lines) for line, lines in ((row.before, before), (row.after, after)) if line]
+        row.ignored = _why_ignored(row, zones)
+        if not row.ignored and parts and all(any(part.holds(*side) for part in parts) for side in sides):
+            row.ignored = BY_USER
+    _mark_moves([row for row in differing if row.counts])
+    return rows
+
+
+def _rows(before: list[Line], after: list[Line]) -> Iterator[Row]:
+    # Masking is the costly part, so it is only done between the first difference and the last.
+    most = min(len(before), len(after))
+    head = next((n for n in range(most) if before[n].plain != after[n].plain), most)
+    tail = next((n for n in range(most - head) if before[-1 - n].plain != after[-1 - n].plain), most - head)
+    old, new = before[head : len(before) - tail], after[head : len(after) - tail]
+    yield from (Row(*pair, differs=False) for pair in zip(before[:head], after[:head], strict=True))
+    in_both = {line.plain for line in old} & {line.plain for line in new}
+    keys = [
+        [line.plain if line.plain in in_both and len(line.plain) > 60 else line.masked.text for line in side]
+        for side in (old, new)
+    ]
+    for is_equal, gone, come in _hunks(*keys):
+        if is_equal:
+            yield from (Row(a, b, differs=a.plain != b.plain) for a, b in zip(old[gone], new[come], strict=True))
+        elif " ".join(line.plain for line in old[gone]) == " ".join(line.plain for line in new[come]):
+            yield from (Row(line, line, differs=False) for line in new[come])  # The same words, cut up differently.
+        else:
+            yield from _paired(old[gone], new[come], moved=in_both)
+    yield from (
+        Row(*pair, differs=False) for pair in zip(before[len(before) - tail :], after[len(after) - tail :], strict=True)
+    )
+
+
+def _hunks(old: list[str], new: list[str], *, bridges_spaces: bool = False) -> list[tuple[bool, slice, slice]]:
+    """Alternating equal and unequal stretches. With `bridges_spaces`, a lone space does not part two unequal ones."""
+    hunks: list[tuple[bool, slice, slice]] = []
+    steps = list(Indel.opcodes(old, new))
+    for number, step in enumerate(steps):
+        is_bridge = (
+            bridges_spaces and 0 < number < len(steps) - 1 and "".join(old[step.src_start : step.src_end]).isspace()
+        )
+        is_equal, starts = step.tag == "equal" and not is_bridge, (step.src_start, step.dest_start)
+        if hunks and not is_equal and not hunks[-1][0]:
+            _, gone, come = hunks.pop()
+            starts = gone.start, come.start
+        hunks.append((is_equal, slice(starts[0], step.src_end), slice(starts[1], step.dest_end)))
+    return hunks
+
+
+def _paired(old: list[Line], new: list[Line], moved: set[str]) -> Iterator[Row]:
+    """Each old line with the next new one that resembles it, so that an edit shows word by word."""
+    position = 0
+    for line in old:
+        window = range(position, min(position + _PAIRING_WINDOW, len(new)))
+        scores = {index: _likeness(line, new[index]) for index in window if not moved & {line.plain, new[index].plain}}
+        best = max(scores, key=scores.__getitem__, default=None)
+        is_only_pair = len(old) == len(new) == 1 and line.kind == new[0].kind
+        if best is None or (scores[best] < _SIMILAR and not is_only_pair):
+            yield Row(line, None)
+            continue
+        yield from (Row(None, skipped) for skipped in new[position:best])
+        yield Row(line, new[best], differs=line.plain != new[best].plain)
+        position = best + 1
+    yield from (Row(None, rest) for rest in new[position:])
+
+
+def _likeness(old: Line, new: Line) -> float:
+    return 1 if _has_aged(old, new) else Indel.normalized_similarity(old.plain[:2000], new.plain[:2000])
+
+
+def _has_aged(old: Line, new: Line) -> bool:
+    """A relative time has become a date."""
+    was_relative = noise.RELATIVE_TIME in old.masked.kinds and not new.masked.kinds
+    return was_relative and noise.without_dates(old.masked) == noise.without_dates(new.masked)
+
+
+def _why_ignored(row: Row, zones: Sequence[Zone]) -> str:
+    lines = [line for line in (row.before, row.after) if line]
+    if not any(line.zone in zones for line in lines):
+        return row.line.zone.value
+    old, new = row.before, row.after
+    if old and new and (old.masked.text == new.masked.text or _has_aged(old, new)):
+        return " and ".join(old.masked.kinds) or "white space"
+    if all(line.masked.is_all_noise for line in lines):
+        return " and ".join(row.line.masked.kinds)
+    if Zone.FOOTER not in zones and all(line.zone is Zone.SIDEBAR or line.zone not in zones for line in lines):
+        return "" if _is_edit_in_place(row) else Zone.SIDEBAR.value
+    return ""
+
+
+def _is_edit_in_place(row: Row) -> bool:
+    """A sidebar's items come and go by themselves. A sentence or price that stays and is altered has been edited."""
+    if not (row.before and row.after) or row.line.is_link:
+        return False
+    is_substantial = len(row.line.plain.split()) >= _SENTENCE_WORDS or _PRICE.search(row.line.plain)
+    return bool(is_substantial) and _likeness(row.before, row.after) > 0.7
+
+
+def _mark_moves(rows: list[Row]) -> None:
+    removed = {row.line.masked.text for row in rows if not row.after}
+    added = {row.line.masked.text for row in rows if not row.before}
+    moved = removed & added
+    for row in rows:
+        row.is_moved = not (row.before and row.after) and row.line.masked.text in moved

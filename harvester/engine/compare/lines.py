@@ -1,0 +1,89 @@
+"""A version as the lines that are compared."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+
+from harvester.engine.ads import AdBlocker
+from harvester.engine.compare.noise import Masked, mask
+from harvester.engine.extract import DECLARATIONS, file_text, pictures_of
+from harvester.engine.extract.metadata import read_metadata
+from harvester.engine.extract.outline import Block, Zone
+from harvester.engine.extract.reading import Reading, read_html
+from harvester.engine.options import Options
+from harvester.engine.response import Response
+
+_UNREAD_COUNT = re.compile(r"^\(\d+\+?\) ")
+_STEADY_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*")
+_PLACE_DEPTH = 6
+
+
+@dataclass
+class Source:
+    """What one fetch brought back, and the options that it was made with."""
+
+    response: Response
+    options: Options
+    # Set only where the text comes from the browser.
+    rendered: str | None = None
+
+    def reading(self, options: Options, ads: AdBlocker) -> Reading | None:
+        """None for a file."""
+        if self.rendered is None and not self.response.is_html:
+            return None
+        html = self.response.text() if self.rendered is None else self.rendered
+        return read_html(html, self.response.url, options, ads, in_detail=True)
+
+
+@dataclass(eq=False)
+class Line:
+    text: str
+    kind: str
+    zone: Zone = Zone.CONTENT
+    block: Block | None = None
+    neighbours: tuple[Block, ...] = ()
+
+    @cached_property
+    def plain(self) -> str:
+        """Indents in code and empty cells in a row mean something. Other white space does not."""
+        return unicodedata.normalize("NFC", self.text if self.block else " ".join(self.text.split()))
+
+    @cached_property
+    def masked(self) -> Masked:
+        return mask(self.block, list(self.neighbours)) if self.block else Masked(self.plain)
+
+    @property
+    def is_link(self) -> bool:
+        return self.block is not None and self.block.linked > len(self.text) / 2
+
+    @cached_property
+    def place(self) -> str:
+        """Where in the page it stands, by the names that are unlikely to differ from one load to the next."""
+        steps: list[str] = []
+        node = self.block.element if self.block else None
+        while node is not None and node.tag not in ("body", "html") and len(steps) < _PLACE_DEPTH:
+            names = [node.id or "", *(node.attributes.get("class") or "").split()[:1]]
+            steps.append(".".join([node.tag or "", *filter(_STEADY_NAME.fullmatch, names)]))
+            node = node.parent
+        return " ".join(reversed(steps)) or self.kind
+
+
+def lines_of(source: Source, options: Options, ads: AdBlocker) -> list[Line]:
+    response, reading = source.response, source.reading(options, ads)
+    if reading is None:
+        if response.is_text:
+            return [Line(text, "line") for text in file_text(response).split("\n") if text.strip()]
+        return [Line(f"A file of {len(response.body):,} bytes, with the SHA-256 {response.sha256}", "file")]
+    blocks = reading.outline.blocks
+    title = read_metadata(reading.tree.css(DECLARATIONS), reading.outline, None).title
+    lines = [Line(_UNREAD_COUNT.sub("", title), "title")] if title else []
+    documents: dict[int, list[str]] = {}
+    for index, name in reading.linked_documents():
+        documents.setdefault(index, []).append(name)
+    for index, block in enumerate(blocks):
+        lines.append(Line(block.text, block.tag, block.zone, block, tuple(blocks[max(0, index - 1) : index + 2])))
+        lines += [Line(f"Links to {name}", "link", block.zone) for name in documents.get(index, ())]
+    if not reading.kept():
+        lines += [Line(f"Shows {url}", "picture") for url in pictures_of(reading, response.url)]
+    return lines

@@ -1,0 +1,169 @@
+"""Masks what moves by itself: relative times, counters, render stamps and copyright years.
+
+The same figures in a sentence are never masked. A figure is noise only where it stands alone, or among words that
+merely frame it.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborNode
+
+from harvester.engine.compare import vocabulary as words
+from harvester.engine.extract.outline import HEADINGS, Block, Zone, cell_of
+
+MASK = "\ufdd0"
+RELATIVE_TIME, COUNTER, STAMP, YEAR = "relative time", "counter", "time stamp", "copyright year"
+
+_LONGEST_LABEL = 200
+_ENDS_SENTENCE = re.compile(r"[.!?。！？][\"”’)]*$")
+_BETWEEN_SENTENCES = re.compile(r"((?<=[.!?])\s+(?=[A-Z©\d])|(?<=[。！？])|\s[|·•]\s)")
+_BETWEEN_LABELS = re.compile(r"(\s*[|·•\t]\s*|\s[-–—/]\s|(?<=[.!?])\s+(?=[A-Z©]))")
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_]{2,}")
+_VERB = re.compile(r"\b(?:was|were|has|have|had|is|are)\b")
+_EMPHASIS = ("b", "strong", "em", "i", "u", "mark", "code", "sup", "sub", "abbr", "q")
+
+
+@dataclass(frozen=True)
+class Masked:
+    text: str
+    kinds: tuple[str, ...] = ()
+    # Nothing else is in the block, so it may also come and go.
+    is_all_noise: bool = False
+
+
+def mask(block: Block, neighbours: list[Block]) -> Masked:
+    if block.tag == "pre":
+        return Masked(re.sub(r"(?<=\S)[ \t]+", " ", block.text))
+    parts, kinds = [], []
+    for text, element in _segments(block):
+        masked, kind = _mask_segment(text, block, element, neighbours) if len(text) < _LONGEST_LABEL else (text, "")
+        parts.append(masked)
+        kinds += [kind] * bool(kind)
+    if not kinds:
+        return Masked(block.text)
+    text = " ".join("".join(parts).split())
+    return Masked(text, tuple(dict.fromkeys(kinds)), not _unknown_words(text))
+
+
+def without_dates(masked: Masked) -> str:
+    """A relative time turns into a date as it ages. Under this key the two are equal."""
+    return " ".join(_WORD.findall(words.FRAME.sub("", words.FIGURES.sub(" ", masked.text))))
+
+
+def _segments(block: Block) -> Iterator[tuple[str, LexborNode | None]]:
+    """The parts that could each be a label of their own, with the element that holds one if there is one."""
+    groups: list[tuple[str, LexborNode | None]] = []
+    for run in block.runs:
+        element = run.element
+        while element.tag in _EMPHASIS and element.parent is not None:
+            element = element.parent
+        last = groups[-1] if groups else None
+        if last and (last[1] == element or run.text.isspace() or _runs_on(last[0], run.text, block)):
+            groups[-1] = last[0] + run.text, last[1] if last[1] == element or run.text.isspace() else None
+        else:
+            groups.append((run.text, element))
+    for text, holder in groups or [(block.text, None)]:
+        text = " ".join(text.split()) if block.runs else text
+        for part in (_BETWEEN_SENTENCES if _ENDS_SENTENCE.search(text) else _BETWEEN_LABELS).split(text):
+            yield part, holder
+        yield " ", None
+
+
+def _runs_on(before: str, after: str, block: Block) -> bool:
+    """Whether two neighbouring elements are read as one phrase."""
+    before, after = before.strip(), after.strip()
+    if _ENDS_SENTENCE.search(before) and not after[:1].islower():
+        return False
+    if block.tag == "tr" and not after[:1].islower():
+        return False
+    is_label = any(pattern.fullmatch(before) for pattern in (*words.TIME_SPANS, words.COUNTER))
+    is_open_sentence = _ENDS_SENTENCE.search(block.text) and not (is_label and after[:1].isupper())
+    return bool(is_open_sentence) or (after[:1].islower() and not is_label) or before.endswith((":", "©", "("))
+
+
+def _mask_segment(text: str, block: Block, element: LexborNode | None, neighbours: list[Block]) -> tuple[str, str]:
+    if not text or text.isspace():
+        return text, ""
+    is_sentence = bool(_ENDS_SENTENCE.search(text))
+    masked, kind, slack = text, "", 0
+    for pattern in words.TIME_SPANS:
+        for span in pattern.finditer(masked):
+            # Beside an unknown word, "3 years ago" is more likely a fact than a clock.
+            kind, slack = RELATIVE_TIME, 0 if span["large"] or _VERB.search(text) else 2
+        masked = pattern.sub(MASK, masked)
+    counter = words.COUNTER_IN_TABLE if block.tag == "tr" else words.COUNTER
+    for pattern, name, allowed in ((words.NEAR_TIME, RELATIVE_TIME, 0), (counter, COUNTER, 1)):
+        masked, found = pattern.subn(MASK, masked)
+        kind, slack = (name, allowed) if found and not kind else (kind, slack)
+    if kind and _unknown_words(masked) <= (0 if is_sentence or block.tag in HEADINGS else slack):
+        return masked, kind
+    if not any(map(str.isdigit, text)):
+        return text, ""
+    if kind := _bare_figure(text, block, element, neighbours):
+        return MASK, kind
+    if (
+        (match := words.COPYRIGHT_YEARS.search(text))
+        and match.start() < 40
+        and not re.match(r"copyright [a-z]", match[0])
+    ):
+        start, end = match.span("years" if match["years"] else "first")
+        return text[:start] + MASK + text[end:], YEAR
+    return (words.FIGURES.sub(MASK, text), STAMP) if _is_stamp(text, block, is_sentence) else (text, "")
+
+
+def _bare_figure(text: str, block: Block, element: LexborNode | None, neighbours: list[Block]) -> str:
+    """A number alone is known by its markup, its column or the label beside it."""
+    if element is None:
+        return ""
+    if words.BARE_SPAN.fullmatch(text) and (element.tag == "time" or words.TIME_NAME.search(_names(element))):
+        return RELATIVE_TIME
+    if not words.BARE_COUNT.fullmatch(text):
+        return ""
+    if block.tag == "tr":
+        labels = [block.text.partition("\t")[0], _column_heading(element)]
+    else:
+        labels = [run.text for run in block.runs] + [each.text for each in neighbours if text == block.text]
+    is_labelled = any(words.COUNTER_NOUN.fullmatch(label.strip()) for label in labels)
+    return COUNTER if is_labelled or words.COUNTER_NAME.search(_names(element)) else ""
+
+
+def _is_stamp(text: str, block: Block, is_sentence: bool) -> bool:
+    is_timed = bool(words.HAS_CLOCK.search(text))
+    others = _unknown_words(text)
+    if words.STAMP.search(text):
+        # "The plant generated 19 MW" has the word too, but neither a clock nor a fraction of a second.
+        is_technical = is_timed or words.TECHNICAL.search(text)
+        return others <= (3 if is_sentence else 5) if is_technical else others <= 1 and bool(re.search(r"\d{4}", text))
+    if is_timed and words.UPDATED.search(text):
+        return others <= 1
+    # Away from the content, a date or time on its own is the page's clock.
+    return (
+        not others and block.zone not in (Zone.CONTENT, Zone.MARGIN) and (is_timed or bool(words.HAS_DATE.search(text)))
+    )
+
+
+def _unknown_words(text: str) -> int:
+    return len(_WORD.findall(words.FRAME.sub(" ", words.FIGURES.sub(" ", text))))
+
+
+def _names(element: LexborNode) -> str:
+    """What an element, its parent and an icon before it are called."""
+    before = element.prev or element.first_child
+    nodes = [node for node in (element, element.parent, before, element.first_child) if node and node.is_element_node]
+    names = " ".join(
+        node.attributes.get(name) or "" for node in nodes for name in ("class", "id", "title", "aria-label")
+    )
+    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", names)
+
+
+def _column_heading(element: LexborNode) -> str:
+    cell = cell_of(element)
+    row = cell.parent
+    table = row.parent.parent if row and row.parent else None
+    if row is None or table is None or (first_row := table.css_first("tr")) is None:
+        return ""
+    return next(
+        (heading.text() for heading, each in zip(first_row.iter(), row.iter(), strict=False) if each == cell), ""
+    )

@@ -1,0 +1,66 @@
+"""A page or file as blocks in zones: what the stored text, the comparison and the reader all start from."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from harvester.engine.ads import AdBlocker, PageAds
+from harvester.engine.extract.outline import Block, Outline, Zone, outline_of
+from harvester.engine.extract.zones import assign_zones
+from harvester.engine.options import Options
+
+_ALWAYS_COMPARED = (Zone.CONTENT, Zone.MARGIN, Zone.SIDEBAR)
+_FURNITURE = (Zone.NAVIGATION, Zone.FOOTER)
+_DOCUMENT_ENDINGS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".csv", ".ppt", ".pptx", ".odt", ".ods", ".zip")
+_GENERATED_NAME = re.compile(r"[0-9a-f]{8}|\d{10}")
+
+
+@dataclass
+class Reading:
+    tree: LexborHTMLParser
+    ads: PageAds
+    outline: Outline
+    stretch: range
+    options: Options
+
+    def kept(self) -> list[Block]:
+        """The blocks that make the stored text. Where none is content, whatever there is."""
+        blocks, keeps_ads = self.outline.blocks, self.options.disable_adblocker
+        if not self.options.full_page:
+            zones = (Zone.CONTENT, Zone.ADVERT) if keeps_ads else (Zone.CONTENT,)
+            if content := [block for block in blocks[self.stretch.start : self.stretch.stop] if block.zone in zones]:
+                return content
+            return [block for block in blocks if block.zone is Zone.MARGIN]
+        return [block for block in blocks if keeps_ads or block.zone is not Zone.ADVERT]
+
+    def linked_documents(self) -> list[tuple[int, str]]:
+        """The names of the files that the content links to, by block. A new edition often keeps the old label."""
+        found = []
+        for index, href in self.outline.links:
+            if (path := href.partition("?")[0].lower()).endswith(_DOCUMENT_ENDINGS) and index in self.stretch:
+                name = unquote(path.rpartition("/")[2]).replace("\x00", "")
+                found += [] if _GENERATED_NAME.search(name) else [(index, name)]
+        return found
+
+
+def compared_zones(options: Options) -> tuple[Zone, ...]:
+    return _ALWAYS_COMPARED + _FURNITURE if options.full_page else _ALWAYS_COMPARED
+
+
+def read_html(html: str, url: str, options: Options, blocker: AdBlocker, *, in_detail: bool = False) -> Reading:
+    tree = LexborHTMLParser(html, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
+    ads, outline, in_detail = blocker.ads_in(tree, url), Outline(), in_detail or options.full_page
+    if tree.body is not None:
+        outline = outline_of(tree.body, blocker, ads, in_detail=in_detail)
+        if not any(block.zone is Zone.MARGIN for block in outline.blocks):
+            # Some pages send all their content hidden, for a script to uncover.
+            uncovered = outline_of(tree.body, blocker, ads, in_detail=in_detail, with_hidden=True)
+            if sum(len(block.text) for block in uncovered.blocks if block.zone is Zone.MARGIN) > 500:
+                outline = uncovered
+    return Reading(tree, ads, outline, assign_zones(outline), options)
+
+
+def file_name(url: str) -> str:
+    return unquote(urlsplit(url).path.rpartition("/")[2]).replace("\x00", "")

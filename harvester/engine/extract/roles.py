@@ -1,0 +1,110 @@
+"""What a page's own markup says a part of it is for."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+from operator import add
+
+
+class Role(IntEnum):
+    """Where names disagree, the higher one wins."""
+
+    NONE = 0
+    BODY = 1
+    ARTICLE = 2
+    MAIN = 3
+    PANEL = 4
+    AUTHOR = 5
+    HEADER = 6
+    EXTRA = 7
+    DETAILS = 8
+    COMMENTS = 9
+    SIDEBAR = 10
+    ROTATING = 11
+    CONTROL = 12
+    NOTICE = 13
+    NAVIGATION = 14
+    FOOTER = 15
+    ADVERT = 16
+
+
+BY_TAG = {
+    "article": Role.ARTICLE,
+    "main": Role.MAIN,
+    "header": Role.HEADER,
+    "form": Role.EXTRA,
+    "figcaption": Role.DETAILS,
+    "aside": Role.SIDEBAR,
+    "button": Role.CONTROL,
+    "dialog": Role.NOTICE,
+    "nav": Role.NAVIGATION,
+    "footer": Role.FOOTER,
+}
+BY_ARIA_ROLE = {
+    "main": Role.MAIN,
+    "tabpanel": Role.PANEL,
+    "banner": Role.HEADER,
+    "complementary": Role.SIDEBAR,
+    "contentinfo": Role.FOOTER,
+    **dict.fromkeys(("dialog", "alertdialog"), Role.NOTICE),
+    **dict.fromkeys(("navigation", "search", "menu", "menubar"), Role.NAVIGATION),
+}
+
+# Words of class names and ids. A hyphen joins two that must stand together, as one word or as two.
+_NAMES = {
+    Role.BODY: "article-body article-content article-text post-body post-content post-text entry-content entry-body"
+    " story-body story-content story-text blog-content news-content news-body news-text message-body message-content"
+    " comment-body comment-content comment-text cooked",
+    Role.PANEL: "accordion collapse collapsible tab-pane tab-panel tab-content faq answer",
+    Role.AUTHOR: "author",
+    Role.HEADER: "header masthead top-bar",
+    Role.EXTRA: "menu share sharing social promo subscribe subscription sign-up newsletter pagination pager toolbar"
+    " skip"
+    " tags filter filters facet facets toc feedback actions login search",
+    Role.DETAILS: "byline dateline meta caption credit credits signature author-box author-info author-bio author-card"
+    " user-info user-details user-extras poster-info message-user post-profile last-edit last-edited",
+    Role.COMMENTS: "comment comments commentlist disqus respond reviews",
+    Role.SIDEBAR: "side-bar sphinxsidebar aside rail",
+    Role.ROTATING: "trending related relatedposts recommended recommendation recommendations popular most-read"
+    " most-viewed"
+    " most-shared read-next up-next more-stories more-from more-articles more-news also-like also-read also-bought"
+    " also-viewed recirc recirculation outbrain taboola similar suggested upsell upsells cross-sell cross-sells"
+    " recently-viewed",
+    Role.CONTROL: "sr-only visually-hidden screen-reader tooltip headerlink",
+    Role.NOTICE: "cookie-banner cookie-notice cookie-bar cookie-law cookie-popup cookie-message cookie-dialog consent"
+    " gdpr"
+    " onetrust modal popup",
+    Role.NAVIGATION: "nav navbar navheader navigation breadcrumb breadcrumbs main-menu mega-menu mobile-menu top-menu"
+    " sub-menu dropdown-menu main-nav top-nav sub-nav side-nav",
+    Role.FOOTER: "footer navfooter prefooter subfooter colophon",
+    Role.ADVERT: "ad ads advert adverts advertisement advertisements advertising adsbygoogle ad-slot ad-unit ad-box"
+    " ad-banner sponsored",
+}
+_BY_WORD = {name.replace("-", ""): role.value for role, names in _NAMES.items() for name in names.split()}
+_TELLING_WORDS = frozenset(_BY_WORD) | {name.split("-")[0] for names in _NAMES.values() for name in names.split()}
+# Not next to a digit: the hashes in generated names spell "ad" and the like by chance.
+_WORDS = re.compile(r"(?:[A-Z]|(?<![a-z0-9]))[a-z]++(?![0-9]+[a-zA-Z0-9])")
+# Such a name tells of the layout around an element, of a topic, or of a style.
+_SAYS_NOTHING = re.compile(r"(?:^|[-_])(?:has|with|without|no|not|is|tag|category|topic)[-_]|[:\[]|--")
+_LONGEST_MEANINGFUL_ID = 3
+
+
+def role_by_names(classes: str | None, element_id: str | None) -> int:
+    everything = f"{classes or ''} {element_id or ''}"
+    if everything.islower() and _TELLING_WORDS.isdisjoint(everything.replace("-", " ").replace("_", " ").split()):
+        return 0
+    names = classes.split() if classes else []
+    # A long id is usually made from a heading, and says what the part is about, not what it is.
+    if element_id and element_id.count("-") + element_id.count("_") < _LONGEST_MEANINGFUL_ID:
+        names.append(element_id)
+    return max(map(_role_by_name, names)) if names else 0
+
+
+@lru_cache(maxsize=50_000)
+def _role_by_name(name: str) -> int:
+    words = _WORDS.findall(name)
+    if not name.islower():
+        words = [word.lower() for word in words]
+    if _TELLING_WORDS.isdisjoint(words) or _SAYS_NOTHING.search(name):
+        return 0
+    return max([_BY_WORD.get(word, 0) for word in (*words, *map(add, words, words[1:]))])

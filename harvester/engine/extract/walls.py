@@ -1,0 +1,121 @@
+"""Recognises answers that stand in the page's place: captchas, bot notices, sign-in walls and error pages.
+
+Neither shortness nor a word proves one. It takes little text together with something that speaks to the visitor.
+"""
+
+import re
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborHTMLParser
+
+from harvester.engine.failures import Cause
+
+LONGEST_WALL = 1500
+
+_FIELDS = 'textarea,select,input:not([type="hidden" i],[type="submit" i],[type="checkbox" i],[type="search" i])'
+_WIDGET = re.compile(
+    rb"captcha|cf-turnstile|cf[-_]chl|cf-browser-verification|challenge-(?:form|platform|running)|_incapsula_resource"
+    rb"|awswaf|anubis_challenge|ddos-guard|geetest"
+)
+# A script alone may be on every page of a site.
+_WIDGET_ELEMENT = (
+    'body :not(script):is([class*="captcha" i],[id*="captcha" i],[name*="captcha" i],[src*="captcha" i],'
+    '[class*="turnstile"],[id*="challenge-"],[src*="_Incapsula_"])'
+)
+_CHALLENGE = re.compile(
+    r"(?:verify(?:ing)?|confirm|prove|make sure|check(?:ing)?|show us)(?: that| if| whether)? you(?:.re| are)"
+    r" (?:(?:a |an )?(?:real )?(?:human|person)|not (?:a |an )?(?:ro)?bot)|are you (?:a |an )?(?:human|robot|bot)\?"
+    r"|checking (?:your browser|if the site connection)|(?:unusual|suspicious|automated) (?:traffic|activity|requests)"
+    r" (?:coming )?from your|enable (?:javascript|js) and (?:cookies|disable)|complete the (?:security check|captcha"
+    r"|challenge)"
+    r"|(?:you have|you.ve|your (?:request|access|ip(?: address)?) (?:has|was)) (?:been )?(?:temporarily )?(?:blocked"
+    r"|denied|banned)"
+    r"|requested url was rejected|request unsuccessful\. incapsula|press (?:&|and) hold|think you (?:were|are"
+    r"|might be) a (?:ro)?bot"
+    r"|you don.t have permission to access|(?:enter|type) the characters (?:you see|shown|in the)|i.m not a robot"
+    r"|(?:this|the) (?:request|page|site|website|url) (?:has been|was|is) blocked|solve (?:the|this) (?:captcha|puzzle)"
+    r"|dass sie (?:ein mensch|kein (?:ro)?bot(?:er)?) sind|vous (?:êtes (?:un )?humain|n.êtes pas un robot)"
+    r"|que (?:eres|es) (?:un )?humano|que no (?:eres|es) un robot|você (?:é humano|não é um robô)|non sei un robot"
+    r"|вы не робот|请完成(?:安全)?验证|ロボットではありません|로봇이 아닙니다"
+)
+_WALL_TITLE = re.compile(
+    r"just a moment|one (?:more step|moment,? please)|attention required|access (?:denied|blocked|restricted)|forbidden"
+    r"|access to this page has been denied|(?:request |web page |website |site )?(?:blocked|rejected)|robot or human"
+    r"|(?:security|browser|bot|robot|human) (?:check|checkpoint|verification)|verification required|captcha"
+    r"|pardon our interruption|bot detected|too many requests|ddos.guard|zugriff verweigert|accès refusé"
+    r"|acceso denegado",
+    re.IGNORECASE,
+)
+_ABOUT_THE_REQUEST = re.compile(
+    r"(?:ray|support|incident|reference|request|event|block) ?(?:id|#|number)|your (?:ip|browser|request|network)"
+    r"|firewall|(?:security|access|usage) (?:policy|service|rule)|administrator|automated|\bbots?\b|try again",
+    re.IGNORECASE,
+)
+_ERROR_TITLE = re.compile(
+    r"(?:(?:http |error )*(?P<status>[45]\d\d)\W*)?(?:error\W*)?(?:(?P<missing>(?:page |file )?not found)"
+    r"|internal server error|service (?:temporarily )?unavailable|bad gateway|gateway time-?out|application error"
+    r"|(?:a |an )?(?:server |unexpected |database )?error(?: (?:has )?occurred)?|something went wrong"
+    r"|error establishing a database connection|(?:site |website )?(?:down for|under) maintenance)",
+    re.IGNORECASE,
+)
+_SIGN_IN = re.compile(
+    r"(?:sign|log)[ -]?(?:in|on)\b|session (?:has )?expired|authenticat|anmeld|einloggen|connexion|connecter"
+    r"|inici\w+ sesión|entrar|accedi|inloggen|войти|вход|登[录錄入]|ログイン|로그인",
+    re.IGNORECASE,
+)
+_SIGN_IN_ADDRESS = re.compile(r"\b(?:log-?[io]n|sign[-_]?in|sso|o?auth2?|authorize|saml2?)\b", re.IGNORECASE)
+_FIREWALL_ADDRESS = re.compile(
+    r"block(?:ed|page)?\b|denied|firewall|\bwaf\b|captcha|challenge|/sorry\b|\bconsent\.", re.I
+)
+_QUOTED = re.compile(r'["“„«‘][^"“”„«»]{0,200}["”“»’]')
+
+
+@dataclass(frozen=True)
+class Wall:
+    cause: Cause
+    what: str
+
+
+def find_wall(tree: LexborHTMLParser, headings: list[str], text: str, url: str, asked_for: str) -> Wall | None:
+    """`text` is all but the page's furniture, and `headings` are its title and first heading."""
+    if len(text) > LONGEST_WALL:
+        return None
+    names = [part.strip(" .…!?:") for heading in headings for part in re.split(r" [|·–—-] |: ", heading)]
+    said = _QUOTED.sub("", f"{' '.join(headings)}\n{text}")
+    led_away = url.partition("?")[0] != asked_for.partition("?")[0]
+    if _is_sign_in(tree, names, text, url, led_away) and not _SIGN_IN_ADDRESS.search(asked_for):
+        return Wall(Cause.BLOCKED, "a sign-in page")
+    has_title = any(map(_WALL_TITLE.fullmatch, names))
+    is_redirected = led_away and bool(_FIREWALL_ADDRESS.search(url)) and not _FIREWALL_ADDRESS.search(asked_for)
+    challenges = any(map(_is_addressed_to_us, said.split("\n")))
+    is_bare = len(text) < (400 if challenges or is_redirected else 60)
+    if has_title or is_redirected or challenges or is_bare:
+        # A form with more fields is protected by its captcha, and not replaced by it.
+        is_form = len(tree.css(_FIELDS)) > 1
+        has_widget = not is_form and bool(_WIDGET.search(tree.raw_html.lower()))
+        signs = has_title + is_redirected + (challenges and not is_form)
+        support = has_widget + bool(_ABOUT_THE_REQUEST.search(said)) + is_bare
+        if (signs and signs + support >= 2) or (is_bare and has_widget and tree.css_first(_WIDGET_ELEMENT)):
+            return Wall(Cause.BLOCKED, "a captcha" if has_widget else "a notice that turns visitors away")
+    error = next(filter(None, map(_ERROR_TITLE.fullmatch, names)), None)
+    if error and len(text) < 400 and _ERROR_TITLE.search(text):
+        return Wall(Cause.NOT_FOUND if error["missing"] else Cause.SERVER_ERROR, f"an error page (“{error[0]}”)")
+    return None
+
+
+def _is_addressed_to_us(line: str) -> bool:
+    """An instruction opens its sentence. A report on one comes in the middle of another."""
+    openings = (sentence[:100] for sentence in re.split(r"[.!] ", line.lower()))
+    return any((match := _CHALLENGE.search(opening)) and match.start() < 40 for opening in openings)
+
+
+def _is_sign_in(tree: LexborHTMLParser, names: list[str], text: str, url: str, led_away: bool) -> bool:
+    is_named = any(len(name) < 60 and _SIGN_IN.search(name) for name in names)
+    is_at_login = led_away and bool(_SIGN_IN_ADDRESS.search(url))
+    if tree.css_first('input[type="password" i]') is None:
+        return is_at_login and (is_named or bool(_SIGN_IN.search(text)))
+    # Many pages have a small sign-in form in a corner. A wall has little else.
+    asks = re.search(
+        r"(?:please|must|need to|have to) (?:sign|log) ?in|(?:sign|log) ?in to|session (?:has )?expired", text, re.I
+    )
+    return is_named or is_at_login or bool(asks and len(text) < 400) or len(text) < 40

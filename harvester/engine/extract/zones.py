@@ -1,0 +1,237 @@
+"""Decides which of a page's blocks are its content, and what the others are. In doubt, text is kept."""
+
+import re
+from collections import defaultdict
+from itertools import accumulate, pairwise
+
+from harvester.engine.extract.labels import label_in
+from harvester.engine.extract.outline import HEADINGS, Block, Box, Outline, Zone
+from harvester.engine.extract.roles import Role
+
+# Sizes are in characters of prose, as `_prose` counts them.
+_SENTENCE, _PARAGRAPH, _LONG_PARAGRAPH, _ARTICLE = 60, 200, 400, 1000
+_MOSTLY = 0.6
+_PRICE = re.compile(r"[$€£¥₹]")
+
+# Strongest first: a box inside one that is already placed stays with it.
+_ZONE_OF = {
+    Role.ADVERT: Zone.ADVERT,
+    Role.FOOTER: Zone.FOOTER,
+    Role.NAVIGATION: Zone.NAVIGATION,
+    Role.NOTICE: Zone.NOTICE,
+    Role.ROTATING: Zone.ROTATING,
+    Role.SIDEBAR: Zone.SIDEBAR,
+    Role.HEADER: Zone.SIDEBAR,
+    **dict.fromkeys((Role.CONTROL, Role.DETAILS, Role.EXTRA, Role.AUTHOR), Zone.MARGIN),
+}
+
+
+def assign_zones(outline: Outline) -> range:
+    """Returns the stretch of blocks in which the content lies."""
+    page = _Page(outline)
+    page.set_aside_marked_boxes()
+    page.set_aside_labelled_boxes()
+    page.set_aside_comments()
+    stretch = page.content_stretch()
+    page.set_aside_link_lists(stretch)
+    page.set_aside_what_surrounds_posts(stretch)
+    page.set_aside_second_copies(stretch)
+    content = Zone.CONTENT
+    for index in stretch:
+        if page.is_open[index]:
+            outline.blocks[index].zone = content
+    return stretch
+
+
+def _prose(block: Block) -> float:
+    """How much a block speaks for its surroundings being content."""
+    size = len(block.text)
+    plain = size - block.linked if size > block.linked else 0
+    if plain >= _SENTENCE or block.tag in ("pre", "tr"):
+        return plain
+    if _PRICE.search(block.text):
+        return _SENTENCE
+    # A linked headline or a whole linked card is an item of a listing. A short link is a menu entry.
+    if block.linked >= _SENTENCE or (block.linked and block.tag in HEADINGS):
+        return size / 2
+    return plain / 3
+
+
+def _outermost(boxes: list[Box]) -> list[Box]:
+    found: list[Box] = []
+    for box in reversed(boxes):
+        if not found or box.end <= found[-1].start:
+            found.append(box)
+    return found[::-1]
+
+
+class _Page:
+    def __init__(self, outline: Outline) -> None:
+        self._blocks, self._boxes, margin = outline.blocks, outline.boxes, Zone.MARGIN
+        self.is_open = [block.zone is margin for block in self._blocks]
+        self._weights = [_prose(block) if block.zone is margin else 0 for block in self._blocks]
+        self._sizes = [0, *accumulate([len(block.text) if block.zone is margin else 0 for block in self._blocks])]
+        self._linked = [0, *accumulate([block.linked if block.zone is margin else 0 for block in self._blocks])]
+        self._titles = [index for index, block in enumerate(self._blocks) if block.tag == "h1" and self.is_open[index]]
+        self._by_role: defaultdict[int, list[Box]] = defaultdict(list)
+        for box in self._boxes:
+            self._by_role[box.role].append(box)
+        self._marked = _outermost(self._by_role[Role.MAIN]) + _outermost(self._by_role[Role.ARTICLE])
+        self._marked += self._by_role[Role.BODY]
+        self._add_up()
+
+    def set_aside_marked_boxes(self) -> None:
+        total = self._sums[-1]
+        for role, zone in _ZONE_OF.items():
+            if role not in self._by_role:
+                continue
+            boxes = _outermost([box for box in self._by_role[role] if self._is_as_marked(box, total)])
+            # A name that covers much of the page, box by box, is what this site calls its content.
+            if zone is Zone.MARGIN and sum(map(self._prose_in, boxes)) > max(0.4 * total, _PARAGRAPH):
+                continue
+            for box in boxes:
+                # An article's own asides, header and footer are its fact boxes, byline and notes.
+                is_own = zone not in (Zone.ADVERT, Zone.ROTATING, Zone.MARGIN) and self._is_in_marked_content(box)
+                self._set_aside(box.start, box.end, Zone.MARGIN if is_own else zone)
+        self._add_up()
+
+    def _is_as_marked(self, box: Box, total: float) -> bool:
+        """Whether a box is what its name says, and not a misnamed or unclosed wrapper around content."""
+        prose, is_links = self._prose_in(box), self._link_share(box) > _MOSTLY
+        if prose > max(total / 2, _PARAGRAPH) or (box.role == Role.ADVERT and prose > _LONG_PARAGRAPH):
+            return False
+        if self._holds_title(box) and (box.role not in (Role.NAVIGATION, Role.FOOTER) or not is_links):
+            return False
+        if box.role in (Role.ROTATING, Role.SIDEBAR, Role.EXTRA) and self._size(box) > 0.8 * self._sizes[-1] > 0:
+            return self._has_sentence_outside(box)
+        if box.role == Role.HEADER and not is_links:
+            return box.element.tag == "header" and not self._introduces_content(box)
+        if box.role == Role.ROTATING and not self._link_share(box):
+            return not self._is_in_marked_content(box) and self._longest_in(box) < _PARAGRAPH
+        return _ZONE_OF[Role(box.role)] is not Zone.MARGIN or prose < total / 10 or self._longest_in(box) < _PARAGRAPH
+
+    def _has_sentence_outside(self, box: Box) -> bool:
+        """Without one, a box that is nearly the whole page is what the page is for."""
+        others = self._blocks[: box.start] + self._blocks[box.end :]
+        return any(block.zone is Zone.MARGIN and block.text.endswith((".", "!", "。")) for block in others)
+
+    def _introduces_content(self, header: Box) -> bool:
+        has_heading = any(block.tag in HEADINGS for block in self._blocks[header.start : header.end])
+        return self._longest_in(header) > _SENTENCE * 1.5 or (has_heading and self._is_in_marked_content(header))
+
+    def set_aside_labelled_boxes(self) -> None:
+        """What says of itself that it is an advert, a box of other pages or a copyright line."""
+        for index, block in enumerate(self._blocks):
+            text = block.text
+            if len(text) > _PARAGRAPH:
+                continue
+            if "©" in text and text.startswith(("©", "Copyright")):
+                self._set_aside(index, index + 1, Zone.MARGIN)
+            elif len(text) < _SENTENCE and not block.linked and (label := label_in(text)) and block.tag != "h1":
+                if label == Role.ADVERT:
+                    box = self._links_under(index, 1)
+                    self._set_aside(index, box.end if box and box.end - index < 5 else index + 1, Zone.ADVERT)
+                elif box := self._links_under(index, 0.45):
+                    self._set_aside(index, box.end, Zone.ROTATING)
+        self._add_up()
+
+    def _links_under(self, label: int, most_of_page: float) -> Box | None:
+        """The links and their blurbs from a label to the end of its box, or to the first block that is neither."""
+        around = next((box for box in self._boxes if box.start <= label < box.end - 1), None)
+        end, limit, opens_box = label + 1, around.end if around else len(self._blocks), around and around.start == label
+        while end < limit and self._blocks[end].tag != "h1":
+            block = self._blocks[end]
+            is_item = block.linked > len(block.text) / 2
+            is_next_section = block.tag == self._blocks[label].tag and block.tag in HEADINGS and not is_item
+            if is_next_section or not (is_item or (opens_box and len(block.text) < _LONG_PARAGRAPH)):
+                break
+            end += 1
+        box = Box(label, end, Role.NONE, self._blocks[label].element)
+        is_minor = self._prose_in(box) <= most_of_page * self._sums[-1] and self._size(box) < self._sizes[-1] * 0.75
+        return box if is_minor and end > label + 1 and self._link_share(box) > 0.15 else None
+
+    def set_aside_comments(self) -> None:
+        """Unless the comments are the page, as in a forum."""
+        comments = _outermost([box for box in self._by_role[Role.COMMENTS] if not self._holds_title(box)])
+        if comments and self._sums[-1] - sum(map(self._prose_in, comments)) > min(self._sums[-1] / 4, _ARTICLE):
+            for box in comments:
+                self._set_aside(box.start, box.end, Zone.MARGIN)
+            self._add_up()
+
+    def content_stretch(self) -> range:
+        """Narrows from the page to its main part, its one article and that article's body, with the title above."""
+        main = next((box for box in self._by_role[Role.MAIN] if self._prose_in(box) >= 0.4 * self._sums[-1]), None)
+        start, end = (main.start, main.end) if main else (0, len(self._blocks))
+        titles = [index for index in self._titles if start <= index < end and self.is_open[index]]
+        for role in (Role.ARTICLE, Role.BODY):
+            if box := self._only_one(role, start, end):
+                start, end = box.start, box.end
+        above = [index for index in titles if index < start]
+        return range(above[-1] if above and not any(start <= index < end for index in titles) else start, end)
+
+    def _only_one(self, role: Role, start: int, end: int) -> Box | None:
+        total = self._sums[end] - self._sums[start]
+        boxes = [box for box in _outermost(self._by_role[role]) if start <= box.start and box.end <= end]
+        if max(map(self._prose_in, boxes), default=0) < _LONG_PARAGRAPH:
+            return None
+        *others, largest = sorted(boxes, key=self._prose_in)
+        if role == Role.ARTICLE and self._holds_title(largest):
+            bodies = self._by_role[Role.BODY]
+            has_replies = any(box.start >= largest.end and self._prose_in(box) > _SENTENCE for box in bodies)
+            has_peers = any(self._prose_in(box) > self._prose_in(largest) / 2 for box in others)
+            return largest if self._prose_in(largest) > 0.3 * total and not (has_replies or has_peers) else None
+        return largest if not others and total > _ARTICLE and self._prose_in(largest) > total / 2 else None
+
+    def set_aside_link_lists(self, stretch: range) -> None:
+        """Only beside prose. On a page without it, the links are the content."""
+        prose = self._sums[stretch.stop] - self._sums[stretch.start]
+        if prose > max(_ARTICLE, self._linked[stretch.stop] - self._linked[stretch.start]):
+            for box in self._boxes:
+                if box.end - box.start > 2 and self._prose_in(box) < _SENTENCE and self._link_share(box) > _MOSTLY:
+                    self._set_aside(box.start, box.end, Zone.MARGIN)
+
+    def set_aside_what_surrounds_posts(self, stretch: range) -> None:
+        """In a thread, the short lines between the posts are names, ranks, dates and buttons."""
+        posts = _outermost([box for box in self._by_role[Role.BODY] if box.start in stretch and self._prose_in(box)])
+        total = self._sums[stretch.stop] - self._sums[stretch.start]
+        if len(posts) > 1 and sum(map(self._prose_in, posts)) > _MOSTLY * total:
+            in_posts = {index for post in posts for index in range(post.start, post.end)}
+            for index in stretch:
+                if index not in in_posts and self._blocks[index].tag not in HEADINGS:
+                    self.is_open[index] &= self._weights[index] > _SENTENCE * 1.5
+
+    def set_aside_second_copies(self, stretch: range) -> None:
+        """Pages often hold a passage twice, for wide screens and for narrow ones."""
+        seen, blocks = set(), self._blocks
+        for index, following in pairwise([index for index in stretch if self.is_open[index]]):
+            pair = blocks[index].text, blocks[following].text
+            if len(pair[0]) + len(pair[1]) > 2 * _SENTENCE and blocks[index].tag not in ("pre", "tr"):
+                self.is_open[index] = pair not in seen
+                seen.add(pair)
+
+    def _set_aside(self, start: int, end: int, zone: Zone) -> None:
+        for index in range(start, end):
+            block = self._blocks[index]
+            if block.zone is Zone.MARGIN or (block.zone is Zone.SIDEBAR and zone in (Zone.ADVERT, Zone.ROTATING)):
+                block.zone, self.is_open[index], self._weights[index] = zone, False, 0
+
+    def _add_up(self) -> None:
+        self._sums = [0, *accumulate(self._weights)]
+
+    def _prose_in(self, box: Box) -> float:
+        return self._sums[box.end] - self._sums[box.start]
+
+    def _longest_in(self, box: Box) -> float:
+        return max(self._weights[box.start : box.end])
+
+    def _size(self, box: Box) -> int:
+        return self._sizes[box.end] - self._sizes[box.start]
+
+    def _link_share(self, box: Box) -> float:
+        return (self._linked[box.end] - self._linked[box.start]) / (self._size(box) or 1)
+
+    def _holds_title(self, box: Box) -> bool:
+        return any(box.start <= index < box.end for index in self._titles)
+
+    def _is_in_marked_content(self, box: Box) -> bool:
+        return any(outer.start <= box.start and box.end <= outer.end for outer in self._marked)
