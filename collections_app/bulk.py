@@ -55,5 +55,5 @@ def _adapter(model: type[models.Model], column: str) -> Callable[[Any], Any] | N
     if isinstance(field, _STORED_AS_THEY_ARE):
         return None
     if isinstance(field, models.JSONField) and database.vendor == "sqlite":
-        return json.dumps
-    return lambda value: field.get_db_prep_value(value, database, prepared=True)
+        return lambda value: None if value is None else json.dumps(value)
+    return lambda value: None if value is None else field.get_db_prep_value(value, database, prepared=True)

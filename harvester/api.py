@@ -12,6 +12,7 @@ from ninja.operation import Operation
 
 import collections_app.documents.api
 import collections_app.documents.lists_api
+import collections_app.rules.api
 import collections_app.runs.api
 import scheduling.alerts.api
 import scheduling.batches.api
@@ -20,7 +21,9 @@ from harvester.workflows.api import collections, projects, queries, users
 from projects.api.auth import TokenAuth
 from projects.api.bodies import JsonOrYaml, Renderer
 from projects.api.problems import MEDIA_TYPE, Problem, describe_errors, problem
+from projects.engines import api as engines
 from projects.errors import Invalid, Refusal
+from projects.logins import api as logins
 
 logger = logging.getLogger(__name__)
 
@@ -70,6 +73,9 @@ for _module in (
     collections_app.runs.api,
     collections_app.documents.api,
     collections_app.documents.lists_api,
+    collections_app.rules.api,
+    logins,
+    engines,
     scheduling.alerts.api,
     projects,
     collections,
@@ -102,6 +108,12 @@ def _as_problem(request: HttpRequest, error: Any) -> HttpResponse:
 
 
 def _field_path(location: tuple) -> tuple:
+    # Pydantic puts the chosen kind into the path, where the body has no such level.
+    location = tuple(
+        step
+        for step, after in zip(location, (*location[1:], ""), strict=True)
+        if after != "params" or step in ("condition", "deadline") or isinstance(step, int)
+    )
     return location[2:] if location[:2] in (("body", "body"), ("query", "query")) else location[1:]
 
 

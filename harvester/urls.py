@@ -4,10 +4,13 @@ from django.urls import path
 from collections_app import views as collections
 from collections_app.documents import lists
 from collections_app.documents import views as documents
+from collections_app.rules import views as rules
 from collections_app.runs import views as runs
 from harvester.api import api
-from harvester.workflows.pages import admin, members, projects, start
+from harvester.workflows.pages import admin, members, previews, projects, start
 from projects.accounts import views as accounts
+from projects.engines import views as engines
+from projects.logins import views as logins
 from projects.queries import views as queries
 from scheduling.alerts import views as alerts
 from scheduling.batches import views as batches
@@ -31,6 +34,24 @@ urlpatterns = [
     path("account/", accounts.account, name="account"),
     path("account/tokens/<uuid:token_id>/revoke/", accounts.revoke_token, name="token-revoke"),
     path("query/", queries.query_tab, name="query-new"),
+    path("query/preview/", previews.start, name="query-preview"),
+    path(f"{_QUERY}preview/", previews.start, name="query-preview"),
+    path("previews/<uuid:run_id>/", previews.progress, name="preview"),
+    path("logins/", logins.logins, name="login-list"),
+    path("logins/<uuid:login_id>/", logins.logins, name="login"),
+    path("logins/<uuid:login_id>/delete/", logins.delete, name="login-delete"),
+    path("search-engines/", engines.engines, name="engine-list"),
+    path("search-engines/<uuid:engine_id>/remove/", engines.remove, name="engine-remove"),
+    path(f"{_PROJECT}rules/", rules.rule_set_list, name="rule-set-list"),
+    path(f"{_PROJECT}rules/new/", rules.editor, name="rule-set-new"),
+    path(f"{_PROJECT}rules/try/", rules.try_out, name="rule-set-try"),
+    path(f"{_PROJECT}rules/export/", rules.export, name="rule-set-export"),
+    path("rule-sets/<uuid:rule_set_id>/", rules.editor, name="rule-set"),
+    path("rule-sets/<uuid:rule_set_id>/delete/", rules.delete, name="rule-set-delete"),
+    path(f"{_DOCUMENT}rules/", rules.editor_for_document, name="document-rules"),
+    path(f"{_DOCUMENT}gold/", rules.mark, name="document-gold"),
+    path(f"{_COLLECTION}gold/", rules.gold_standard, name="gold"),
+    path(f"{_BATCH}queries/<int:number>/", batches.edit_query, name="batch-query"),
     path(_QUERY, queries.query_tab, name="query"),
     path(f"{_QUERY}delete/", queries.delete, name="query-delete"),
     path(f"{_QUERY}run/", runs.run_once, name="query-run"),

@@ -3,6 +3,7 @@ from typing import Self
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.db.models.functions import Length
 from django.urls import reverse
 from django.utils import timezone
 
@@ -72,6 +73,7 @@ class Project(Record):
     personal_for = models.OneToOneField(User, models.SET_NULL, null=True, related_name="+")
     # Marks the projects that Harvester makes itself, which a user's project of the same name must not stand in for.
     built_in = models.CharField(max_length=20, null=True, unique=True)
+    blocklist = models.JSONField(default=list)
 
     objects = ProjectQuerySet.as_manager()
 
@@ -112,6 +114,60 @@ class SavedQuery(Record):
     @property
     def summary(self) -> str:
         return describe_seed(self.seed)
+
+
+class RuleSet(Record):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="rule_sets")
+    name = models.CharField(max_length=NAME_LENGTH)
+    pattern = models.CharField(max_length=500)
+    priority = models.IntegerField(default=0)
+    rules = models.JSONField(default=dict)
+    # Who last saved it.
+    editor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-priority", Length("pattern").desc(), "created_at"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SiteLogin(Record):
+    class Kind(models.TextChoices):
+        FORM = "form", "Sign-in form"
+        COOKIES = "cookies", "Cookies from a browser"
+        HEADER = "header", "A header, such as a token"
+        BASIC = "basic", "Basic authentication"
+        SFTP = "sftp", "SFTP"
+        S3 = "s3", "S3"
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="logins")
+    name = models.CharField(max_length=NAME_LENGTH)
+    kind = models.CharField(max_length=10, choices=Kind.choices)
+    site = models.CharField(max_length=300)
+    # Both encrypted: what the user entered, and what the site has given us since.
+    secret = models.TextField()
+    state = models.TextField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SearchEngine(Record):
+    class Kind(models.TextChoices):
+        SEARXNG = "searxng", "SearXNG"
+        BRAVE = "brave", "Brave Search API"
+        SITE = "site", "A site's own search page"
+
+    name = models.CharField(max_length=NAME_LENGTH, unique=True)
+    kind = models.CharField(max_length=10, choices=Kind.choices)
+    url = models.TextField()
+    selector = models.TextField()
+    # Encrypted.
+    key = models.TextField()
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Alert(Record):

@@ -23,6 +23,11 @@ def optional(description: str | None = None) -> Any:
     return Field(None, description=description, exclude_if=lambda value: value is None)
 
 
+def quiet(default: Any, description: str | None = None) -> Any:
+    """A field that answers leave out while it has its default."""
+    return Field(default, description=description, exclude_if=lambda value: value == default)
+
+
 def parse_duration(text: str) -> timedelta:
     match = _DURATION.fullmatch(text)
     if not text or not match:

@@ -11,9 +11,11 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
+from pydantic import ValidationError
 
 from projects.errors import Conflict, Invalid
 from projects.models import NAME_LENGTH, Project, User
+from projects.schemas import explain_error
 
 ROWS_PER_PAGE = 50
 
@@ -28,6 +30,33 @@ class NameField(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return " ".join((super().to_python(value) or "").split())
+
+
+class LinesField(forms.CharField):
+    """A list, one entry to a line."""
+
+    def __init__(self, **options: Any) -> None:
+        widget = forms.Textarea({"rows": 2, "class": "font-monospace", "spellcheck": "false"})
+        super().__init__(required=False, widget=widget, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        lines = [" ".join(line.split()) for line in super().clean(value).splitlines() if line.strip()]
+        if any(len(line) > 2048 for line in lines):
+            raise forms.ValidationError("A line is longer than 2,048 characters.")
+        return lines
+
+
+def add_validation_errors(form: forms.BaseForm, error: ValidationError, otherwise: str | None = None) -> None:
+    """Each of pydantic's errors beside the field that its path names."""
+    for each in error.errors()[:10]:
+        field = next((str(step) for step in reversed(each["loc"]) if step in form.fields), otherwise)
+        message = explain_error(each).rstrip(".")
+        if message.startswith(("must", "needs", "has", "is ")):
+            message = f"This {message}"
+        form.add_error(field, f"{message[0].upper()}{message[1:]}.")
 
 
 class NameForm(forms.Form):

@@ -1,5 +1,6 @@
 import json
 from datetime import datetime
+from functools import cached_property
 from typing import Self
 
 from django.db import models
@@ -110,6 +111,12 @@ class Batch(Record):
     @property
     def pause_remedy(self) -> str:
         return Cause(self.pause_cause).remedy if self.pause_cause else ""
+
+    @cached_property
+    def queries_lacking_login(self) -> list["BatchQuery"]:
+        """Logins never go along with a batch, so a new owner has to enter their own."""
+        own = {str(pk) for pk in self.owner.logins.values_list("pk", flat=True)} if self.owner else set()
+        return [query for query in self.queries.all() if query.seed["params"].get("login_id") not in (None, *own)]
 
     @property
     def halt_reason(self) -> str:

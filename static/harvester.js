@@ -34,3 +34,22 @@ document.addEventListener("htmx:beforeSwap", (event) => {
   const { target } = event.detail;
   if (target.matches("[data-live]") && target.querySelector(":focus-visible, :active")) event.preventDefault();
 });
+
+// In the rule editor, a click on a part of the page adds its selector to the list that is chosen.
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-selector]");
+  if (!button) return;
+  const list = button.form.elements[button.dataset.list ?? button.form.elements.mode.value];
+  const lines = list.value.split("\n").filter((line) => line.trim());
+  const others = lines.filter((line) => line !== button.dataset.selector);
+  list.value = (others.length < lines.length ? others : [...lines, button.dataset.selector]).join("\n");
+  list.dispatchEvent(new Event("input", { bubbles: true }));
+});
+
+// A page may have more blocks than a form may have fields, so the marked ones are sent as one.
+document.addEventListener("submit", ({ target }) => {
+  if (target.elements.marked) target.elements.marked.value = all("[data-block]:checked").map((box) => box.dataset.block).join(" ");
+});
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-clears-marks]")) for (const box of all("[data-block]")) box.checked = false;
+});

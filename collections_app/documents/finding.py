@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404
 from collections_app.models import Capture, Collection, Document, LogLine, Page
 from collections_app.models.documents import DocumentQuerySet
 from collections_app.search import Search
-from harvester.engine.urls import InvalidUrl, host_of, normalise_url
+from harvester.engine.urls import InvalidUrl, host_of, normalise_address, normalise_url
 from projects.models import User
 
 
@@ -35,7 +35,7 @@ class Criteria:
         try:
             if self.url:
                 documents = documents.filter(
-                    page__in=Page.objects.filter(collection__in=collections, url=normalise_url(self.url))
+                    page__in=Page.objects.filter(collection__in=collections, url=normalise_address(self.url))
                 )
             if self.site:
                 host = host_of(normalise_url(self.site if "//" in self.site else f"http://{self.site}"))

@@ -29,7 +29,10 @@ class SearchForm(forms.Form):
 
     def criteria(self, typed: str) -> Criteria:
         self.is_valid()
-        values, is_address = self.cleaned_data, typed.startswith(("http://", "https://")) and " " not in typed
+        values, is_address = (
+            self.cleaned_data,
+            typed.startswith(("http://", "https://", "sftp://", "s3://")) and " " not in typed,
+        )
         return Criteria(
             words="" if is_address else typed,
             url=typed if is_address else "",

@@ -15,15 +15,14 @@ def source_of(capture: Capture) -> Source:
     body = read_blob(capture.collection_id, capture.body_sha256)
     rendered = read_blob(capture.collection_id, capture.rendered_sha256).decode() if capture.text_from_browser else None
     response = Response(capture.final_url, capture.http_status, capture.headers, body)
-    return Source(response, Options(**capture.options), rendered)
+    return Source(response, capture.page_options, rendered)
 
 
 def most_alike(captures: list[Capture], from_browser: bool, options: Options) -> Capture:
     """The capture of a document that is best compared with another fetch."""
 
     def likeness(capture: Capture) -> tuple[bool, bool, int]:
-        same_adblocker = capture.options["disable_adblocker"] == options.disable_adblocker
-        return capture.text_from_browser == from_browser, same_adblocker, capture.pk
+        return capture.text_from_browser == from_browser, capture.page_options.renders_like(options), capture.pk
 
     return max(captures, key=likeness)
 
@@ -36,15 +35,19 @@ class Evidence:
         self.captures = list(document.captures.order_by("pk"))
         self.first = self.captures[0]
         self.screenshot_capture = next((each for each in self.captures if each.screenshot_sha256), None)
-        self.images: list[dict[str, str]] = next((each.images for each in self.captures if each.images), [])
+        self.images: list[dict[str, str]] = list(
+            {image["sha256"] + image["url"]: image for each in self.captures for image in each.images}.values()
+        )
 
     def read(self, sha256: str) -> bytes:
         return read_blob(self._collection_id, sha256)
 
+    def fullest_source(self) -> Source:
+        return source_of(next((each for each in self.captures if each.text_from_browser), self.first))
+
     def blocks(self, *, full_page: bool = False) -> list[Block] | None:
         """Read afresh from the source. None for a file."""
-        fullest = next((each for each in self.captures if each.text_from_browser), self.first)
-        source = source_of(fullest if full_page else self.first)
+        source = self.fullest_source() if full_page else source_of(self.first)
         options = source.options.model_copy(update={"full_page": True}) if full_page else source.options
         reading = source.reading(options, ad_blocker(settings.FILTER_LISTS))
         return reading.kept() if reading else None

@@ -32,6 +32,7 @@ def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "view": view,
         "parts": parts_of(blocks or [], evidence.first.final_url),
         "events": timeline_of(document.page)[:_EVENTS_BESIDE_A_DOCUMENT],
+        "may_edit": may_write(request.user, document.collection),
         "last_check": document.checks.order_by("pk").last(),
     }
     return render(request, "documents/document.html", context)

@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection as Container
 from collections.abc import Iterable
 from datetime import timedelta
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Min, Q, QuerySet
 from django.utils import timezone
 
 from collections_app import bulk
+from collections_app.harvesting.leads import PAGE, Group
 from collections_app.models import Host, Lease, Run, Slice, SourceKind, Status
 from collections_app.models.runs import WORKABLE
 from harvester.engine.throttle import LONGEST_WAIT
@@ -28,20 +29,41 @@ class LeaseLost(Exception):
     """Others took this worker for dead, and have its work now."""
 
 
-def enqueue(frontiers: Iterable[tuple[UUID, list[str]]]) -> None:
+def enqueue(groups: Iterable[Group]) -> None:
     rows = []
-    for run_id, urls in frontiers:
+    for run_id, lead, depth, addresses in groups:
         by_host = defaultdict(list)
-        for url in urls:
+        for url in addresses:
             by_host[host_of(url)].append(url)
-        lanes = [
-            [(host, its_urls[start : start + SLICE_LENGTH]) for start in range(0, len(its_urls), SLICE_LENGTH)]
-            for host, its_urls in by_host.items()
-        ]
+        # A source may list tens of thousands of pages, which a worker should hold for one source at a time.
+        length = SLICE_LENGTH if lead.role == PAGE else 1
+        lanes = [[(host, urls[n : n + length]) for n in range(0, len(urls), length)] for host, urls in by_host.items()]
         # Interleaved, so that the first slices of a run reach all of its hosts.
-        for turn in zip_longest(*lanes):
-            rows += [{"run_id": run_id, "host": host, "urls": cut, "deaths": 0} for host, cut in filter(None, turn)]
+        for host, urls in filter(None, chain.from_iterable(zip_longest(*lanes))):
+            details = {url: addresses[url] for url in urls if addresses[url]}
+            rows.append(
+                {
+                    "run_id": run_id,
+                    "host": host,
+                    "urls": urls,
+                    "details": details,
+                    "lead": lead,
+                    "depth": depth,
+                    "deaths": 0,
+                }
+            )
     bulk.insert(Slice, rows)
+
+
+def advance(run: Run) -> bool:
+    """Opens the next level once this one is through. Returns whether anything is left. The run must be locked."""
+    if run.slices.filter(depth__lte=run.level).exists():
+        return True
+    lowest = run.slices.aggregate(lowest=Min("depth"))["lowest"]
+    if lowest is not None:
+        run.level = lowest
+        run.save(update_fields=["level"])
+    return lowest is not None
 
 
 def open_lease(only_run: Run | None) -> Lease:
@@ -61,7 +83,9 @@ def waiting(lease: Lease | None = None) -> QuerySet[Slice]:
     paused = Q(paused_until__range=(now, now + timedelta(seconds=LONGEST_WAIT)))
     others = Lease.objects.exclude(pk=lease.pk) if lease else Lease.objects.all()
     closed_hosts = Host.objects.filter(Q(lease__in=others) | paused)
-    slices = Slice.objects.filter(lease=None, run__status__in=WORKABLE).exclude(host__in=closed_hosts)
+    slices = Slice.objects.filter(lease=None, run__status__in=WORKABLE, depth__lte=F("run__level")).exclude(
+        host__in=closed_hosts
+    )
     if lease and lease.only_run_id:
         return slices.filter(run=lease.only_run_id)
     return slices.exclude(run__source_kind=SourceKind.COMMAND)

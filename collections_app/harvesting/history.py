@@ -1,5 +1,6 @@
 """What a collection already holds of the pages that a run is about to visit."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -8,9 +9,9 @@ from django.db.models import F, FilteredRelation, Q
 from django.utils import timezone
 
 from collections_app.models import Capture, Page, Run
+from harvester.engine.errands import Known
 from harvester.engine.extract import EXTRACTOR_VERSION
 from harvester.engine.options import Options
-from harvester.engine.visit import Known
 
 # A server can go on answering 304 for a page that has changed, so now and then we do not ask.
 MOST_NOT_MODIFIED_IN_A_ROW = 9
@@ -25,6 +26,8 @@ _SEEN_FIELDS = (
     "final_url",
     "validators",
     "surroundings",
+    "links",
+    "likeness",
     "fetched_at",
     "not_modified_count",
 )
@@ -41,15 +44,25 @@ class History:
     script_built: bool = False
     seen_version: int | None = None
     known: Known | None = None
-    adblocker_switched: bool = False
+    rendered_with: Options | None = None
 
 
 def settings_key(options: Options) -> str:
-    switches = (options.full_page, options.all_images, options.screenshots, options.disable_adblocker)
-    return f"{EXTRACTOR_VERSION}:{''.join(str(int(switch)) for switch in switches)}:{options.render}"
+    switches = (
+        options.full_page,
+        options.all_images,
+        options.screenshots,
+        options.disable_adblocker,
+        options.reads_links,
+    )
+    return (
+        f"{EXTRACTOR_VERSION}:{''.join(str(int(switch)) for switch in switches)}:{options.render}:{options.rules.key}"
+    )
 
 
-def load_histories(run: Run, urls: list[str]) -> dict[str, History]:
+def load_histories(run: Run, options: dict[str, Options]) -> dict[str, History]:
+    """For each address in `options`."""
+    urls = list(options)
     rows = (
         Page.objects.filter(collection=run.collection_id, url__in=urls)
         .annotate(
@@ -61,14 +74,23 @@ def load_histories(run: Run, urls: list[str]) -> dict[str, History]:
         )
     )
     histories = {url: History() for url in urls}
-    key, oldest_trusted = settings_key(run.options), timezone.now() - LONGEST_WITHOUT_BODY
+    oldest_trusted = timezone.now() - LONGEST_WITHOUT_BODY
     for url, *values in rows:
         seen = dict(zip(_SEEN_FIELDS, values[5:], strict=True))
         history = histories[url] = History(*values[:5], seen_version=seen["version"])  # type: ignore[misc]
         # What this source saw only counts while it is still the collection's latest version.
-        if seen["version"] == history.version and seen["settings_key"] == key and history.gone_at is None:
+        if (
+            seen["version"] == history.version
+            and seen["settings_key"] == settings_key(options[url])
+            and history.gone_at is None
+        ):
             history.known = _known(seen, oldest_trusted)
-    _mark_adblocker_switches(run.options, [each for each in histories.values() if each.page_id and not each.known])
+    unknown = {each.document_id: url for url, each in histories.items() if each.page_id and not each.known}
+    rendered: defaultdict[str, list[Options]] = defaultdict(list)
+    for capture in Capture.objects.filter(document__in=unknown, text_from_browser=True).order_by("pk"):
+        rendered[unknown[capture.document_id]].append(capture.page_options)
+    for url, used in rendered.items():
+        histories[url].rendered_with = None if any(map(options[url].renders_like, used)) else used[-1]
     return histories
 
 
@@ -82,13 +104,6 @@ def _known(seen: dict[str, Any], oldest_trusted: datetime) -> Known:
         validators,
         seen["final_url"],
         seen["surroundings"],
+        seen["links"],
+        seen["likeness"],
     )
-
-
-def _mark_adblocker_switches(options: Options, histories: list[History]) -> None:
-    rendered = Capture.objects.filter(document__in=[each.document_id for each in histories], text_from_browser=True)
-    settings_used: dict[int | None, set[bool]] = {}
-    for document_id, used in rendered.values_list("document", "options"):
-        settings_used.setdefault(document_id, set()).add(used["disable_adblocker"])
-    for history in histories:
-        history.adblocker_switched = settings_used.get(history.document_id) == {not options.disable_adblocker}

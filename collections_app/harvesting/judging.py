@@ -5,21 +5,28 @@ from typing import Any
 
 from collections_app.documents.ignoring import ignored_parts
 from collections_app.documents.sources import most_alike, source_of
+from collections_app.harvesting.hand import HeldSlice, Seen
 from collections_app.harvesting.history import History
-from collections_app.models import Capture, Document, Result, Run
+from collections_app.harvesting.leads import Details, Lead
+from collections_app.models import Capture, Document, Result
 from collections_app.storage import DamagedBlob
 from harvester.engine.ads import AdBlocker
 from harvester.engine.compare import Comparison, Source, compare
+from harvester.engine.discover import Listing
+from harvester.engine.errands import Sighting
 from harvester.engine.failures import Cause, Failure
+from harvester.engine.options import Options
 from harvester.engine.statuses import MISSING, failure_for
-from harvester.engine.visit import Sighting
+
+_RESULTS = {Cause.BLOCKED: Result.BLOCKED, Cause.LOGIN_REFUSED: Result.BLOCKED, Cause.EXCLUDED: Result.EXCLUDED}
 
 
 @dataclass
 class Finding:
     url: str
     history: History
-    result: Result
+    # None for a source that was read, which has no line in the log.
+    result: Result | None
     detail: str = ""
     cause: str = ""
     http_status: int | None = None
@@ -27,11 +34,33 @@ class Finding:
     capture: Capture.Kind | None = None
     change: dict[str, Any] = field(default_factory=dict)
     flips: int = 0
+    listing: Listing | None = None
+    options: Options = field(default_factory=Options)
+    lead: Lead = field(default_factory=lambda: Lead(0))
+    depth: int = 0
+    details: Details = field(default_factory=dict)
 
 
-def judge(run: Run, url: str, history: History, seen: Sighting | Failure, ads: AdBlocker) -> Finding:
+def judge(held: HeldSlice, url: str, seen: Seen, ads: AdBlocker) -> Finding:
+    history, options = held.histories[url], held.settings.options_for(url, held.lead)
+    if (
+        isinstance(seen, Sighting)
+        and seen.response.redirects
+        and (reason := held.settings.why_blocked(seen.response.url))
+    ):
+        seen = Failure(Cause.EXCLUDED, f"It leads to {seen.response.url}. {reason}")
     if isinstance(seen, Failure):
-        return failed(url, history, seen)
+        finding = failed(url, history, seen)
+    elif isinstance(seen, Listing):
+        finding = Finding(url, history, None, listing=seen)
+    else:
+        finding = _judge_page(url, history, seen, options, ads)
+    finding.options, finding.lead, finding.depth = options, held.lead, held.slice.depth
+    finding.details = held.slice.details.get(url, {})
+    return finding
+
+
+def _judge_page(url: str, history: History, seen: Sighting, options: Options, ads: AdBlocker) -> Finding:
     status = seen.response.status
     finding = Finding(url, history, Result.UNCHANGED, http_status=status, sighting=seen)
     if status in MISSING:
@@ -46,7 +75,7 @@ def judge(run: Run, url: str, history: History, seen: Sighting | Failure, ads: A
     elif seen.content and history.known and history.known.fingerprint == seen.content.fingerprint:
         finding.detail = _ignored_surroundings(history.known.surroundings, seen.content.surroundings)
     elif seen.content:
-        _compare_with_stored(run, finding, seen, ads)
+        _compare_with_stored(options, finding, seen, ads)
     if history.gone_at:
         finding.detail = f"The page is back. {finding.detail}"
         finding.capture = Capture.Kind.VERSION if finding.result == Result.CHANGED else Capture.Kind.BACK
@@ -55,7 +84,7 @@ def judge(run: Run, url: str, history: History, seen: Sighting | Failure, ads: A
 
 
 def failed(url: str, history: History, failure: Failure) -> Finding:
-    result = Result.BLOCKED if failure.cause == Cause.BLOCKED else Result.FAILED
+    result = _RESULTS.get(failure.cause, Result.FAILED)
     return Finding(url, history, result, failure.detail, failure.cause, failure.http_status)
 
 
@@ -67,8 +96,8 @@ def _ignored_surroundings(before: dict[str, int], now: dict[str, tuple[int, str]
     return f"Ignored: {'; '.join(named)}." if named else ""
 
 
-def _compare_with_stored(run: Run, finding: Finding, seen: Sighting, ads: AdBlocker) -> None:
-    options, history = run.options, finding.history
+def _compare_with_stored(options: Options, finding: Finding, seen: Sighting, ads: AdBlocker) -> None:
+    history = finding.history
     captures = list(Capture.objects.filter(document=history.document_id))
     baseline = most_alike(captures, seen.text_from_browser, options)
     now = Source(seen.response, options, (seen.rendered_as_before or seen.rendered) if seen.text_from_browser else None)
@@ -78,19 +107,27 @@ def _compare_with_stored(run: Run, finding: Finding, seen: Sighting, ads: AdBloc
         finding.result, finding.capture = Result.CHANGED, Capture.Kind.VERSION
         finding.detail = f"{damage} The page is stored again, since it cannot be compared."
         return
-    sentences = [f"Ignored: {ignored}."] if (ignored := comparison.ignored()) else []
-    is_new_view = not baseline.text_from_browser or baseline.options["disable_adblocker"] != options.disable_adblocker
+    ignored = comparison.ignored() or "parts that the rule set names" * bool(
+        options.rules.ignore and history.known and not comparison.edits
+    )
+    sentences = [f"Ignored: {ignored}."] if ignored else []
+    is_new_view = not baseline.text_from_browser or not baseline.page_options.renders_like(options)
     if comparison.edits:
         _describe_change(finding, comparison)
         sentences.insert(0, "Reordered." * (comparison.label == "reordered"))
     elif (
         (seen.screenshot and not any(capture.screenshot_sha256 for capture in captures))
-        or (seen.images and not any(capture.images for capture in captures))
+        or (seen.images and not any(capture.images and _same_images(capture, options) for capture in captures))
         or (seen.text_from_browser and is_new_view)
     ):
         finding.capture = Capture.Kind.ADDITION
         sentences.insert(0, "A capture with the present options was added.")
     finding.detail = " ".join(sentences)
+
+
+def _same_images(capture: Capture, options: Options) -> bool:
+    used = capture.page_options
+    return used.all_images or (not options.all_images and used.rules.images == options.rules.images)
 
 
 def _describe_change(finding: Finding, comparison: Comparison) -> None:

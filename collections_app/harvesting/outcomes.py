@@ -10,6 +10,8 @@ from collections_app.models.runs import HARVESTED, TROUBLED
 from harvester.engine.failures import Cause
 
 OUR_OWN_FAULTS = (Cause.NO_BROWSER, Cause.STORAGE)
+# Trying a refused password again and again would lock the account.
+_NOT_PASSING = (Cause.LOGIN_REFUSED, Cause.EXCLUDED)
 SHORTEST_RETRY_WAIT, LONGEST_RETRY_WAIT = timedelta(seconds=2), timedelta(minutes=2)
 
 
@@ -21,7 +23,7 @@ def lock(run: Run) -> Run | None:
 
 def end_unless_permitted(run: Run) -> bool:
     """Whether the run had to end, because its owner may no longer write to its collection."""
-    if run.source_kind == SourceKind.COMMAND or may_write(run.owner, run.collection):
+    if run.source_kind in (SourceKind.COMMAND, SourceKind.PREVIEW) or may_write(run.owner, run.collection):
         return False
     message = f"{run.owner_name} may no longer harvest into “{run.collection}”, so nothing further was stored."
     finish(run, Outcome.FAILED, message, Cause.NO_ACCESS)
@@ -30,24 +32,32 @@ def end_unless_permitted(run: Run) -> bool:
 
 def conclude(run: Run, remark: str = "") -> None:
     """Judge a run that has nothing left to visit."""
-    counts = run.counts
-    troubled = sum(counts[result] for result in TROUBLED)
-    problems = run.log.filter(result__in=(*TROUBLED, Result.GONE)).order_by("pk")
-    line = problems.filter(cause__in=OUR_OWN_FAULTS).first() if troubled else None
+    counts, remarks = run.counts, " ".join([*run.remarks, remark]).strip()
+    problems = run.log.filter(result__in=(*TROUBLED, Result.GONE)).order_by("-is_start", "pk")
+    has_problems = any(counts[result] for result in (*TROUBLED, Result.GONE))
+    line = problems.filter(cause__in=OUR_OWN_FAULTS).first() if has_problems else None
     if line is None and any(counts[result] for result in HARVESTED):
+        troubled = problems.filter(result__in=TROUBLED, is_start=True).count() if has_problems else 0
         trouble = f"{troubled:,} of {run.total:,} pages could not be harvested. " if troubled else ""
-        finish(run, Outcome.PARTIAL if troubled else Outcome.SUCCEEDED, f"{trouble}{remark}".strip())
-    elif line := line or problems.first():
-        others = f" {count:,} more had trouble too." if (count := troubled + counts[Result.GONE] - 1) else ""
+        finish(run, Outcome.PARTIAL if troubled else Outcome.SUCCEEDED, f"{trouble}{remarks}".strip())
+    elif line := line or problems.first() or run.log.filter(is_start=True).first():
+        others = f" {count:,} more had trouble too." if (count := problems.count() - 1) > 0 else ""
         fail(run, Cause(line.cause), f"{line.url}: {line.detail}{others}")
-    else:
+    elif remark:
         fail(run, Cause.UNREACHABLE, f"No page answered in time. {remark}")
+    else:
+        finish(run, Outcome.SUCCEEDED, remarks or "There was no page to harvest.")
 
 
 def fail(run: Run, cause: Cause, message: str) -> None:
     """A run that was given time to outlast an outage waits, holding no worker, and tries again."""
     now = timezone.now()
-    if run.retry_until is None or now >= run.retry_until or (run.ends_at and now >= run.ends_at):
+    if (
+        cause in _NOT_PASSING
+        or run.retry_until is None
+        or now >= run.retry_until
+        or (run.ends_at and now >= run.ends_at)
+    ):
         finish(run, Outcome.FAILED, message, cause)
         return
     wait = min(max((now - (run.started_at or now)) / 2, SHORTEST_RETRY_WAIT), LONGEST_RETRY_WAIT)
@@ -60,3 +70,4 @@ def finish(run: Run, outcome: Outcome, message: str = "", cause: str = "") -> No
     run.cause, run.message, run.retry_at = cause, message, None
     run.save(update_fields=["status", "outcome", "finished_at", "cause", "message", "retry_at"])
     run.slices.all().delete()
+    run.found.all().delete()

@@ -1,23 +1,31 @@
 """Writes a batch of findings: documents, captures, validators and log lines, all in the caller's transaction."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from uuid import uuid4
 
 from django.db.models import F
 from django.utils import timezone
 
 from collections_app import bulk, search
+from collections_app.harvesting.frozen import FrozenSettings
 from collections_app.harvesting.history import settings_key
 from collections_app.harvesting.judging import Finding
+from collections_app.harvesting.leads import PAGE, Lead
+from collections_app.harvesting.spreading import Spread
 from collections_app.models import Capture, Document, LogLine, Page, Result, Run, Seen
 from collections_app.models.runs import HARVESTED
 from collections_app.storage import Pack
+from harvester.engine.errands import Sighting
 from harvester.engine.extract import EXTRACTOR_VERSION
+from harvester.engine.failures import Cause
 from harvester.engine.statuses import NOT_MODIFIED
 from harvester.engine.urls import host_of
-from harvester.engine.visit import Sighting
+
+Visited = tuple[str, Lead]
 
 
 class Recording:
@@ -29,20 +37,25 @@ class Recording:
         self._captures = {
             finding.url: _capture(run, finding, finding.sighting, self.pack)
             for finding in findings
-            if finding.capture and finding.sighting
+            if finding.capture and finding.sighting and not finding.lead.is_for_links
         }
 
-    def commit(self, run: Run) -> set[str]:
-        """`run` and its collection must be locked. Returns the addresses that are done with."""
-        findings = _still_current(run, self._findings)
-        now = timezone.now()
+    def commit(self, run: Run) -> set[Visited]:
+        """`run` and its collection must be locked. Returns the visits that are done with."""
+        visited = _still_current(run, self._findings)
+        settings, left_out = FrozenSettings(run.settings, run.owner_id), []
+        if settings.discovers:
+            spread = Spread(run, settings)
+            visited = spread.without_repeats(visited)
+            left_out = spread.grow(visited)
+        findings = [finding for finding in visited if finding.result and not finding.lead.is_for_links]
         self.pack.register()
-        _update_pages(run, findings, now)
+        _update_pages(run, findings, timezone.now())
         _add_documents(run, [finding for finding in findings if finding.capture == Capture.Kind.VERSION])
         bulk.insert(Capture, [self._captures[each.url] | _links(each) for each in findings if each.capture])
         _remember(run, [finding for finding in findings if finding.result in HARVESTED])
-        write_log(run, findings)
-        return {finding.url for finding in findings}
+        write_log(run, findings + left_out)
+        return {(finding.url, finding.lead) for finding in visited}
 
 
 def write_log(run: Run, findings: list[Finding]) -> None:
@@ -52,20 +65,38 @@ def write_log(run: Run, findings: list[Finding]) -> None:
             "run_id": run.pk,
             "url": finding.url,
             "page_id": finding.history.page_id,
-            "result": finding.result.value,
+            "result": str(finding.result),
             "cause": str(finding.cause),
             "detail": finding.detail,
             "http_status": finding.http_status,
             "document_id": finding.history.document_id if finding.result in HARVESTED else None,
             "delivered": finding.result in HARVESTED and finding.history.seen_version != finding.history.version,
+            "is_start": finding.lead.is_start and (finding.lead.is_typed or finding.cause != Cause.NOT_FOUND),
+            "modified_at": _modified_at(finding),
+            "retry": None
+            if finding.result in (*HARVESTED, Result.EXCLUDED)
+            else [finding.lead, finding.depth, finding.details],
             "at": now,
         }
         for finding in findings
     ]
     bulk.insert(LogLine, lines)
-    run.tally = dict(Counter(run.tally) + Counter(finding.result.value for finding in findings))
+    run.tally = dict(Counter(run.tally) + Counter(str(finding.result) for finding in findings))
     run.deliveries += sum(bool(line["delivered"]) for line in lines)
-    run.save(update_fields=["tally", "deliveries"])
+    run.total += sum(finding.lead.role != PAGE and finding.lead.is_start for finding in findings)
+    run.save(update_fields=["tally", "deliveries", "total"])
+
+
+def _modified_at(finding: Finding) -> datetime | None:
+    header = finding.sighting.response.header("last-modified") if finding.sighting else ""
+    with suppress(KeyError, ValueError, OverflowError):
+        moment = (
+            parsedate_to_datetime(header)
+            if header and "modified" not in finding.details
+            else datetime.fromisoformat(finding.details["modified"])
+        )
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return None
 
 
 def _still_current(run: Run, findings: list[Finding]) -> list[Finding]:
@@ -125,7 +156,7 @@ def _add_documents(run: Run, findings: list[Finding]) -> None:
 
 def _remember(run: Run, findings: list[Finding]) -> None:
     # Saved with the document: a validator saved alone would hide this change behind a 304.
-    rows, not_modified, key = [], [], settings_key(run.options)
+    rows, not_modified = [], []
     for finding in findings:
         history, sighting = finding.history, finding.sighting
         if sighting is None or sighting.response.status == NOT_MODIFIED:
@@ -136,7 +167,9 @@ def _remember(run: Run, findings: list[Finding]) -> None:
                     "page_id": history.page_id,
                     "source_id": run.source_id,
                     "version": history.version,
-                    "settings_key": key,
+                    "settings_key": settings_key(finding.options),
+                    "links": read.links,
+                    "likeness": read.likeness,
                     "fingerprint": read.fingerprint,
                     "body_sha256": sighting.response.sha256,
                     "script_signature": sighting.script_signature,
@@ -179,6 +212,9 @@ def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> bulk
         "source_name": run.source_name,
         "owner_name": run.owner_name,
         "options": run.settings["options"],
+        "rules": finding.options.rules.model_dump(mode="json", exclude_defaults=True)
+        if finding.options.rules.key
+        else {},
     }
 
 

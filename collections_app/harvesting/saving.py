@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 
 from django.db import DatabaseError, transaction
 
 from collections_app.harvesting import frontier, outcomes
 from collections_app.harvesting.judging import Finding, failed
-from collections_app.harvesting.recording import Recording
+from collections_app.harvesting.leads import Lead
+from collections_app.harvesting.recording import Recording, Visited
 from collections_app.models import Lease, Run, Slice
 from collections_app.models.runs import WORKABLE
 from harvester.engine.failures import Cause, Failure
@@ -26,12 +28,17 @@ def save(lease: Lease, slices: list[Slice], findings: list[Finding], on_run_end:
         reason = error.strerror if isinstance(error, OSError) and error.strerror else "the database refused it"
         failure = Failure(Cause.STORAGE, f"The page could not be stored: {reason}.")
         # If not even the log can be written, the error goes on up, and the slices return to the frontier.
-        findings = [failed(each.url, each.history, failure) if each.capture else each for each in findings]
+        findings = [
+            replace(failed(each.url, each.history, failure), lead=each.lead, depth=each.depth, details=each.details)
+            if each.capture
+            else each
+            for each in findings
+        ]
         _save(lease, slices, findings, on_run_end)
 
 
 def _save(lease: Lease, slices: list[Slice], findings: list[Finding], on_run_end: OnRunEnd) -> None:
-    recording, done = Recording(slices[0].run, findings), set[str]()
+    recording, done = Recording(slices[0].run, findings), set[Visited]()
     try:
         recording.pack.write()
     except OSError:
@@ -49,7 +56,7 @@ def _save(lease: Lease, slices: list[Slice], findings: list[Finding], on_run_end
             else:
                 done = recording.commit(run)
                 _shorten(slices, done)
-                if not run.slices.exists():
+                if not frontier.advance(run):
                     outcomes.conclude(run)
             if not run.is_active:
                 on_run_end(run)
@@ -58,15 +65,20 @@ def _save(lease: Lease, slices: list[Slice], findings: list[Finding], on_run_end
             recording.pack.discard()
             raise
     for shortened in slices:
-        shortened.urls = [url for url in shortened.urls if url not in done]
+        shortened.urls = _left_in(shortened, done)
 
 
-def _shorten(slices: list[Slice], done: set[str]) -> None:
+def _shorten(slices: list[Slice], done: set[Visited]) -> None:
     emptied = []
     for each in slices:
-        if left := [url for url in each.urls if url not in done]:
+        if left := _left_in(each, done):
             Slice.objects.filter(pk=each.pk).update(urls=left)
         else:
             emptied.append(each.pk)
     if emptied:
         Slice.objects.filter(pk__in=emptied).delete()
+
+
+def _left_in(held: Slice, done: set[Visited]) -> list[str]:
+    lead = Lead(*held.lead)
+    return [url for url in held.urls if (url, lead) not in done]

@@ -1,7 +1,8 @@
 """What time does to runs: dead workers' slices come back, waits end, and runs reach their age limit."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import Count, F, QuerySet
@@ -10,8 +11,9 @@ from django.utils import timezone
 from collections_app.harvesting import frontier, outcomes
 from collections_app.harvesting.history import History
 from collections_app.harvesting.judging import failed
+from collections_app.harvesting.leads import PAGE, Details, Group, Lead
 from collections_app.harvesting.recording import write_log
-from collections_app.models import Lease, Outcome, Run, Slice
+from collections_app.models import Lease, Outcome, Result, Run, Slice, Status
 from collections_app.models.runs import HARVESTED, WORKABLE
 from harvester.engine.failures import Cause, Failure
 
@@ -24,6 +26,9 @@ def attend() -> None:
         bury(Lease.objects.filter(pk=lease.pk, expires_at__lt=now))
     for run in _each_locked(Run.objects.filter(status__in=WORKABLE, retry_at__lte=now)):
         _try_again(run)
+    # Every address of these was unticked.
+    for run in _each_locked(Run.objects.filter(status=Status.PENDING, total=0, slices=None)):
+        outcomes.conclude(run)
     for run in _each_locked(Run.objects.active().filter(ends_at__lte=now)):
         outcomes.conclude(run, "The run reached its age limit.")
 
@@ -41,7 +46,7 @@ def bury(dead: QuerySet[Lease]) -> None:
         held.update(deaths=F("deaths") + 1)
         for suspect in held.filter(deaths__gte=frontier.SUSPECT_AFTER_DEATHS):
             _isolate_or_give_up(run, suspect)
-        if run.is_active and not run.slices.exists():
+        if run.is_active and not frontier.advance(run):
             outcomes.conclude(run)
     lease.delete()
 
@@ -49,20 +54,30 @@ def bury(dead: QuerySet[Lease]) -> None:
 def _isolate_or_give_up(run: Run, suspect: Slice) -> None:
     if suspect.deaths >= GIVE_UP_AFTER_DEATHS:
         failure = Failure(Cause.KILLED_WORKER, f"A worker died {suspect.deaths} times in a row while on this page.")
-        write_log(run, [failed(url, History(), failure) for url in suspect.urls])
+        lead = Lead(*suspect.lead)
+        given_up = [replace(failed(url, History(), failure), lead=lead, depth=suspect.depth) for url in suspect.urls]
+        write_log(run, [] if lead.is_for_links else given_up)
     else:
-        alone = (Slice(run=run, host=suspect.host, urls=[url], deaths=suspect.deaths) for url in suspect.urls)
-        Slice.objects.bulk_create(alone)
+        shared = {name: getattr(suspect, name) for name in ("run", "host", "details", "lead", "depth", "deaths")}
+        Slice.objects.bulk_create(Slice(urls=[url], **shared) for url in suspect.urls)
     suspect.delete()
 
 
 def _try_again(run: Run) -> None:
-    unharvested = run.log.exclude(result__in=HARVESTED)
-    frontier.enqueue([(run.pk, list(unharvested.order_by("pk").values_list("url", flat=True)))])
+    unharvested = run.log.exclude(result__in=(*HARVESTED, Result.EXCLUDED))
+    groups: defaultdict[tuple[Lead, int], dict[str, Details]] = defaultdict(dict)
+    for url, retry in unharvested.order_by("pk").values_list("url", "retry"):
+        if retry:
+            lead, depth, details = retry
+            groups[Lead(*lead), depth][url] = details
+    frontier.enqueue(Group(run.pk, lead, depth, addresses) for (lead, depth), addresses in groups.items())
+    run.total -= sum(len(addresses) for (lead, _), addresses in groups.items() if lead.role != PAGE)
     run.tally = dict(Counter(run.tally) - Counter(dict(unharvested.values_list("result").annotate(Count("pk")))))
     unharvested.delete()
     run.retry_at, run.cause, run.message = None, "", ""
-    run.save(update_fields=["tally", "retry_at", "cause", "message"])
+    run.save(update_fields=["tally", "total", "retry_at", "cause", "message"])
+    if not frontier.advance(run):
+        outcomes.conclude(run)
 
 
 def _each_locked(runs: QuerySet[Run]) -> Iterator[Run]:

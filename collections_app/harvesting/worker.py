@@ -147,7 +147,7 @@ class _Shift:
                 slices, findings = per_run[held.slice.run_id]
                 slices.append(held.slice)
                 for url, seen in finished.items():
-                    findings.append(judge(held.slice.run, url, held.histories[url], seen, self._visitor.ads))
+                    findings.append(judge(held, url, seen, self._visitor.ads))
                     self._stay_alive()
         for slices, findings in per_run.values():
             saving.save(self._lease, slices, findings, self._on_run_end)

@@ -16,6 +16,22 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Document",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, unique=True)),
+                ("version", models.PositiveIntegerField()),
+                ("harvested_at", models.DateTimeField()),
+                ("title", models.TextField()),
+                ("author", models.TextField()),
+                ("published_on", models.DateField(null=True)),
+                ("language", models.CharField(max_length=16)),
+                ("change", models.JSONField()),
+                ("flips", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Heartbeat",
             fields=[
                 (
@@ -55,6 +71,32 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="GoldPage",
+            fields=[
+                (
+                    "document",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="gold",
+                        serialize=False,
+                        to="collections_app.document",
+                    ),
+                ),
+                ("lines", models.JSONField()),
+            ],
+        ),
+        migrations.AddField(
+            model_name="document",
+            name="collection",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="documents",
+                to="collections_app.collection",
+            ),
         ),
         migrations.CreateModel(
             name="Host",
@@ -116,39 +158,15 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
-        migrations.CreateModel(
-            name="Document",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("uuid", models.UUIDField(default=uuid.uuid4, unique=True)),
-                ("version", models.PositiveIntegerField()),
-                ("harvested_at", models.DateTimeField()),
-                ("title", models.TextField()),
-                ("author", models.TextField()),
-                ("published_on", models.DateField(null=True)),
-                ("language", models.CharField(max_length=16)),
-                ("change", models.JSONField()),
-                ("flips", models.PositiveIntegerField()),
-                ("text", models.TextField()),
-                (
-                    "collection",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="documents",
-                        to="collections_app.collection",
-                    ),
-                ),
-                (
-                    "page",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="documents",
-                        to="collections_app.page",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="document",
+            name="page",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="documents",
+                to="collections_app.page",
+            ),
         ),
         migrations.CreateModel(
             name="Capture",
@@ -185,6 +203,7 @@ class Migration(migrations.Migration):
                 ("source_name", models.CharField(max_length=200)),
                 ("owner_name", models.CharField(max_length=150)),
                 ("options", models.JSONField()),
+                ("rules", models.JSONField()),
                 (
                     "collection",
                     models.ForeignKey(
@@ -218,7 +237,13 @@ class Migration(migrations.Migration):
                 (
                     "source_kind",
                     models.CharField(
-                        choices=[("batch", "Batch"), ("query", "Query"), ("command", "Command")], max_length=10
+                        choices=[
+                            ("batch", "Batch"),
+                            ("query", "Query"),
+                            ("command", "Command"),
+                            ("preview", "Preview"),
+                        ],
+                        max_length=10,
                     ),
                 ),
                 ("source_id", models.UUIDField()),
@@ -254,6 +279,9 @@ class Migration(migrations.Migration):
                 ),
                 ("cause", models.CharField(blank=True, max_length=20)),
                 ("message", models.TextField(blank=True)),
+                ("remarks", models.JSONField(default=list)),
+                ("level", models.PositiveIntegerField(default=0)),
+                ("spent", models.JSONField(default=dict)),
                 ("total", models.PositiveIntegerField(default=0)),
                 ("tally", models.JSONField(default=dict)),
                 ("deliveries", models.PositiveIntegerField(default=0)),
@@ -306,6 +334,9 @@ class Migration(migrations.Migration):
                 ("detail", models.TextField()),
                 ("http_status", models.PositiveSmallIntegerField(null=True)),
                 ("delivered", models.BooleanField()),
+                ("is_start", models.BooleanField()),
+                ("modified_at", models.DateTimeField(null=True)),
+                ("retry", models.JSONField(null=True)),
                 ("at", models.DateTimeField()),
                 (
                     "document",
@@ -341,18 +372,37 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Found",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.BigIntegerField()),
+                ("steps_left", models.IntegerField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="found",
+                        to="collections_app.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Seen",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("source_id", models.UUIDField()),
                 ("version", models.PositiveIntegerField()),
-                ("settings_key", models.CharField(max_length=32)),
+                ("settings_key", models.CharField(max_length=64)),
                 ("fingerprint", models.CharField(max_length=64)),
                 ("body_sha256", models.CharField(max_length=64)),
                 ("script_signature", models.CharField(max_length=32)),
                 ("final_url", models.TextField()),
                 ("validators", models.JSONField()),
                 ("surroundings", models.JSONField()),
+                ("links", models.JSONField()),
+                ("likeness", models.CharField(max_length=12)),
                 ("fetched_at", models.DateTimeField()),
                 ("not_modified_count", models.PositiveIntegerField()),
                 (
@@ -372,6 +422,9 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("host", models.CharField(max_length=255)),
                 ("urls", models.JSONField()),
+                ("details", models.JSONField()),
+                ("lead", models.JSONField()),
+                ("depth", models.PositiveIntegerField()),
                 ("deaths", models.PositiveSmallIntegerField(default=0)),
                 (
                     "lease",
@@ -456,6 +509,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["source_id", "created_at"], name="collections_source__3ec276_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="found",
+            constraint=models.UniqueConstraint(fields=("run", "key"), name="found_once"),
         ),
         migrations.AddConstraint(
             model_name="seen",

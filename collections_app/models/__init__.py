@@ -1,13 +1,15 @@
 from collections_app.models.collections import Collection
-from collections_app.models.documents import Blob, Capture, Document, IgnoreRule, LastLook, Page, Seen
+from collections_app.models.documents import Blob, Capture, Document, GoldPage, IgnoreRule, LastLook, Page, Seen
 from collections_app.models.runs import LogLine, Outcome, Result, Run, SourceKind, Status
-from collections_app.models.work import Heartbeat, Host, Lease, Slice
+from collections_app.models.work import Found, Heartbeat, Host, Lease, Slice
 
 __all__ = [
     "Blob",
     "Capture",
     "Collection",
     "Document",
+    "Found",
+    "GoldPage",
     "Heartbeat",
     "Host",
     "IgnoreRule",

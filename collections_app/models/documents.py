@@ -7,6 +7,8 @@ from django.db import models
 from django.urls import reverse
 
 from collections_app.models.collections import Collection
+from harvester.engine.options import Options
+from harvester.engine.rules import Rules
 from harvester.engine.urls import MAX_URL_LENGTH
 from projects.models import NAME_LENGTH, Project, Record, User
 
@@ -106,6 +108,11 @@ class Capture(models.Model):
     source_name = models.CharField(max_length=NAME_LENGTH)
     owner_name = models.CharField(max_length=150)
     options = models.JSONField()
+    rules = models.JSONField()
+
+    @property
+    def page_options(self) -> Options:
+        return Options(**self.options).for_page(Rules(**self.rules))
 
     @property
     def event(self) -> str:
@@ -135,13 +142,16 @@ class Seen(models.Model):
     source_id = models.UUIDField()
     version = models.PositiveIntegerField()
     # The options and extractor under which the rest holds.
-    settings_key = models.CharField(max_length=32)
+    settings_key = models.CharField(max_length=64)
     fingerprint = models.CharField(max_length=64)
     body_sha256 = models.CharField(max_length=64)
     script_signature = models.CharField(max_length=32)
     final_url = models.TextField()
     validators = models.JSONField()
     surroundings = models.JSONField()
+    # For a crawl, since a 304 has no links.
+    links = models.JSONField()
+    likeness = models.CharField(max_length=12)
     fetched_at = models.DateTimeField()
     not_modified_count = models.PositiveIntegerField()
 
@@ -174,3 +184,10 @@ class LastLook(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "project"], name="one_look_per_project")]
+
+
+class GoldPage(models.Model):
+    """What a user has marked as a document's right content."""
+
+    document = models.OneToOneField(Document, models.CASCADE, primary_key=True, related_name="gold")
+    lines = models.JSONField()

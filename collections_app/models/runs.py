@@ -1,4 +1,3 @@
-from functools import cached_property
 from typing import Self
 
 from django.db import models
@@ -7,7 +6,6 @@ from django.urls import reverse
 from collections_app.models.collections import Collection
 from collections_app.models.documents import Document, Page
 from harvester.engine.failures import Cause
-from harvester.engine.options import Options
 from projects.models import NAME_LENGTH, Record, User
 
 
@@ -15,6 +13,7 @@ class SourceKind(models.TextChoices):
     BATCH = "batch"
     QUERY = "query"
     COMMAND = "command"
+    PREVIEW = "preview"
 
 
 class Status(models.TextChoices):
@@ -70,6 +69,11 @@ class Run(Record):
     outcome = models.CharField(max_length=10, choices=Outcome.choices, null=True)
     cause = models.CharField(max_length=20, blank=True)
     message = models.TextField(blank=True)
+    remarks = models.JSONField(default=list)
+    # A crawl goes level by level, so that each page is first met by its shortest way.
+    level = models.PositiveIntegerField(default=0)
+    # Pages taken on, per budget.
+    spent = models.JSONField(default=dict)
     total = models.PositiveIntegerField(default=0)
     tally = models.JSONField(default=dict)
     deliveries = models.PositiveIntegerField(default=0)
@@ -92,10 +96,6 @@ class Run(Record):
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
-
-    @cached_property
-    def options(self) -> Options:
-        return Options(**self.settings["options"])
 
     @property
     def counts(self) -> dict[str, int]:
@@ -129,4 +129,9 @@ class LogLine(models.Model):
     document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="checks")
     # The run's source had not seen this version, though the collection may have held it.
     delivered = models.BooleanField()
+    is_start = models.BooleanField()
+    # When the source says that the page was modified: in a sitemap, feed or listing, or in Last-Modified.
+    modified_at = models.DateTimeField(null=True)
+    # For an address that was not harvested, what is needed to try it again.
+    retry = models.JSONField(null=True)
     at = models.DateTimeField()

@@ -22,9 +22,25 @@ class Slice(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="slices")
     host = models.CharField(max_length=255)
     urls = models.JSONField()
+    # Of those addresses that have any.
+    details = models.JSONField()
+    lead = models.JSONField()
+    depth = models.PositiveIntegerField()
     lease = models.ForeignKey(Lease, models.SET_NULL, null=True, related_name="slices")
     # How many workers have died holding it.
     deaths = models.PositiveSmallIntegerField(default=0)
+
+
+class Found(models.Model):
+    """A hash of something that a discovering run has met. They go when the run ends."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="found", db_index=False)
+    key = models.BigIntegerField()
+    # How many links on from it the run will go. Negative if it was left out.
+    steps_left = models.IntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "key"], name="found_once")]
 
 
 class Host(models.Model):

@@ -46,6 +46,7 @@ class LogLineOut(BaseModel):
     http_status: int | None
     document_id: UUID | None
     delivered: bool
+    modified_at: datetime | None
     at: datetime
 
     @classmethod

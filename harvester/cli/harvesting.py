@@ -29,6 +29,18 @@ _PROBLEMS_SHOWN = 20
 @click.option(
     "--render", type=click.Choice(["auto", "always", "never"]), default="auto", help="When to use the browser."
 )
+@click.option("--depth", type=click.IntRange(0, 10**6), default=0, help="Follow links this far, within the site.")
+@click.option("--items", is_flag=True, help="Also the items that each page lists, their attachments, and next pages.")
+@click.option("--sitemap", multiple=True, metavar="URL", help="The pages of a sitemap, or of a site's sitemaps.")
+@click.option("--feed", multiple=True, metavar="URL", help="The items of an RSS, Atom or JSON feed.")
+@click.option("--search", multiple=True, metavar="TERMS", help="The results of a search.")
+@click.option("--engine", metavar="NAME", help="The search engine to ask.")
+@click.option("--files", multiple=True, metavar="URL", help="The files in an HTTP listing, SFTP folder or S3 prefix.")
+@click.option("--pattern", default="*", help="The names of those files, such as 'prices_*.csv'.")
+@click.option("--include", multiple=True, metavar="PATTERN", help="Of the pages found, only those that match.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Of the pages found, none that match.")
+@click.option("--max-pages", type=click.IntRange(1), help="At most so many pages from each source.")
+@click.option("--login", metavar="USER:NAME", help="Sign in with one of that user's stored logins.")
 def harvest(urls: tuple[str, ...], file: BinaryIO | None, collection: str, as_json: bool, **options: Any) -> None:
     """Harvest pages once. Exits with 1 if the run failed."""
     addresses, name = _addresses(urls, file), " ".join(collection.split())
@@ -40,7 +52,8 @@ def harvest(urls: tuple[str, ...], file: BinaryIO | None, collection: str, as_js
         from collections_app.runs.schemas import RunOut
         from harvester.engine.options import Options
 
-        run = run_from_command_line(name, addresses, Options(**options))
+        chosen = Options(**{option: options.pop(option) for option in Options.model_fields})
+        run = run_from_command_line(name, _seeds(addresses, options), chosen)
         _work_through(run)
         click.echo(RunOut.of(run).model_dump_json() if as_json else _report(run))
     sys.exit({Outcome.FAILED.value: 1, Outcome.STOPPED.value: 130}.get(run.outcome or "", 0))
@@ -63,9 +76,32 @@ def _addresses(urls: tuple[str, ...], file: BinaryIO | None) -> list[str]:
         for heading in found.headings:
             click.echo(f"Passed over as a heading: {heading[:80]!r}", err=True)
         addresses += found.urls
-    if not addresses:
-        raise click.UsageError("Give at least one URL, or a list with --from.")
     return addresses
+
+
+def _seeds(urls: list[str], flags: dict[str, Any]) -> list[dict[str, Any]]:
+    from pydantic import ValidationError
+
+    from projects.api.problems import describe_errors
+    from projects.models import SiteLogin
+    from projects.queries.seeds import SEEDS
+
+    shared = {name: flags[name] for name in ("include", "exclude", "max_pages")}
+    if flags["login"]:
+        username, _, name = flags["login"].partition(":")
+        if (login := SiteLogin.objects.filter(owner__username=username, name=name).first()) is None:
+            raise click.BadParameter(f"“{username}” has no login named “{name}”.", param_hint="--login")
+        shared["login_id"] = str(login.pk)
+    sources = [("static_list", {"urls": urls, "depth": flags["depth"], "items": flags["items"]})] if urls else []
+    sources += [(kind, {"url": url}) for kind in ("sitemap", "feed") for url in flags[kind]]
+    sources += [("search", {"terms": terms, "engine": flags["engine"]}) for terms in flags["search"]]
+    sources += [("files", {"url": url, "pattern": flags["pattern"]}) for url in flags["files"]]
+    if not sources:
+        raise click.UsageError("Give at least one URL, a list with --from, or another source of pages.")
+    try:
+        return [SEEDS.validate_python({"kind": kind, "params": params | shared}).stored() for kind, params in sources]
+    except ValidationError as error:
+        raise click.UsageError(describe_errors(error.errors())) from None
 
 
 def _work_through(run: "Run") -> None:

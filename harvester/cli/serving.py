@@ -111,7 +111,7 @@ def beat() -> None:
         from harvester.celery import app
 
         try:
-            Service(app).start()
+            Service(app, scheduler_cls=app.conf.beat_scheduler).start()
         finally:
             os.kill(os.getpid(), signal.SIGTERM)  # A consumer with no Beat would look alive and fire nothing.
 

@@ -24,6 +24,13 @@ class Cause(StrEnum):
         "The address is not public",
         "If it is meant to be harvested, ask an admin to add its network to HARVESTER_ALLOW_NETWORKS.",
     )
+    BAD_SOURCE = "bad_source", "The source could not be read", "Open its address in a browser and correct the query."
+    LOGIN_REFUSED = (
+        "login_refused",
+        "The login did not work",
+        "Enter it again under Logins, and choose it in the query.",
+    )
+    EXCLUDED = "excluded", "The page is left out", "Change the query, or the project's blocklist."
     RENDERING = "rendering", "The page did not work in the browser", "Try the page with rendering set to Never."
     KILLED_WORKER = "killed_worker", "The page kept crashing Harvester", "Take the address out of the query."
     NO_ACCESS = "no_access", "Access to the collection was lost", "Ask a manager of the project for access."
@@ -39,6 +46,9 @@ class Cause(StrEnum):
 class Failure(Exception):
     """One page could not be harvested. The text is shown to users as it is."""
 
-    def __init__(self, cause: Cause, detail: str, http_status: int | None = None) -> None:
+    def __init__(
+        self, cause: Cause, detail: str, http_status: int | None = None, *, asks_for_login: bool = False
+    ) -> None:
         super().__init__(detail)
         self.cause, self.detail, self.http_status = cause, detail, http_status
+        self.asks_for_login = asks_for_login or http_status in (401, 403)

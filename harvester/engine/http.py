@@ -11,6 +11,7 @@ from aiohttp.helpers import is_ip_address
 
 from harvester.engine.addresses import AddressGuard
 from harvester.engine.failures import Cause, Failure
+from harvester.engine.logins import Login
 from harvester.engine.response import Response
 from harvester.engine.throttle import Gates, retry_after_seconds
 from harvester.engine.urls import InvalidUrl, host_of, parse_url
@@ -43,21 +44,33 @@ class HttpClient:
     async def close(self) -> None:
         await self._session.close()
 
-    async def get(self, url: str, headers: Mapping[str, str] | None = None, only_for: str | None = None) -> Response:
+    async def get(
+        self,
+        url: str,
+        headers: Mapping[str, str] | None = None,
+        only_for: str | None = None,
+        login: Login | None = None,
+    ) -> Response:
         """Follow redirects to the last answer. With `only_for`, just that address gets `headers`."""
         redirects: list[tuple[int, str]] = []
         jar: aiohttp.CookieJar | None = None
         for _ in range(MAX_REDIRECTS + 1):
             target = yarl.URL(url, encoded=True)
             cookies = {name: morsel.value for name, morsel in jar.filter_cookies(target).items()} if jar else {}
-            response = await self._get_with_retries(url, headers if only_for in (None, url) else None, cookies)
+            sent = dict(headers or {}) if only_for in (None, url) else {}
+            if login:
+                sent, cookies = sent | login.headers_for(url), cookies | login.cookies_for(url)
+            response = await self._get_with_retries(url, sent, cookies)
+            if login:
+                login.absorb(url, response.headers)
             if response.status not in _REDIRECTS or not response.header("location"):
                 response.redirects, response.cookies = redirects, cookies
                 return response
             redirects.append((response.status, url))
             # Consent and session checks set a cookie and redirect. It lasts for this one fetch.
             jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False) if jar is None else jar
-            jar.update_cookies_from_headers([v for k, v in response.headers if k.lower() == "set-cookie"], target)
+            if not (login and login.covers(url)):
+                jar.update_cookies_from_headers([v for k, v in response.headers if k.lower() == "set-cookie"], target)
             try:
                 url = parse_url(response.header("location"), base=url).href
             except InvalidUrl as error:

@@ -11,7 +11,7 @@ from functools import cached_property
 from w3lib.encoding import html_to_unicode
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
-_TEXT_TYPE_ENDINGS = ("/json", "+json", "/xml", "+xml", "/javascript")
+_SECRET_HEADER = re.compile(r"cookie|authoriz|token|api-?key|secret", re.IGNORECASE)
 _STARTS_AS_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|!--|html|head|body|script|div|h1|p)\b", re.I)
 
 
@@ -35,7 +35,7 @@ class Response:
 
     @property
     def public_headers(self) -> list[tuple[str, str]]:
-        return [(name, value) for name, value in self.headers if name.lower() != "set-cookie"]
+        return [(name, value) for name, value in self.headers if not _SECRET_HEADER.search(name)]
 
     @property
     def media_type(self) -> str:
@@ -43,11 +43,9 @@ class Response:
 
     @property
     def is_html(self) -> bool:
+        if self.body.startswith(b"%PDF-"):  # Servers often call it HTML.
+            return False
         return self.media_type in _HTML_TYPES if self.media_type else bool(_STARTS_AS_HTML.match(self.body))
-
-    @property
-    def is_text(self) -> bool:
-        return self.media_type.startswith("text/") or self.media_type.endswith(_TEXT_TYPE_ENDINGS)
 
     @property
     def asked_for(self) -> str:

@@ -20,6 +20,8 @@ class HostGate:
         self.limit = limit
         self.allowed = float(limit)
         self.paused_until = 0.0
+        # Seconds between requests, if robots.txt asks for any.
+        self.spacing = 0.0
         self._active = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
 
@@ -36,6 +38,8 @@ class HostGate:
         try:
             await turn
             await self._sit_out_pause()
+            if self.spacing:
+                self.pause(self.spacing)
         except BaseException:
             if not turn.cancelled():
                 self.release()

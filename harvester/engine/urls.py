@@ -1,6 +1,7 @@
 """One spelling for each address."""
 
 import re
+from urllib.parse import quote, unquote
 
 from ada_url import URL, HostType
 
@@ -8,7 +9,10 @@ MAX_URL_LENGTH = 2048
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _HOST_NAME = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?")
-_HOST = re.compile(r"https?://(\[[^\]]+\]|[^/:]+)")
+_HOST = re.compile(r"\w+://(\[[^\]]+\]|[^/:]+)")
+_FILE_ADDRESS = re.compile(
+    r"(sftp://(?:[a-z0-9.-]{1,253}|\[[0-9a-f:]+\])(?::[1-6]?[0-9]{1,4})?|s3://[a-z0-9.-]{3,63})(/.*)?", re.I
+)
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -50,6 +54,28 @@ def normalise_url(typed: str) -> str:
 def host_of(normalised_url: str) -> str:
     match = _HOST.match(normalised_url)
     return match[1] if match else ""
+
+
+def origin_of(normalised_url: str) -> str:
+    return "/".join(normalised_url.split("/", 3)[:3])
+
+
+def site_of(normalised_url: str) -> str:
+    """The same with and without "www.", and over HTTP and HTTPS."""
+    return origin_of(normalised_url).partition("://")[2].removeprefix("www.")
+
+
+def normalise_address(typed: str) -> str:
+    """A web address, or that of a file or folder on an SFTP server or in S3."""
+    match = _FILE_ADDRESS.fullmatch(typed.strip())
+    if match is None:
+        if typed.strip().lower().startswith(("sftp:", "s3:")):
+            raise InvalidUrl("must look like sftp://host/folder or s3://bucket/prefix, with no user name")
+        return normalise_url(typed)
+    url = f"{match[1].lower().removesuffix(':22')}{quote(unquote(match[2] or '/'), errors='replace')}"
+    if len(url) > MAX_URL_LENGTH:
+        raise InvalidUrl(f"is longer than {MAX_URL_LENGTH:,} characters")
+    return url
 
 
 def _with_scheme(typed: str) -> str:

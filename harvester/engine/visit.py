@@ -1,29 +1,32 @@
 """One look at one page: as little work as proves it unchanged, or else everything that the options ask for."""
 
-import asyncio
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-from w3lib.url import parse_data_uri
+from typing import TypeVar
 
 from harvester.engine.addresses import AddressGuard
 from harvester.engine.ads import BUNDLED_LISTS, ad_blocker
 from harvester.engine.browser.pool import BrowserPool
-from harvester.engine.browser.tab import MAX_SCREENSHOT_HEIGHT, Rendering
+from harvester.engine.browser.tab import MAX_SCREENSHOT_HEIGHT, Rendering, Wishes
 from harvester.engine.compare import Source, adds_text
+from harvester.engine.discover.folders import RemoteFolders
+from harvester.engine.discover.robots import Robots
+from harvester.engine.errands import Errand, Sighting
 from harvester.engine.extract import Content, extract, extract_html
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.http import HttpClient
 from harvester.engine.options import Options
+from harvester.engine.pictures import fetch_images
 from harvester.engine.response import Response
-from harvester.engine.script_memory import ScriptMemory
 from harvester.engine.statuses import MISSING, NOT_MODIFIED, require_page
 from harvester.engine.throttle import Gates
 from harvester.engine.urls import host_of
 
-MAX_IMAGES = 1_000
-MAX_IMAGE_BYTES_PER_PAGE = 200 * 2**20
+Result = TypeVar("Result")
+
 _ERROR_NOTICE_LENGTH = 200
+_MOST_RENEWALS = 20
 
 
 @dataclass(frozen=True)
@@ -34,52 +37,6 @@ class EngineSettings:
     filter_lists: Path = BUNDLED_LISTS
 
 
-@dataclass
-class Known:
-    """The latest stored version, as it was last seen under the same options."""
-
-    fingerprint: str
-    body_sha256: str
-    script_signature: str
-    validators: dict[str, str]
-    final_url: str
-    surroundings: dict[str, int]
-
-
-@dataclass
-class Errand:
-    url: str
-    run: str
-    options: Options
-    scripts: ScriptMemory
-    known: Known | None = None
-    script_built: bool = False
-    # The stored version was rendered with the adblocker set the other way.
-    adblocker_switched: bool = False
-
-
-@dataclass
-class Image:
-    url: str
-    media_type: str
-    body: bytes
-
-
-@dataclass
-class Sighting:
-    response: Response
-    # None if the page is missing, or the answer alone proves that it is the known version.
-    content: Content | None = None
-    script_signature: str = ""
-    rendered: str | None = None
-    text_from_browser: bool = False
-    script_built: bool = False
-    rendered_as_before: str | None = None
-    screenshot: bytes | None = None
-    images: list[Image] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
 class Visitor:
     """Create it inside the event loop that it will run in."""
 
@@ -87,43 +44,99 @@ class Visitor:
         self.gates = Gates(settings.connections_per_host)
         self.ads = ad_blocker(settings.filter_lists)
         self.browser = BrowserPool(settings.browser, settings.guard, self.gates)
-        self._http = HttpClient(settings.guard, self.gates)
+        self.http = HttpClient(settings.guard, self.gates)
+        self.robots = Robots(self.http, self.gates)
+        self.folders = RemoteFolders(self.http, settings.guard, self.gates)
 
     async def close(self) -> None:
         await self.browser.close()
-        await self._http.close()
+        await self.http.close()
 
     async def visit(self, errand: Errand) -> Sighting:
         try:
-            return await self._visit(errand)
+            if errand.obeys_robots:
+                await self.robots.require_allowed(errand.url, errand.run)
+            return await self.signed_in(errand, lambda: self._visit(errand))
         finally:
             errand.scripts.stand_down()
+
+    async def signed_in(self, errand: Errand, attempt: Callable[[], Awaitable[Result]]) -> Result:
+        """Signs in by form where the errand's login can, at first and once more if the site turns it away."""
+        login = errand.login
+        if login is None or not login.covers(errand.url):
+            return await attempt()
+        if login.kind == "form" and not login.cookies:
+            await self._renew(errand, 0)
+        for may_renew in (login.kind == "form" and login.renewals < _MOST_RENEWALS, False):
+            renewals = login.renewals
+            try:
+                return await attempt()
+            except Failure as failure:
+                if not failure.asks_for_login:
+                    raise
+                refusal = Failure(
+                    Cause.LOGIN_REFUSED, f"{failure.detail} The login has expired or is wrong.", failure.http_status
+                )
+            if not may_renew:
+                break
+            errand.scripts.stand_down()
+            await self._renew(errand, renewals)
+        raise refusal
+
+    async def _renew(self, errand: Errand, renewals_seen: int) -> None:
+        """Once for all the pages that were turned away together: a wrong password must not lock the account."""
+        assert errand.login
+        async with errand.login.renewing:
+            if errand.login.refusal:
+                raise Failure(Cause.LOGIN_REFUSED, errand.login.refusal)
+            if errand.login.renewals == renewals_seen:
+                await self.browser.sign_in(errand.login)
+                errand.login.renewals += 1
+
+    async def fetch_source(self, errand: Errand) -> Response:
+        response = await self.http.get(errand.url, login=errand.login)
+        self._require_no_wall(errand, response, whatever_the_status=True)
+        require_page(response.status)
+        return response
 
     async def _visit(self, errand: Errand) -> Sighting:
         known = errand.known
         if known is None or self._must_render(errand):
-            response = await self._http.get(errand.url)
+            response = await self._fetch(errand, {})
         else:
-            response = await self._http.get(errand.url, known.validators, only_for=known.final_url)
+            response = await self._fetch(errand, known.validators)
             not_modified = response.status == NOT_MODIFIED and bool(known.validators)
             if not_modified or (response.status == 200 and response.sha256 == known.body_sha256):
                 if await self._is_plain(errand, known.script_signature):
                     return Sighting(response, script_signature=known.script_signature)
                 if not_modified:
-                    response = await self._http.get(errand.url)
+                    response = await self._fetch(errand, {})
         if response.status in MISSING:
             return Sighting(response)
-        self._require_no_challenge(errand, response)
+        self._require_no_wall(errand, response, whatever_the_status=False)
         require_page(response.status)
         return await self._read(errand, response)
 
-    def _require_no_challenge(self, errand: Errand, response: Response) -> None:
+    async def _fetch(self, errand: Errand, validators: dict[str, str]) -> Response:
+        url, details = errand.url, errand.details
+        if "html" in details:
+            return Response(url, 200, [("Content-Type", "text/html; charset=utf-8")], details["html"].encode())
+        if "stamp" not in details:
+            return await self.http.get(url, validators, errand.known.final_url if errand.known else None, errand.login)
+        if validators.get("If-None-Match") == details["stamp"]:
+            return Response(url, NOT_MODIFIED, [], b"")
+        response = await self.folders.get(url, errand.login)
+        return replace(response, headers=[*response.headers, ("ETag", details["stamp"])])
+
+    def _require_no_wall(self, errand: Errand, response: Response, *, whatever_the_status: bool) -> None:
         """Bot defences also answer with statuses that would pass for a server's trouble."""
         is_marked = response.header("cf-mitigated") or response.header("x-amzn-waf-action")
-        wall = extract(response, errand.options, self.ads).wall if response.status > 200 and response.is_html else None
+        is_read = response.is_html and (response.status > 200 or whatever_the_status)
+        wall = extract(response, errand.options, self.ads).wall if is_read else None
         if is_marked or (wall and wall.cause == Cause.BLOCKED):
             what = wall.what if wall else "a challenge for robots"
-            raise Failure(Cause.BLOCKED, f"The site answered {response.status} with {what}.", response.status)
+            detail = f"The site answered {response.status} with {what}."
+            raise Failure(Cause.BLOCKED, detail, response.status, asks_for_login=bool(wall and wall.is_sign_in))
 
     async def _read(self, errand: Errand, response: Response) -> Sighting:
         options = errand.options
@@ -133,7 +146,7 @@ class Visitor:
         def is_news() -> bool:
             return errand.known is None or errand.known.fingerprint != content.fingerprint
 
-        if response.is_html:
+        if response.is_html and errand.url.startswith("http") and "html" not in errand.details:
             is_shell = (content.is_empty or content.wall) and content.script_signature
             if (
                 self._must_render(errand)
@@ -142,49 +155,64 @@ class Visitor:
                 or not await self._is_plain(errand, content.script_signature)
             ):
                 content = sighting.content = await self._render(errand, sighting, content)
-        if content.wall:
-            raise Failure(content.wall.cause, f"The site answered with {content.wall.what}.", response.status)
+        if wall := content.wall:
+            raise Failure(
+                wall.cause, f"The site answered with {wall.what}.", response.status, asks_for_login=wall.is_sign_in
+            )
         if content.is_empty:
             hint = " It may need the browser, and rendering is set to Never." * (options.render == "never")
             hint += " Harvest Full Page would keep its menus and footer." * bool(content.surroundings)
             raise Failure(Cause.BAD_ANSWER, f"The page is empty.{hint}", response.status)
-        if options.all_images and is_news():
-            await self._fetch_images(errand, sighting, content.image_urls)
+        sighting.notes += content.notes
+        if content.image_urls and is_news():
+            await fetch_images(self.http, self.ads, errand, sighting, content.image_urls)
         return sighting
 
     @staticmethod
     def _must_render(errand: Errand) -> bool:
-        return errand.options.render == "always" or (errand.options.render == "auto" and errand.script_built)
+        options = errand.options
+        return options.render == "always" or (
+            options.render == "auto" and (errand.script_built or bool(options.rules.steps))
+        )
 
     async def _is_plain(self, errand: Errand, signature: str) -> bool:
-        if errand.options.render == "never" or not signature:
+        if errand.options.render == "never" or not signature or "stamp" in errand.details or "html" in errand.details:
             return True
         return bool(await errand.scripts.is_plain(_verdict_key(errand, signature), errand.run))
 
+    def _wishes(self, errand: Errand, options: Options, *, screenshot: bool) -> Wishes:
+        steps = () if options.render == "never" else options.rules.steps
+        return Wishes(self.ads if options.blocks_ads else None, screenshot, steps, errand.login)
+
     async def _render(self, errand: Errand, sighting: Sighting, plain: Content) -> Content:
         options, response = errand.options, sighting.response
-        ads = self.ads if options.blocks_ads else None
         key = _verdict_key(errand, plain.script_signature)
         try:
-            rendering = await self.browser.render(errand.run, response, ads, screenshot=options.screenshots)
+            wishes = self._wishes(errand, options, screenshot=options.screenshots)
+            rendering = await self.browser.render(errand.session, response, wishes)
         except Failure:
             errand.scripts.learn(key, errand.run, plain=False, lasting=False)
             if plain.wall:
                 return plain
             raise
         content = extract_html(rendering.html, rendering.url, options, self.ads, response.asked_for)
-        sighting.script_built = content.fingerprint != plain.fingerprint and (
-            plain.is_empty or errand.script_built or adds_text(Source(response, options, rendering.html), self.ads)
+        sighting.script_built = (
+            not wishes.steps
+            and content.fingerprint != plain.fingerprint
+            and (
+                plain.is_empty or errand.script_built or adds_text(Source(response, options, rendering.html), self.ads)
+            )
         )
+        sighting.script_built |= bool(content.links.keys() - plain.links.keys()) and not plain.links
         lasting = sighting.script_built or not (rendering.loaded_data or rendering.missing)
         errand.scripts.learn(key, errand.run, plain=not sighting.script_built, lasting=lasting)
 
         sighting.text_from_browser = self._must_render(errand) or (sighting.script_built and options.render == "auto")
         if sighting.text_from_browser and not content.wall:
             _require_built(errand, plain, content, rendering)
-            if errand.adblocker_switched:
-                as_before = await self.browser.render(errand.run, response, None if ads else self.ads, screenshot=False)
-                sighting.rendered_as_before = as_before.html
+            if errand.rendered_with:
+                as_before = self._wishes(errand, errand.rendered_with, screenshot=False)
+                sighting.rendered_as_before = (await self.browser.render(errand.session, response, as_before)).html
         if sighting.text_from_browser or options.screenshots:
             sighting.rendered, sighting.screenshot = rendering.html, rendering.screenshot
         if rendering.screenshot_is_cut:
@@ -194,40 +222,11 @@ class Visitor:
         plain.image_urls = content.image_urls
         return plain
 
-    async def _fetch_images(self, errand: Errand, sighting: Sighting, urls: list[str]) -> None:
-        page_url = sighting.response.url
-        if errand.options.blocks_ads:
-            urls = [
-                url for url in urls if url.startswith("data:") or not self.ads.blocks_request(url, page_url, "image")
-            ]
-        room, few_at_a_time = MAX_IMAGE_BYTES_PER_PAGE, asyncio.Semaphore(8)
-
-        async def fetch(url: str) -> Image | None:
-            nonlocal room
-            async with few_at_a_time:
-                image = await self._fetch_image(url, page_url) if room > 0 else None
-            room -= len(image.body) if image else 0
-            return image
-
-        sighting.images = [image for image in await asyncio.gather(*map(fetch, urls[:MAX_IMAGES])) if image]
-        if lacking := len(urls) - len(sighting.images):
-            sighting.notes.append(f"{lacking} of {len(urls)} images could not be stored.")
-
-    async def _fetch_image(self, url: str, page_url: str) -> Image | None:
-        try:
-            if url.startswith("data:"):
-                inline = parse_data_uri(url)
-                return Image(f"data:{inline.media_type}", inline.media_type, inline.data)
-            origin = "/".join(page_url.split("/")[:3]) + "/"
-            response = await self._http.get(url, {"Accept": "image/*,*/*;q=0.8", "Referer": origin})
-            require_page(response.status)
-        except (Failure, ValueError):
-            return None
-        return Image(url, response.media_type, response.body) if response.body and not response.is_html else None
-
 
 def _verdict_key(errand: Errand, signature: str) -> str:
-    return f"{signature}{errand.options.full_page:d}{errand.options.blocks_ads:d}"
+    options = errand.options
+    login = errand.login.id if errand.login else ""
+    return f"{signature}{options.full_page:d}{options.blocks_ads:d}{options.rules.key}{login}"
 
 
 def _require_built(errand: Errand, plain: Content, rendered: Content, rendering: Rendering) -> None:
@@ -242,4 +241,6 @@ def _require_built(errand: Errand, plain: Content, rendered: Content, rendering:
         and not is_as_known
         and (errand.script_built or plain.text != rendered.text or not plain.text)
     ):
-        raise Failure(Cause.SERVER_ERROR, f"The page could not load its content from {needed[0][:200]}.")
+        raise Failure(
+            Cause.SERVER_ERROR, f"The page could not load its content from {needed[0].partition('?')[0][:200]}."
+        )

@@ -52,6 +52,11 @@ def delete_project(user: User, project: Project) -> None:
     sweep()
 
 
+def discard(scratch: Collection) -> None:
+    _withdraw(scratch)
+    sweep()
+
+
 def sweep() -> None:
     """Also finishes what a crash interrupted."""
     abandoned = Q(project__built_in=INCOMING, created_at__lt=timezone.now() - ABANDONED_AFTER)

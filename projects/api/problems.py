@@ -26,8 +26,13 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 
 def describe_errors(errors: Iterable[Any]) -> str:
-    sentences = [f"{'.'.join(map(str, error['loc'])) or 'body'}: {explain_error(error)}" for error in errors]
+    sentences = [f"{_path_of(error)}: {explain_error(error)}" for error in errors]
     return "; ".join(sentences[:_MOST_ERRORS])
+
+
+def _path_of(error: Any) -> str:
+    kind = ["kind"] if error["type"].startswith("union_tag") else []
+    return ".".join(map(str, [*error["loc"], *kind])) or "body"
 
 
 def answers_with_file(media_type: str) -> dict[str, Any]:

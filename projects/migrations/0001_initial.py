@@ -3,6 +3,7 @@ import uuid
 import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.db.models.deletion
+import django.db.models.functions.text
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
@@ -16,6 +17,31 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="SearchEngine",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("name", models.CharField(max_length=200, unique=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("searxng", "SearXNG"),
+                            ("brave", "Brave Search API"),
+                            ("site", "A site's own search page"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("url", models.TextField()),
+                ("selector", models.TextField()),
+                ("key", models.TextField()),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
         migrations.CreateModel(
             name="SignInFailure",
             fields=[
@@ -129,6 +155,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
                 ("name", models.CharField(max_length=200)),
                 ("built_in", models.CharField(max_length=20, null=True, unique=True)),
+                ("blocklist", models.JSONField(default=list)),
                 (
                     "personal_for",
                     models.OneToOneField(
@@ -203,6 +230,39 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="RuleSet",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("name", models.CharField(max_length=200)),
+                ("pattern", models.CharField(max_length=500)),
+                ("priority", models.IntegerField(default=0)),
+                ("rules", models.JSONField(default=dict)),
+                (
+                    "editor",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="rule_sets", to="projects.project"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": [
+                    "-priority",
+                    models.OrderBy(django.db.models.functions.text.Length("pattern"), descending=True),
+                    "created_at",
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="SavedQuery",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
@@ -213,6 +273,40 @@ class Migration(migrations.Migration):
                     "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="queries", to="projects.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="SiteLogin",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("form", "Sign-in form"),
+                            ("cookies", "Cookies from a browser"),
+                            ("header", "A header, such as a token"),
+                            ("basic", "Basic authentication"),
+                            ("sftp", "SFTP"),
+                            ("s3", "S3"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("site", models.CharField(max_length=300)),
+                ("secret", models.TextField()),
+                ("state", models.TextField()),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="logins", to=settings.AUTH_USER_MODEL
                     ),
                 ),
             ],

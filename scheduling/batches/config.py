@@ -1,12 +1,12 @@
 """A batch's settings as data: what the API takes and shows."""
 
 import json
-import re
 from datetime import timedelta
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
+import regex
 from pydantic import AfterValidator, Field, StrictBool, StrictInt, model_validator
 
 from harvester.engine.options import Options
@@ -20,8 +20,8 @@ Limit = Annotated[StrictInt, Field(ge=1, le=10**9)]
 
 def _regex(pattern: str) -> str:
     try:
-        re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
+        regex.compile(pattern)
+    except (regex.error, OverflowError, RecursionError) as error:
         raise ValueError(f"is not a regular expression: {error}") from None
     return pattern
 
@@ -110,6 +110,10 @@ class Rules(Strict):
         return min((each.params.limit for each in self.stopping_criteria if isinstance(each, MaxUrls)), default=None)
 
     @property
+    def max_depth(self) -> int | None:
+        return min((each.params.limit for each in self.stopping_criteria if isinstance(each, MaxDepth)), default=None)
+
+    @property
     def max_age(self) -> timedelta | None:
         ages = (parse_duration(each.params.duration) for each in self.stopping_criteria if isinstance(each, MaxAge))
         return min(ages, default=None)
@@ -123,12 +127,8 @@ def read_rules(stored: dict[str, Any]) -> Rules:
 _read_rules = lru_cache(maxsize=1024)(Rules.model_validate_json)
 
 
-class NamedSeed(Seed):
-    name: Name | None = optional()
-
-
 class Config(Rules):
-    seeds: list[NamedSeed] = Field(min_length=1, max_length=1000)
+    seeds: list[Seed] = Field(min_length=1, max_length=1000)
 
 
 class JobIn(Strict):

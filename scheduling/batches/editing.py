@@ -12,12 +12,14 @@ from collections_app.models import Collection, Run
 from collections_app.runs.control import stop_because
 from projects import audit
 from projects.access import require_analyst
-from projects.errors import Conflict, Invalid, NotFound
+from projects.errors import Conflict, Forbidden, Invalid, NotFound
 from projects.models import SavedQuery, User
+from projects.queries.saved import require_usable
+from projects.queries.seeds import SEEDS, Seed, SeedData
 from projects.workspaces import personal_project
 from scheduling.batches import ownership
 from scheduling.batches.access import lock_for_editor
-from scheduling.batches.config import Config, Exclusive, JobIn, NamedSeed, Rules
+from scheduling.batches.config import Config, Exclusive, JobIn, Rules
 from scheduling.models import Batch, BatchQuery
 from scheduling.triggers import arming
 
@@ -25,6 +27,7 @@ from scheduling.triggers import arming
 @transaction.atomic
 def copy_into_new_batch(user: User, query: SavedQuery, name: str) -> Batch:
     require_analyst(user, query.project)
+    require_usable(user, query.seed)
     rules = Rules(starting_criteria=[Exclusive(kind="exclusive")])
     batch = Batch.objects.create(project=query.project, name=name, owner=user, config=rules.stored())
     batch.queries.create(name=query.name, seed=query.seed)
@@ -35,8 +38,23 @@ def copy_into_new_batch(user: User, query: SavedQuery, name: str) -> Batch:
 @transaction.atomic
 def copy_into_batch(user: User, query: SavedQuery, batch: Batch) -> None:
     batch = lock_for_editor(user, batch)
+    _require_fit(user, batch, query.seed)
     batch.queries.create(name=query.name, seed=query.seed)
     audit.record(user, "batch.edited", batch, f"Added the query “{query}”.")
+
+
+@transaction.atomic
+def change_query(user: User, query: BatchQuery, name: str, seed: SeedData) -> None:
+    batch = lock_for_editor(user, query.batch)
+    _require_fit(user, batch, seed)
+    batch.queries.filter(pk=query.pk).update(name=name, seed=seed)
+    audit.record(user, "batch.edited", batch, f"Changed the query “{query}”.")
+
+
+def _require_fit(user: User, batch: Batch, seed: SeedData) -> None:
+    require_usable(user, seed)
+    if "login_id" in seed["params"] and batch.owner_id != user.pk:
+        raise Invalid("login_id", f"“{batch}” runs with its owner's logins, so it cannot use one of yours.")
 
 
 @transaction.atomic
@@ -53,13 +71,13 @@ def create_job(user: User, job: JobIn) -> Batch:
         labels=job.labels,
         config=job.config.stored(),
     )
-    _add_seeds(batch, job.config.seeds)
+    _set_seeds(user, batch, job.config.seeds)
     audit.record(user, "batch.created", batch)
     return batch
 
 
 def as_job(batch: Batch) -> JobIn:
-    seeds = [NamedSeed(name=query.name or None, **query.seed) for query in batch.queries.all()]
+    seeds = [SEEDS.validate_python(query.seed | {"name": query.name or None}) for query in batch.queries.all()]
     config = Config(seeds=seeds, **batch.config)
     return JobIn(name=batch.name, collection_id=batch.collection_id, labels=batch.labels, config=config)
 
@@ -71,8 +89,7 @@ def replace_job(user: User, batch: Batch, job: JobIn) -> None:
     target = _target(user, job.collection_id) if job.collection_id else None
     has_new_seeds = job.config.seeds != as_job(batch).config.seeds
     if has_new_seeds:
-        batch.queries.all().delete()
-        _add_seeds(batch, job.config.seeds)
+        _set_seeds(user, batch, job.config.seeds)
     changes = {"name": job.name, "collection": target, "labels": job.labels, "config": job.config.stored()}
     change(user, batch, changes, queries_changed=has_new_seeds)
 
@@ -80,6 +97,7 @@ def replace_job(user: User, batch: Batch, job: JobIn) -> None:
 def change(user: User, batch: Batch, values: Mapping[str, Any], *, queries_changed: bool = False) -> None:
     """`batch` must be locked for this editor."""
     changed = [name for name, value in values.items() if getattr(batch, name) != value]
+    _require_no_wider_reach(user, batch, values)
     was_on_hold = batch.is_on_hold
     for name in changed:
         setattr(batch, name, values[name])
@@ -135,7 +153,27 @@ def _target(user: User, collection_id: UUID) -> Collection:
     return collection
 
 
-def _add_seeds(batch: Batch, seeds: list[NamedSeed]) -> None:
-    BatchQuery.objects.bulk_create(
-        BatchQuery(batch=batch, name=seed.name or "", seed=seed.model_dump(exclude={"name"})) for seed in seeds
+def _set_seeds(user: User, batch: Batch, seeds: list[Seed]) -> None:
+    before = list(batch.queries.values_list("seed", flat=True))
+    queries = [BatchQuery(batch=batch, name=seed.name or "", seed=seed.stored()) for seed in seeds]
+    for query in queries:
+        if query.seed not in before:
+            _require_fit(user, batch, query.seed)
+    batch.queries.all().delete()
+    BatchQuery.objects.bulk_create(queries)
+
+
+def _require_no_wider_reach(user: User, batch: Batch, values: Mapping[str, Any]) -> None:
+    """Where a signed-in query goes, and where its pages end up, is for the login's owner to say."""
+    config = values.get("config", batch.config)
+    widens = values.get("collection", batch.collection) != batch.collection or any(
+        config.get(name, []) != batch.config.get(name, []) for name in ("filters", "stopping_criteria")
     )
+    if (
+        widens
+        and batch.owner_id not in (None, user.pk)
+        and any("login_id" in each.seed["params"] for each in batch.queries.all())
+    ):
+        raise Forbidden(
+            f"“{batch}” signs in with a login of {batch.owner}, so only they may change its target or filters."
+        )

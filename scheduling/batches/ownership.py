@@ -48,11 +48,14 @@ def hand_over(actor: User, batch: Batch, new_owner: User | None) -> None:
     audit.record(actor, "batch.reassigned", batch, f"From {batch.owner or 'no one'} to {new_owner or 'no one'}.")
     Batch.objects.filter(pk=batch.pk).update(owner=new_owner, halt_reported=False)
     if new_owner:
+        batch.owner = new_owner
+        lacking = ", ".join(f"“{query}”" for query in batch.queries_lacking_login)
+        logins = f" Enter a login of your own for: {lacking}." if lacking else ""
         alert(
             [new_owner],
             batch,
             "ownership_assigned",
-            f"{actor} made you the owner of “{batch}”. It runs with your rights.",
+            f"{actor} made you the owner of “{batch}”. It runs with your rights.{logins}",
         )
     else:
         report_halts(Batch.objects.filter(pk=batch.pk))

@@ -56,8 +56,13 @@ def _pause(batch: Batch, run: Run) -> None:
 
 
 def _track_troubled_sites(batch: Batch, run: Run) -> None:
-    lines = run.log.filter(result__in=TROUBLED).order_by("-pk") if run.outcome == Outcome.PARTIAL else run.log.none()
+    lines = (
+        run.log.filter(result__in=TROUBLED, is_start=True).order_by("-pk")
+        if run.outcome == Outcome.PARTIAL
+        else run.log.none()
+    )
     troubled = {host_of(url): f"{url}: {detail}" for url, detail in lines.values_list("url", "detail")}
+    signed_out = set(map(host_of, lines.filter(cause=Cause.LOGIN_REFUSED).values_list("url", flat=True)))
     streaks = dict(batch.troubles.values_list("host", "runs_in_a_row"))
     for host in streaks.keys() - troubled.keys():
         batch.troubles.filter(host=host).delete()
@@ -65,10 +70,10 @@ def _track_troubled_sites(batch: Batch, run: Run) -> None:
         if streaks[host] >= ALERT_AFTER_PARTIAL_RUNS and host in visited:
             alert([batch.owner], batch, "site_recovered", f"“{batch}” harvests {host} again.", run)
     for host, example in troubled.items():
-        in_a_row = streaks.get(host, 0) + 1
+        before = streaks.get(host, 0)
+        # An expired login will not mend itself, so the owner is told at once.
+        in_a_row = max(before + 1, ALERT_AFTER_PARTIAL_RUNS if host in signed_out else 0)
         batch.troubles.update_or_create(host=host, defaults={"runs_in_a_row": in_a_row})
-        if in_a_row == ALERT_AFTER_PARTIAL_RUNS:
-            message = (
-                f"“{batch}” has had trouble with {host} in {in_a_row} runs in a row. {example} The schedule goes on."
-            )
+        if before < ALERT_AFTER_PARTIAL_RUNS <= in_a_row:
+            message = f"“{batch}” keeps having trouble with {host}. {example} The schedule goes on."
             alert([batch.owner], batch, "site_failing", message, run)

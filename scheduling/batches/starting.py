@@ -12,7 +12,7 @@ from django.db.models import Count, Q
 
 from collections_app import bulk
 from collections_app.models import Run, SourceKind
-from collections_app.runs.control import RunPlan, start_runs
+from collections_app.runs.planning import RunPlan, start_runs
 from harvester.celery import wake_workers
 from projects.errors import Conflict
 from projects.models import User
@@ -66,8 +66,18 @@ def start_batches(starts: Sequence[Start]) -> None:
             start.refusal = refusal
         else:
             options = rules.options.model_dump()
-            plan = RunPlan(batch.collection_id, SourceKind.BATCH, batch.pk, batch.name, owner, seeds[batch.pk], options)
+            plan = RunPlan(
+                batch.project_id,
+                batch.collection_id,
+                SourceKind.BATCH,
+                batch.pk,
+                batch.name,
+                owner,
+                seeds[batch.pk],
+                options,
+            )
             plan.max_urls, plan.max_age, plan.retry_until = rules.max_urls, rules.max_age, start.retry_until
+            plan.filters, plan.max_depth = batch.config.get("filters", []), rules.max_depth
             start.run_id, clicker = plan.run_id, start.started_by.pk if start.started_by else None
             active.add(batch)
             plans.append(plan)

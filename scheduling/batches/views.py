@@ -4,11 +4,12 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from collections_app.models import Run
 from projects.access import require_analyst
+from projects.queries.forms import QueryForm
 from projects.queries.views import find_query, tab_context
 from projects.web import SignedInRequest, form_page, posted, redirect_back, refusals_shown_on, table
 from scheduling.batches import editing, ownership, starting
@@ -78,6 +79,19 @@ def edit(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
             return redirect("batch-list")
     condition = form.condition if form.is_bound else form.trigger.condition if form.trigger else None
     return render(request, "batches/edit.html", {"batch": batch, "form": form, **preview_context(condition)})
+
+
+def edit_query(request: SignedInRequest, batch_id: UUID, number: int) -> HttpResponse:
+    batch = find_batch(request.user, batch_id)
+    require_editor(request.user, batch)
+    query = get_object_or_404(batch.queries, pk=number)
+    form = QueryForm(request.user, query.name, query.seed, posted(request), request.FILES or None)
+
+    def save() -> HttpResponse:
+        editing.change_query(request.user, query, form.cleaned_data["name"], form.seed)
+        return redirect(batch)
+
+    return form_page(request, form, save, "batches/edit_query.html", batch=batch, query=query)
 
 
 @require_POST

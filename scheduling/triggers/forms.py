@@ -6,7 +6,7 @@ from django import forms
 from pydantic import ValidationError
 
 from projects.accounts.forms import TimeZoneField
-from projects.schemas import explain_error
+from projects.web import add_validation_errors
 from scheduling.triggers.conditions import CONDITIONS, DAYS, Condition, Interval, OnFinish, TimeOfDay
 
 KINDS = {
@@ -74,11 +74,7 @@ class ScheduleForm(forms.Form):
         try:
             self.condition = CONDITIONS.validate_python({"kind": kind, "params": self._params(kind)})
         except ValidationError as error:
-            first = error.errors()[0]
-            field = str(first["loc"][-1]) if first["loc"][-1] in used else used[0]
-            explanation = explain_error(first).rstrip(".")
-            opening = "This " if explanation.startswith(("must", "needs", "has")) else "Not valid: "
-            self.add_error(field, f"{opening}{explanation}.")
+            add_validation_errors(self, error, otherwise=used[0])
 
     def _params(self, kind: str) -> dict[str, Any]:
         values = {name: self.cleaned_data[name] or None for name in _FIELDS_OF[kind]}

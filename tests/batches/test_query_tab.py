@@ -24,12 +24,6 @@ def test_query_is_saved_from_pasted_and_uploaded_addresses(analyst):
     assert "The query “example.org” is saved. Passed over as a heading: “Sources”, “Name URL”." in words(page)
 
 
-def test_preview_lists_the_pages_saves_nothing_and_keeps_the_upload(analyst):
-    page = analyst.submit("/query/", file=SimpleUploadedFile("list.txt", f"{A}\n{B}\n{A}".encode()), action="preview")
-    assert [words(item) for item in page.select("#preview li")] == [A, B]
-    assert "None yet" in words(page) and values_of(page.select_one("main form"))["urls"] == f"{A}\n{B}"
-
-
 @pytest.mark.parametrize(
     ("typed", "message"),
     [(f"{A}\nhttp://bad host/", "Line 2"), ("", "Give at least one"), ("nonsense", "“nonsense” is not a web address")],

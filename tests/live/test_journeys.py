@@ -32,7 +32,7 @@ def test_from_first_sign_in_to_documents_that_beat_harvested(harvester, open_win
     harvester.up()
     page = create_admin(harvester, open_window)
 
-    page.get_by_label("Name").fill("Council")
+    page.get_by_label("Name", exact=True).fill("Council")
     page.get_by_label("URLs").fill(url)
     click(page, "Copy into Batch")
     expect(page.get_by_role("dialog").get_by_label("Name")).to_have_value("Council")

@@ -82,3 +82,4 @@ def test_two_beats_fire_each_slot_once_also_across_a_kill(harvester, site):
     runs = [api.finished(run["id"]) for run in api.everything(f"/jobs/{job['id']}/runs")]
     assert sorted(run["id"] for run in runs) == sorted(firing["run_id"] for firing in firings)
     assert sum(run["counts"]["new"] for run in runs) == 1
+    assert list(harvester.home.glob("celerybeat*")) == []  # Beat keeps its schedule in the database.

@@ -91,6 +91,9 @@ class Person:
         body = {"name": name, "collection_id": collection, "labels": labels or {}, "config": config}
         return Job(self, self.api("POST", "/jobs", body))
 
+    def source(self, kind, collection=None, **params):
+        return self.job(collection=collection, config={"seeds": [{"kind": kind, "params": params}]}, render="never")
+
     def alerts(self):
         return self.items("/alerts")[::-1]
 
@@ -134,6 +137,9 @@ class Job:
     def documents(self):
         listed = self.owner.items(f"/collections/{self.collection}/documents")[::-1]
         return [self.owner.api("GET", f"/documents/{each['id']}") for each in listed]
+
+    def paths(self):
+        return sorted("/" + document["url"].split("/", 3)[3] for document in self.documents())
 
     def texts(self):
         return [document["text"] for document in self.documents()]

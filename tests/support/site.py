@@ -15,6 +15,10 @@ def article(text, title="News", head="", footer="Footer words"):
     )
 
 
+def linking(text, *addresses):
+    return article(text + "".join(f' <a href="{address}">More on this</a>' for address in addresses))
+
+
 def scripted(text, source="/data"):
     """A page that looks complete, and into which a script puts what `source` answers."""
     script = f"fetch('{source}').then(r => r.text()).then(t => document.getElementById('live').textContent = t)"
@@ -36,6 +40,7 @@ class Request:
     headers: dict
     at: float
     status: int = 0
+    body: bytes = b""
 
 
 class Site:
@@ -59,7 +64,10 @@ class Site:
         return f"http://{self.host}:{self.port}{path}"
 
     def serve(self, path, body="", status=200, headers=None, **options):
-        """`body` may be a function from the request to an Answer. `etag=True` derives one from the body."""
+        """`body` may be a function from the request to an Answer. `etag=True` derives one from the body.
+
+        A path that ends in `?*` answers whatever its query.
+        """
         self.answers[path] = body if callable(body) else Answer(body, status, headers or {}, **options)
         return self.url(path)
 
@@ -83,9 +91,12 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         site, request = self.server.site, Request(self.path, dict(self.headers), time.monotonic())
+        request.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         site.requests.append(request)
         site.count(+1)
-        answer = site.answers.get(self.path, Answer("Not found", 404))
+        answer = site.answers.get(self.path) or site.answers.get(
+            self.path.partition("?")[0] + "?*", Answer("Not found", 404)
+        )
         answer = answer(request) if callable(answer) else answer
         time.sleep(answer.delay)
         site.count(-1)
@@ -102,6 +113,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             for chunk in [body] if isinstance(body, bytes) else body:
                 self.wfile.write(chunk)
+
+    def do_POST(self):
+        self.do_GET()
 
     def log_message(self, *_):
         pass

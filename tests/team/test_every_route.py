@@ -12,6 +12,7 @@ from PIL import Image
 
 from collections_app.models import Capture
 from harvester.api import api
+from scheduling.models import BatchQuery
 from tests.support.people import Person, seeds
 from tests.support.site import article
 
@@ -24,6 +25,8 @@ NO_ONE = "-- -- -- -- -- --"
 
 NAME, SEED = {"name": "Name"}, seeds("https://example.org/")[0]
 CONDITION = {"condition": {"kind": "interval", "params": {"every": "1h"}}}
+LOGIN = {"kind": "basic", "site": "https://example.org/", "username": "me", "password": "Secret"}
+ENGINE = {"name": "Engine", "kind": "searxng", "url": "https://example.org/"}
 
 PAGES = {
     "GET /": USERS,
@@ -77,6 +80,21 @@ PAGES = {
     **{
         f"GET POST /projects/{{project}}/members/{{user}}/{step}/": MANAGERS for step in ("remove", "viewer", "analyst")
     },
+    "POST /query/preview/": USERS,
+    "POST /query/{query}/preview/": ANALYSTS,
+    "POST /previews/{preview}/": ONLY_THE_MANAGER,
+    "GET POST /batch/{job}/queries/{number}/": ANALYSTS,
+    "GET POST /logins/": USERS,
+    "GET POST /logins/{login}/": ONLY_THE_MANAGER,
+    "POST /logins/{login}/delete/": ONLY_THE_MANAGER,
+    "GET POST /search-engines/": ADMINS,
+    "POST /search-engines/{engine}/remove/": ADMINS,
+    **{f"GET /projects/{{project}}/rules/{step}": VIEWERS for step in ("", "export/")},
+    **{f"POST /projects/{{project}}/rules/{step}": ANALYSTS for step in ("", "new/", "try/")},
+    **{f"GET POST /rule-sets/{{rule_set}}/{step}": ANALYSTS for step in ("", "delete/")},
+    "GET /documents/{document}/rules/": ANALYSTS,
+    "GET POST /documents/{document}/gold/": ANALYSTS,
+    "GET /collections/{collection}/gold/": VIEWERS,
     "GET /owners/": ADMINS,
     "GET POST /users/": ADMINS,
     **{f"POST /users/{{user}}/{step}/": ADMINS for step in ("invite", "status")},
@@ -123,6 +141,21 @@ API = {
     **{f"GET /runs/{{run}}{part}": VIEWERS for part in ("", "/logs")},
     **{f"PUT /runs/{{active_run}}/{step}": ANALYSTS for step in ("pause", "resume", "stop")},
     "PUT /alerts/{alert}/read": ONLY_THE_MANAGER,
+    "POST /projects/{project}/previews": (ANALYSTS, {"seed": SEED}),
+    "GET /previews/{preview}": ONLY_THE_MANAGER,
+    "GET POST /logins": (USERS, LOGIN),
+    "PUT DELETE /logins/{login}": (ONLY_THE_MANAGER, LOGIN),
+    "GET /search_engines": USERS,
+    "POST /search_engines": (ADMINS, ENGINE | NAME),
+    "DELETE /search_engines/{engine}": ADMINS,
+    **{f"GET /projects/{{project}}/{part}": VIEWERS for part in ("rule_sets", "blocklist")},
+    "POST /projects/{project}/rule_sets": (ANALYSTS, NAME | {"pattern": "*"}),
+    "PUT /projects/{project}/blocklist": (ANALYSTS, {"patterns": []}),
+    "GET /rule_sets/{rule_set}": VIEWERS,
+    "PATCH DELETE /rule_sets/{rule_set}": (ANALYSTS, NAME),
+    "GET /documents/{document}/gold": VIEWERS,
+    "PUT /documents/{document}/gold": (ANALYSTS, {"blocks": [0]}),
+    "GET /collections/{collection}/gold": VIEWERS,
     "PATCH /me": (USERS, {"timezone": "UTC"}),
     "POST /tokens": (USERS, NAME),
     "DELETE /tokens/{token}": ONLY_THE_MANAGER,
@@ -175,6 +208,11 @@ def world(db, site, join, admin, settings, tmp_path):
         "alert": manager.alerts()[0]["id"],
         "token": manager.items("/tokens")[0]["id"],
         "user": people["viewer"].user.pk,
+        "number": BatchQuery.objects.get().pk,
+        "login": manager.api("POST", "/logins", LOGIN | {"name": "Secret login"})["id"],
+        "engine": admin.api("POST", "/search_engines", ENGINE)["id"],
+        "rule_set": manager.api("POST", f"/projects/{project}/rule_sets", {"name": "Shared", "pattern": "*"})["id"],
+        "preview": manager.api("POST", f"/projects/{project}/previews", {"seed": seeds(url)[0]})["id"],
     }
     return people, ids
 
@@ -223,7 +261,9 @@ def test_every_route_answers_each_role_as_the_table_says(world):
 
 def test_table_has_a_row_for_every_route():
     def route_of(path):
-        return resolve(re.sub(r"{\w+}", "00000000-0000-0000-0000-000000000000", path.replace("{user}", "1"))).route
+        return resolve(
+            re.sub(r"{\w+}", "00000000-0000-0000-0000-000000000000", re.sub("{user}|{number}", "1", path))
+        ).route
 
     def routes(patterns):
         for pattern in patterns:
@@ -259,7 +299,7 @@ def test_nothing_of_a_hidden_project_or_collection_shows_anywhere(world, hidden)
     ]
     for method, path, _, body in [*rows(), *more]:
         response = attempt(analyst, method, path, body, ids)
-        assert b"secret" not in response.content.lower(), path
+        assert not re.search(rb"secret(?![_ ](access )?key)", response.content.lower()), path
         if (
             re.search(r"{(collection|job|run|active_run|trigger|document|rule)}/", f"{path}/")
             and "?" not in path

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
 from harvester.engine.addresses import AddressGuard
-from harvester.engine.ads import AdBlocker
 from harvester.engine.browser.locate import LAUNCH_ARGUMENTS, locate_browser
 from harvester.engine.browser.proxy import GuardProxy
-from harvester.engine.browser.tab import VIEWPORT_HEIGHT, VIEWPORT_WIDTH, WATCH, Rendering, Tab
+from harvester.engine.browser.signing_in import sign_in
+from harvester.engine.browser.tab import VIEWPORT_HEIGHT, VIEWPORT_WIDTH, WATCH, Rendering, Tab, Wishes
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.http import USER_AGENT
+from harvester.engine.logins import Login
 from harvester.engine.response import Response
 from harvester.engine.throttle import Gates
 from harvester.engine.urls import host_of
@@ -50,13 +51,13 @@ class BrowserPool:
     def is_open(self) -> bool:
         return self._browser is not None
 
-    async def render(self, run: str, page: Response, ads: AdBlocker | None, *, screenshot: bool) -> Rendering:
+    async def render(self, run: str, page: Response, wishes: Wishes) -> Rendering:
         self.demand += 1
         try:
             async with self._tabs:
                 for _ in range(_TRIES):
                     try:
-                        return await self._render_once(run, page, ads, screenshot)
+                        return await self._render_once(run, page, wishes)
                     except Error as error:
                         reason = error.message.partition("\n")[0]
                 raise Failure(Cause.RENDERING, f"The browser could not load the page ({reason}).")
@@ -65,10 +66,24 @@ class BrowserPool:
         finally:
             self.demand -= 1
 
+    async def sign_in(self, login: Login) -> None:
+        async with self._starting:
+            context = await self._new_context()
+        try:
+            async with asyncio.timeout(PAGE_DEADLINE_SECONDS):
+                await sign_in(context, login)
+        except Failure as failure:
+            login.refusal = failure.detail
+            raise
+        except (Error, TimeoutError):
+            # Not the error's own text, which may quote what was typed.
+            raise Failure(Cause.UNREACHABLE, f"The sign-in page of {host_of(login.site)} did not load.") from None
+        finally:
+            await _close(context)
+
     async def keep_only(self, runs: Collection[str]) -> None:
-        for run in self._sessions.keys() - runs:
-            with suppress(Error, TimeoutError):
-                await asyncio.wait_for(self._sessions.pop(run).context.close(), 5)
+        for session in [session for session in self._sessions if session.partition("/")[0] not in runs]:
+            await _close(self._sessions.pop(session).context)
 
     async def close(self) -> None:
         browser, playwright, self._browser, self._playwright = self._browser, self._playwright, None, None
@@ -82,7 +97,7 @@ class BrowserPool:
                 await asyncio.wait_for(playwright.stop(), 5)
         await self._proxy.close()
 
-    async def _render_once(self, run: str, page: Response, ads: AdBlocker | None, screenshot: bool) -> Rendering:
+    async def _render_once(self, run: str, page: Response, wishes: Wishes) -> Rendering:
         session, host, tab = await self._session(run), host_of(page.url), None
         try:
             # Playwright's own timeouts do not cover a script that never returns.
@@ -90,7 +105,7 @@ class BrowserPool:
                 # A tab that stays on one host keeps its process, and that process's compiled scripts.
                 session.idle_tabs.sort(key=lambda idle: idle[0] == host)
                 tab = session.idle_tabs.pop()[1] if session.idle_tabs else await Tab.open(session.context)
-                rendering = await tab.render(page, self._gates, ads, screenshot=screenshot)
+                rendering = await tab.render(page, self._gates, wishes)
             if tab.loads < _LOADS_PER_TAB:
                 session.idle_tabs.append((host, tab))
                 tab = None
@@ -101,20 +116,23 @@ class BrowserPool:
 
     async def _session(self, run: str) -> _Session:
         async with self._starting:
-            if self._browser is None or not self._browser.is_connected():
-                self._browser = await self._launch()
-            if run not in self._sessions:
-                context = await self._browser.new_context(
-                    viewport={"width": VIEWPORT_WIDTH, "height": VIEWPORT_HEIGHT},
-                    user_agent=USER_AGENT,
-                    locale="en-US",
-                    timezone_id="UTC",
-                    service_workers="block",
-                    accept_downloads=False,
-                )
+            if run not in self._sessions or not (self._browser and self._browser.is_connected()):
+                context = await self._new_context()
                 await context.add_init_script(WATCH)
                 self._sessions[run] = _Session(context)
             return self._sessions[run]
+
+    async def _new_context(self) -> BrowserContext:
+        if self._browser is None or not self._browser.is_connected():
+            self._browser = await self._launch()
+        return await self._browser.new_context(
+            viewport={"width": VIEWPORT_WIDTH, "height": VIEWPORT_HEIGHT},
+            user_agent=USER_AGENT,
+            locale="en-US",
+            timezone_id="UTC",
+            service_workers="block",
+            accept_downloads=False,
+        )
 
     async def _launch(self) -> Browser:
         failed_at, reason = self._failed_start
@@ -131,3 +149,8 @@ class BrowserPool:
                 reason = str(error).partition("\n")[0].removeprefix("BrowserType.launch: ")
                 self._failed_start = (time.monotonic(), reason)
         raise Failure(Cause.NO_BROWSER, f"This page needs a browser, and none could be started: {reason}")
+
+
+async def _close(context: BrowserContext) -> None:
+    with suppress(Error, TimeoutError):
+        await asyncio.wait_for(context.close(), 5)

@@ -9,13 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from playwright.async_api import BrowserContext, CDPSession, Error, Frame, Page
+from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from harvester.engine.ads import AdBlocker
 from harvester.engine.browser.traffic import Traffic
 from harvester.engine.failures import Cause, Failure
+from harvester.engine.logins import Login
 from harvester.engine.response import Response
+from harvester.engine.rules import Step
 from harvester.engine.statuses import require_page
 from harvester.engine.throttle import Gates
+from harvester.engine.urls import origin_of
 
 VIEWPORT_WIDTH, VIEWPORT_HEIGHT = 1280, 800
 MAX_SCREENSHOT_HEIGHT = 30_000
@@ -31,6 +35,14 @@ _HIDE = """(selectors) => {
 }"""
 _COMMIT_MILLISECONDS = 10_000
 _SMALLEST_FRAME = 20
+
+
+@dataclass
+class Wishes:
+    ads: AdBlocker | None
+    screenshot: bool
+    steps: tuple[Step, ...] = ()
+    login: Login | None = None
 
 
 @dataclass
@@ -67,17 +79,22 @@ class Tab:
         with suppress(Error, TimeoutError):
             await asyncio.wait_for(self._page.close(), 5)
 
-    async def render(self, page: Response, gates: Gates, ads: AdBlocker | None, *, screenshot: bool) -> Rendering:
+    async def render(self, page: Response, gates: Gates, wishes: Wishes) -> Rendering:
+        ads, screenshot = wishes.ads, wishes.screenshot
         self.loads += 1
         if "#" in page.url:
             await self._page.goto("about:blank")  # Or the browser might only scroll.
-        if page.cookies:
-            cookies: Any = [{"name": name, "value": value, "url": page.url} for name, value in page.cookies.items()]
+        if sent := page.cookies | (wishes.login.cookies_for(page.url) if wishes.login else {}):
+            site = f"{origin_of(page.url)}/"
+            cookies: Any = [{"name": name, "value": value, "url": site} for name, value in sent.items()]
             await self._page.context.add_cookies(cookies)
-        traffic = self._traffic = Traffic(page, self._cdp, gates, ads, paints=screenshot)
+        traffic = self._traffic = Traffic(page, self._cdp, gates, ads, wishes.login, paints=screenshot)
         try:
             await self._page.goto(page.url, wait_until="commit", timeout=_COMMIT_MILLISECONDS)
             await self._settle(traffic)
+            for step in wishes.steps:
+                await self._take(step)
+                await self._settle(traffic)
             if screenshot:
                 started = traffic.started
                 await self._page.evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT)
@@ -99,7 +116,19 @@ class Tab:
         """Between loads, what the last page still asks for is left unanswered."""
         return lambda event: handler(self._traffic, event) if self._traffic else None
 
+    async def _take(self, step: Step) -> None:
+        """What is to be clicked may be absent, as a dialog that was answered before. What is waited for must come."""
+        elements = self._page.locator(f"css={step.selector}")
+        if step.action == "click":
+            await elements.evaluate_all("(elements) => elements.forEach((element) => element.click?.())")
+            return
+        try:
+            await elements.first.wait_for(state="attached", timeout=SETTLE_SECONDS * 1000)
+        except PlaywrightTimeout:
+            raise Failure(Cause.RENDERING, f"“{step.selector}”, which a rule set waits for, did not appear.") from None
+
     async def _settle(self, traffic: Traffic) -> None:
+        is_first_round = True
         with suppress(TimeoutError):
             async with asyncio.timeout(SETTLE_SECONDS):
                 while True:
@@ -108,13 +137,14 @@ class Tab:
                     try:
                         for frame in self._page.frames:
                             if frame.url:  # A lazy frame has no document to ask.
-                                await frame.evaluate("window.__harvesterSettled?.()")
+                                await frame.evaluate("(first) => window.__harvesterSettled?.(first)", is_first_round)
                     except Error as error:
                         if "context was destroyed" not in error.message and "detached" not in error.message:
                             raise
                         continue
                     if traffic.started == started:
                         return
+                    is_first_round = False
 
     async def _photograph(self, rendering: Rendering, ads: AdBlocker | None) -> None:
         if ads and (selectors := ads.hiding_selectors(rendering.html, rendering.url)):

@@ -3,7 +3,7 @@
 import asyncio
 import base64
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +14,7 @@ from w3lib.encoding import http_content_type_encoding
 
 from harvester.engine.ads import AdBlocker
 from harvester.engine.failures import Failure
+from harvester.engine.logins import Login
 from harvester.engine.response import Response
 from harvester.engine.throttle import Gates
 from harvester.engine.urls import host_of
@@ -35,7 +36,10 @@ _LONGEST_TURN_SECONDS = 10
 
 
 class Traffic:
-    def __init__(self, page: Response, cdp: CDPSession, gates: Gates, ads: AdBlocker | None, *, paints: bool) -> None:
+    def __init__(
+        self, page: Response, cdp: CDPSession, gates: Gates, ads: AdBlocker | None, login: Login | None, *, paints: bool
+    ) -> None:
+        self._login = login
         self._page, self._cdp, self._gates, self._ads, self._paints = page, cdp, gates, ads, paints
         self._served = False
         self._pending: set[Request] = set()
@@ -102,12 +106,23 @@ class Traffic:
                 await self._cdp.send("Fetch.fulfillRequest", handle | _replay(self._page))
             elif self._is_wanted(url, kind) and await self._take_turn(url):
                 self.loaded_data |= kind in ("XHR", "Fetch", "EventSource", "Document")
+                # Given here, a header goes with this one request, and not on to where it redirects.
+                if added := self._login.headers_for(url) if self._login else {}:
+                    handle["headers"] = _header_entries((event["request"]["headers"] | added).items())
                 await self._cdp.send("Fetch.continueRequest", handle)
             else:
                 await self._cdp.send("Fetch.failRequest", handle | {"errorReason": "BlockedByClient"})
 
     def _is_wanted(self, url: str, kind: str) -> bool:
         is_needed = self._served and kind not in _NEVER_NEEDED and (self._paints or kind not in _ONLY_PAINTS)
+        # Cookies know neither ports nor schemes, so the browser would hand a login's to any other service on its host.
+        if (
+            self._login
+            and self._login.cookies
+            and host_of(url) == host_of(self._page.url)
+            and not self._login.covers(url)
+        ):
+            is_needed = is_needed and not self._login.covers(self._page.url)
         filter_type = _FILTER_TYPES.get(kind, kind.lower())
         if is_needed and not (self._ads and self._ads.blocks_request(url, self._page.url, filter_type)):
             return True
@@ -143,6 +158,10 @@ def _replay(page: Response) -> dict[str, Any]:
     headers.append(("Content-Type", f"text/html; charset={encoding}"))
     return {
         "responseCode": 200,
-        "responseHeaders": [{"name": name, "value": value} for name, value in headers],
+        "responseHeaders": _header_entries(headers),
         "body": base64.b64encode(page.body).decode(),
     }
+
+
+def _header_entries(headers: Iterable[tuple[str, str]]) -> list[dict[str, str]]:
+    return [{"name": name, "value": value} for name, value in headers]

@@ -41,8 +41,8 @@
   const isBusy = () => document.readyState !== "complete" || awaited.size || now() - lastChange < QUIET || isRedirecting();
 
   Object.defineProperty(window, "__harvesterSettled", {
-    value: async () => {
-      firstAsked ??= now();
+    value: async (isNewStep) => {
+      if (firstAsked === null || isNewStep) firstAsked = now();
       do await new Promise((resolve) => wait(resolve, QUIET / 2));
       while (isBusy() && now() - firstAsked < LONGEST_WAIT);
     },

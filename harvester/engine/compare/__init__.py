@@ -73,10 +73,14 @@ def compare(before: Source | None, now: Source, ads: AdBlocker, parts: Sequence[
     """Under the options of `now`."""
     options = now.options
     # Under other options, the browser may now show what it was not asked to show then.
-    if before and (now.rendered is None or (before.rendered is None and before.options != options)):
+    if before and (now.rendered is None or (before.rendered is None and not before.options.reads_like(options))):
         before, now = Source(before.response, options), Source(now.response, options)
     old, new = lines_of(before, options, ads) if before else [], lines_of(now, options, ads)
-    return Comparison(align(old, new, compared_zones(options), parts), old, new)
+    rows = align(old, new, compared_zones(options), parts)
+    for row in rows:
+        if row.is_moved and options.rules.order == "any":
+            row.ignored = "order"
+    return Comparison(rows, old, new)
 
 
 def adds_text(rendered: Source, ads: AdBlocker) -> bool:

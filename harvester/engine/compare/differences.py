@@ -163,8 +163,12 @@ def _is_edit_in_place(row: Row) -> bool:
 
 
 def _mark_moves(rows: list[Row]) -> None:
-    removed = {row.line.masked.text for row in rows if not row.after}
-    added = {row.line.masked.text for row in rows if not row.before}
-    moved = removed & added
-    for row in rows:
-        row.is_moved = not (row.before and row.after) and row.line.masked.text in moved
+    removed, added = (
+        Counter(row.line.masked.text for row in rows if not getattr(row, side)) for side in ("after", "before")
+    )
+    # Counted, so that of two like lines that went and one that came, one is still a removal.
+    left = {True: removed & added, False: removed & added}
+    for row in (row for row in rows if not (row.before and row.after)):
+        if left[row.after is None][row.line.masked.text]:
+            left[row.after is None][row.line.masked.text] -= 1
+            row.is_moved = True

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ConfigDict
 
 from harvester.engine.compare.lines import Line
-from harvester.engine.compare.vocabulary import FIGURES
+from harvester.engine.extract.figures import FIGURES
 
 
 class IgnoredPart(BaseModel):

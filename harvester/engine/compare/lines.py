@@ -7,7 +7,8 @@ from functools import cached_property
 
 from harvester.engine.ads import AdBlocker
 from harvester.engine.compare.noise import Masked, mask
-from harvester.engine.extract import DECLARATIONS, file_text, pictures_of
+from harvester.engine.extract import DECLARATIONS, pictures_of
+from harvester.engine.extract.files import file_text
 from harvester.engine.extract.metadata import read_metadata
 from harvester.engine.extract.outline import Block, Zone
 from harvester.engine.extract.reading import Reading, read_html
@@ -28,12 +29,12 @@ class Source:
     # Set only where the text comes from the browser.
     rendered: str | None = None
 
-    def reading(self, options: Options, ads: AdBlocker) -> Reading | None:
+    def reading(self, options: Options, ads: AdBlocker, *, to_compare: bool = False) -> Reading | None:
         """None for a file."""
         if self.rendered is None and not self.response.is_html:
             return None
         html = self.response.text() if self.rendered is None else self.rendered
-        return read_html(html, self.response.url, options, ads, in_detail=True)
+        return read_html(html, self.response.url, options, ads, in_detail=True, to_compare=to_compare)
 
 
 @dataclass(eq=False)
@@ -70,10 +71,10 @@ class Line:
 
 
 def lines_of(source: Source, options: Options, ads: AdBlocker) -> list[Line]:
-    response, reading = source.response, source.reading(options, ads)
+    response, reading = source.response, source.reading(options, ads, to_compare=True)
     if reading is None:
-        if response.is_text:
-            return [Line(text, "line") for text in file_text(response).split("\n") if text.strip()]
+        if whole := file_text(response):
+            return [Line(text, "line") for text in whole.split("\n") if text.strip()]
         return [Line(f"A file of {len(response.body):,} bytes, with the SHA-256 {response.sha256}", "file")]
     blocks = reading.outline.blocks
     title = read_metadata(reading.tree.css(DECLARATIONS), reading.outline, None).title
@@ -84,6 +85,6 @@ def lines_of(source: Source, options: Options, ads: AdBlocker) -> list[Line]:
     for index, block in enumerate(blocks):
         lines.append(Line(block.text, block.tag, block.zone, block, tuple(blocks[max(0, index - 1) : index + 2])))
         lines += [Line(f"Links to {name}", "link", block.zone) for name in documents.get(index, ())]
-    if not reading.kept():
+    if not reading.kept() and not options.rules.ignore:
         lines += [Line(f"Shows {url}", "picture") for url in pictures_of(reading, response.url)]
     return lines

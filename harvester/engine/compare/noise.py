@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborNode
 
 from harvester.engine.compare import vocabulary as words
+from harvester.engine.extract.figures import FIGURES, HAS_CLOCK, HAS_DATE
 from harvester.engine.extract.outline import HEADINGS, Block, Zone, cell_of
 
 MASK = "\ufdd0"
@@ -49,7 +50,7 @@ def mask(block: Block, neighbours: list[Block]) -> Masked:
 
 def without_dates(masked: Masked) -> str:
     """A relative time turns into a date as it ages. Under this key the two are equal."""
-    return " ".join(_WORD.findall(words.FRAME.sub("", words.FIGURES.sub(" ", masked.text))))
+    return " ".join(_WORD.findall(words.FRAME.sub("", FIGURES.sub(" ", masked.text))))
 
 
 def _segments(block: Block) -> Iterator[tuple[str, LexborNode | None]]:
@@ -110,7 +111,7 @@ def _mask_segment(text: str, block: Block, element: LexborNode | None, neighbour
     ):
         start, end = match.span("years" if match["years"] else "first")
         return text[:start] + MASK + text[end:], YEAR
-    return (words.FIGURES.sub(MASK, text), STAMP) if _is_stamp(text, block, is_sentence) else (text, "")
+    return (FIGURES.sub(MASK, text), STAMP) if _is_stamp(text, block, is_sentence) else (text, "")
 
 
 def _bare_figure(text: str, block: Block, element: LexborNode | None, neighbours: list[Block]) -> str:
@@ -130,7 +131,7 @@ def _bare_figure(text: str, block: Block, element: LexborNode | None, neighbours
 
 
 def _is_stamp(text: str, block: Block, is_sentence: bool) -> bool:
-    is_timed = bool(words.HAS_CLOCK.search(text))
+    is_timed = bool(HAS_CLOCK.search(text))
     others = _unknown_words(text)
     if words.STAMP.search(text):
         # "The plant generated 19 MW" has the word too, but neither a clock nor a fraction of a second.
@@ -139,13 +140,11 @@ def _is_stamp(text: str, block: Block, is_sentence: bool) -> bool:
     if is_timed and words.UPDATED.search(text):
         return others <= 1
     # Away from the content, a date or time on its own is the page's clock.
-    return (
-        not others and block.zone not in (Zone.CONTENT, Zone.MARGIN) and (is_timed or bool(words.HAS_DATE.search(text)))
-    )
+    return not others and block.zone not in (Zone.CONTENT, Zone.MARGIN) and (is_timed or bool(HAS_DATE.search(text)))
 
 
 def _unknown_words(text: str) -> int:
-    return len(_WORD.findall(words.FRAME.sub(" ", words.FIGURES.sub(" ", text))))
+    return len(_WORD.findall(words.FRAME.sub(" ", FIGURES.sub(" ", text))))
 
 
 def _names(element: LexborNode) -> str:

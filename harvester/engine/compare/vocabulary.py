@@ -2,13 +2,7 @@
 
 import re
 
-
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
-
-
-# Not \b: in Chinese and Japanese a word's neighbours are letters too.
-_START, _END = r"(?<![a-zà-ɏа-яё])", r"(?![a-zà-ɏа-яё])"
+from harvester.engine.extract.figures import END, START, pattern
 
 _SMALL_UNITS = (
     r"se[ckg]\w*|secs?|min\w*|hours?|hrs?|days?|weeks?|wks?|moments?|stunde\w*|std|tag\w*|woche\w*|heures?|jours?|semaines?"
@@ -33,19 +27,19 @@ _BEFORE = r"vor|il y a|hace|há|faz|před|för|for|منذ|قبل|(?:ends?|starts
 _AFTER = r"ago|fa|atrás|geleden|temu|sedan|siden|önce|(?:yang )?lalu|trước|назад|тому|पहले|以?前|전"
 
 TIME_SPANS = (
-    _pattern(rf"{_START}(?:{_BEFORE}) {_SPAN}(?: (?:sedan|siden|sen))?{_END}"),
-    _pattern(rf"{_START}{_SPAN} ?(?:{_AFTER}){_END}"),
+    pattern(rf"{START}(?:{_BEFORE}) {_SPAN}(?: (?:sedan|siden|sen))?{END}"),
+    pattern(rf"{START}{_SPAN} ?(?:{_AFTER}){END}"),
 )
 # Without a number. These are too common in prose to be set aside beside any unknown word.
-NEAR_TIME = _pattern(
-    rf"{_START}(?:just now|moments? ago|seconds ago|today|yesterday|last (?:week|month|year)|gerade eben|soeben|heute"
+NEAR_TIME = pattern(
+    rf"{START}(?:just now|moments? ago|seconds ago|today|yesterday|last (?:week|month|year)|gerade eben|soeben|heute"
     r"|(?:vor)?gestern|à l.instant|aujourd.hui|(?:avant-)?hier|ahora mismo|hoy|ayer|agora mesmo|hoje|ontem|oggi|ieri"
     r"|zojuist"
     r"|vandaag|gisteren|dzisiaj|wczoraj|только что|сегодня|вчера|(?:минуту|час|день|неделю|месяц|год) назад"
-    rf"|(?:منذ|قبل) \w+|刚刚|剛剛|今天|昨天|たった今|今日|昨日|방금(?: 전)?|오늘|어제){_END}"
+    rf"|(?:منذ|قبل) \w+|刚刚|剛剛|今天|昨天|たった今|今日|昨日|방금(?: 전)?|오늘|어제){END}"
     r"(?:,? (?:at |um |à |a las |às |alle |om |в )?\d\d?[:.h]\d\d(?: ?[ap]m| uhr)?)?"
 )
-BARE_SPAN = _pattern(rf"\d+ ?(?:{_SMALL_UNITS}|{_LARGE_UNITS})\.?")
+BARE_SPAN = pattern(rf"\d+ ?(?:{_SMALL_UNITS}|{_LARGE_UNITS})\.?")
 
 _COUNT = r"(?:\d(?:[\d,.'\u00a0\u202f ]*\d)?(?: ?(?:[km]|mil|mio\.?|тыс\.?|млн|[万萬千만천]))?\+?|no|one)"
 _COUNTED = (
@@ -66,34 +60,23 @@ _OFTEN_COUNTED = r"shares?|followers?|subscribers?|downloads?|visitors?|visits|r
 
 
 def _counter(nouns: str) -> re.Pattern[str]:
-    return _pattern(
-        rf"{_START}(?:{_COUNT} ?(?:de |di )?(?:{nouns})|(?:{nouns})(?: count)?[:：]? ?\(?{_COUNT}[)次回회]?"
+    return pattern(
+        rf"{START}(?:{_COUNT} ?(?:de |di )?(?:{nouns})|(?:{nouns})(?: count)?[:：]? ?\(?{_COUNT}[)次回회]?"
         rf"|(?:viewed|read|seen|shared|liked|downloaded|visited|played)(?: by|:)? {_COUNT}(?: (?:times?|people|readers"
         r"|users))?"
-        rf"|visitor (?:number |no\.? |#){_COUNT}){_END}"
+        rf"|visitor (?:number |no\.? |#){_COUNT}){END}"
     )
 
 
 COUNTER, COUNTER_IN_TABLE = _counter(f"{_COUNTED}|{_OFTEN_COUNTED}"), _counter(_COUNTED)
-BARE_COUNT = _pattern(rf"\(?{_COUNT}\)?")
-COUNTER_NOUN = _pattern(rf"(?:{_COUNTED}):?")
-COUNTER_NAME = _pattern(
+BARE_COUNT = pattern(rf"\(?{_COUNT}\)?")
+COUNTER_NOUN = pattern(rf"(?:{_COUNTED}):?")
+COUNTER_NAME = pattern(
     r"\b(?:views?|likes?|comments?|repl(?:y|ies)|shares?|hits?|reads?|visit(?:or)?s?|reactions?|eye|cart)\b"
 )
-TIME_NAME = _pattern(r"\b(?:time|timeago|timestamp|ago|age|date|posted|published|updated)\b")
+TIME_NAME = pattern(r"\b(?:time|timeago|timestamp|ago|age|date|posted|published|updated)\b")
 
-_DATE_WORDS = (
-    r"jan(?:uary?)?|feb(?:ruary?)?|m[aä]r(?:ch|z)?|apr(?:il)?|ma[iy]|ju[nl][eiy]?|aug(?:ust)?|sep(?:t|tember)?|o[ck]t(?:ober)?"
-    r"|nov(?:ember)?|de[cz](?:ember)?|janvier|février|mars|avril|juin|juillet|août|(?:septem|octo|novem|décem)bre"
-    r"|enero|febrero|marzo|abril|mayo|ju[nl]io|agosto|(?:septiem|octu|noviem|diciem)bre"
-    r"|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch"
-    r"|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|[ap]\.?m\.?|utc|gmt|[cem][ed]?[sd]?t|p[sd]t|uhr"
-)
-# Dates, times, amounts and identifiers: the part of a stamp that moves.
-FIGURES = _pattern(rf"(?:(?:[a-z_-]*+\d[\w-]*|{_START}(?:{_DATE_WORDS}){_END})[\s,.:/+]*)+")
-HAS_CLOCK = re.compile(r"\d:\d\d")
-HAS_DATE = _pattern(rf"\d+[-/.年]\d+[-/.月]\d+|{_START}(?:{_DATE_WORDS}){_END}")
-STAMP = _pattern(
+STAMP = pattern(
     r"generat|render|(?:page|was) (?:built|created|loaded|produced|served|processed)|served (?:by|from|in|at)|cached?\b"
     r"|(?:built|loaded|processed|executed|completed) in|(?:load|execution|response|processing|server|current|local"
     r"|query|build) time"
@@ -105,17 +88,15 @@ STAMP = _pattern(
     r"|generad[ao]"
     r"|gerad[ao]|gegenereerd|wygenerowan|сгенерир|генераци|生成|耗时|当前时间|現在時刻"
 )
-TECHNICAL = _pattern(r"\d ?(?:ms|s|(?:milli)?se[ckg]\w*|сек\w*|秒)\b|\bid\b|queries|served|memory")
-UPDATED = _pattern(
+TECHNICAL = pattern(r"\d ?(?:ms|s|(?:milli)?se[ckg]\w*|сек\w*|秒)\b|\bid\b|queries|served|memory")
+UPDATED = pattern(
     r"updated|refreshed|checked|as of|stand\b|aktualisiert|mise? à jour|actualizad|atualizad|aggiornat|обновл|更新"
 )
-COPYRIGHT_YEARS = _pattern(
-    r"(?:©|\(c\)|copyright)[^\d]{0,60}?(?P<years>\d{4}(?: ?[-–—] ?\d{2,4})?)|(?P<first>\d{4}) ?©"
-)
+COPYRIGHT_YEARS = pattern(r"(?:©|\(c\)|copyright)[^\d]{0,60}?(?P<years>\d{4}(?: ?[-–—] ?\d{2,4})?)|(?P<first>\d{4}) ?©")
 
 # Words that only frame a time, a count or a stamp. Whoever follows "by" is part of the frame.
-FRAME = _pattern(
-    rf"{_START}(?:(?:by|von|par|por|door|in|from) (?-i:[A-Z@]\S*(?: [A-Z]\S*){{0,3}})|by \S+"
+FRAME = pattern(
+    rf"{START}(?:(?:by|von|par|por|door|in|from) (?-i:[A-Z@]\S*(?: [A-Z]\S*){{0,3}})|by \S+"
     r"|posted|published|updated|edited|modified|added|created|submitted|written|asked|answered|replied|commented|reviewed"
     r"|uploaded|changed|checked|refreshed|joined|active|activity|seen|listed|opened|last|first|originally|latest|total|live"
     r"|this|the|page|post|article|story|video|thread|topic|item|product|it|was|has|have|had|been|is|are|you|there|so|far"
@@ -124,5 +105,5 @@ FRAME = _pattern(
     r"|publiée?|postée?|modifiée?|mise?|à|jour|le|dernière|cet|a|été|publicad[oa]|actualizad[oa]|atualizad[oa]|postado"
     r"|editado|última|actualización|el|em|pubblicato|aggiornato|modificato|geplaatst|gepubliceerd|bijgewerkt|opublikowano"
     r"|dodano|zaktualizowano|publicerad|uppdaterad|опубликовано|обновлено|добавлено|изменено|yayınlandı|güncellendi|نشر|تحديث"
-    rf"){_END}|发布于?|發[布佈]於?|发表于?|更新[于於]?|最[后後終]|に?投稿|に?公開|に|작성|수정|게시|업데이트"
+    rf"){END}|发布于?|發[布佈]於?|发表于?|更新[于於]?|最[后後終]|に?投稿|に?公開|に|작성|수정|게시|업데이트"
 )

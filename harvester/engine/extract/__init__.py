@@ -6,7 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from harvester.engine.ads import AdBlocker
+from harvester.engine.extract.figures import FIGURES
+from harvester.engine.extract.files import file_text
 from harvester.engine.extract.images import image_urls
+from harvester.engine.extract.links import links_of
 from harvester.engine.extract.metadata import MAX_TITLE_LENGTH, Metadata, read_metadata
 from harvester.engine.extract.outline import HEADINGS, Zone
 from harvester.engine.extract.reading import Reading, compared_zones, file_name, read_html
@@ -35,6 +38,10 @@ class Content:
     script_signature: str = ""
     image_urls: list[str] = field(default_factory=list)
     wall: Wall | None = None
+    notes: list[str] = field(default_factory=list)
+    # For a crawl: each link with where it is, and a hash of the text without its figures and dates.
+    links: dict[str, str] = field(default_factory=dict)
+    likeness: str = ""
 
     @property
     def checksums(self) -> dict[str, int]:
@@ -44,14 +51,8 @@ class Content:
 def extract(response: Response, options: Options, ads: AdBlocker) -> Content:
     if response.is_html:
         return extract_html(response.text(), response.url, options, ads, response.asked_for)
-    text = file_text(response)
-    fingerprint = _hash([text]) if response.is_text else response.sha256
-    is_empty = not (text if response.is_text else response.body)
-    return Content(Metadata(file_name(response.url)[:MAX_TITLE_LENGTH]), text, fingerprint, is_empty)
-
-
-def file_text(response: Response) -> str:
-    return "\n".join(response.text().replace("\x00", "").splitlines()).strip() if response.is_text else ""
+    text, name = file_text(response), file_name(response.url)[:MAX_TITLE_LENGTH]
+    return Content(Metadata(name), text, _hash([text]) if text else response.sha256, not response.body.strip())
 
 
 def extract_html(html: str, url: str, options: Options, ads: AdBlocker, asked_for: str = "") -> Content:
@@ -74,10 +75,16 @@ def extract_html(html: str, url: str, options: Options, ads: AdBlocker, asked_fo
         script_signature=""
         if options.render == "never"
         else script_signature(declarations, outline, reading.stretch, url),
-        image_urls=image_urls(tree, url, reading.ads.element_ids if options.blocks_ads else ())
-        if options.all_images
-        else [],
     )
+    if options.all_images or options.rules.images:
+        ad_ids = reading.ads.element_ids if options.blocks_ads else ()
+        content.image_urls = image_urls(tree, url, ad_ids, () if options.all_images else options.rules.images)
+    if options.reads_links:
+        content.links, content.likeness = links_of(reading, html, url), _hash([FIGURES.sub("", text[:5000])])[:12]
+    if reading.misses_content:
+        content.notes.append(
+            "The rule set's content selectors match nothing here, so the content was found without them."
+        )
     if len(text) <= LONGEST_WALL or options.full_page:
         heading = next((block.text for block in outline.blocks if block.tag in HEADINGS and block.zone in zones), "")
         said = "\n".join(

@@ -5,19 +5,19 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from harvester.engine.extract.links import base_url
+from harvester.engine.rules import selected
 from harvester.engine.urls import InvalidUrl, parse_url
 
 # Lazy loaders keep the real address in a data attribute, and a placeholder in `src`.
 _SOURCE_ATTRIBUTES = ("data-src", "data-lazy-src", "data-original", "src")
 
 
-def image_urls(tree: LexborHTMLParser, page_url: str, ad_ids: Collection[int]) -> list[str]:
-    base = page_url
-    if base_node := tree.css_first("base[href]"):
-        with suppress(InvalidUrl):
-            base = parse_url(base_node.attributes["href"] or "", page_url).href
+def image_urls(tree: LexborHTMLParser, page_url: str, ad_ids: Collection[int], only: tuple[str, ...] = ()) -> list[str]:
+    """Of all images, or `only` of those that these selectors choose."""
+    base = base_url(tree, page_url)
     urls: dict[str, None] = {}
-    for image in tree.css("img"):
+    for image in selected(tree, only, "img") if only else tree.css("img"):
         if ad_ids and _is_inside(image, ad_ids):
             continue
         attributes = image.attributes

@@ -118,7 +118,7 @@ _known_names = cache(_KnownNames)
 
 
 def outline_of(
-    body: LexborNode, blocker: AdBlocker, ads: PageAds, *, in_detail: bool, with_hidden: bool = False
+    roots: list[LexborNode], blocker: AdBlocker, ads: PageAds, *, in_detail: bool, with_hidden: bool = False
 ) -> Outline:
     """Only in detail do blocks get their runs, and is plain furniture cut into blocks."""
     outline = Outline()
@@ -223,9 +223,17 @@ def outline_of(
                     outline.times += filter(None, [attributes.get("datetime")])
                 walk(node, owner, owner_tag, link, inside, depth + 1)
 
-    walk(body, body, "body", None, False, 0)
-    if pieces:
-        end_block("body", body)
+    for root in roots:
+        # A part that a rule chose is content, with whatever menus it holds.
+        tag, start = root.tag or "", len(blocks)
+        if tag == "pre":
+            _add_code(root, blocks)
+        else:
+            walk(root, root, tag, None, tag != "body", 0)
+        if pieces:
+            end_block(tag, root)
+        if tag == "tr":
+            _join_cells(root, outline, start, len(boxes))
     # It refers to itself, which would keep the whole tree until a garbage collection.
     walk = None  # type: ignore[assignment]
     return outline

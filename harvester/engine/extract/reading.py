@@ -2,18 +2,21 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from harvester.engine.ads import AdBlocker, PageAds
-from harvester.engine.extract.outline import Block, Outline, Zone, outline_of
+from harvester.engine.extract.outline import Block, Box, Outline, Zone, outline_of
+from harvester.engine.extract.roles import Role
 from harvester.engine.extract.zones import assign_zones
 from harvester.engine.options import Options
+from harvester.engine.rules import selected
 
 _ALWAYS_COMPARED = (Zone.CONTENT, Zone.MARGIN, Zone.SIDEBAR)
 _FURNITURE = (Zone.NAVIGATION, Zone.FOOTER)
-_DOCUMENT_ENDINGS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".csv", ".ppt", ".pptx", ".odt", ".ods", ".zip")
+DOCUMENT_ENDINGS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".csv", ".ppt", ".pptx", ".odt", ".ods", ".zip")
 _GENERATED_NAME = re.compile(r"[0-9a-f]{8}|\d{10}")
 
 
@@ -24,6 +27,16 @@ class Reading:
     outline: Outline
     stretch: range
     options: Options
+    # A rule set names the content, and the page has no such part.
+    misses_content: bool = False
+
+    @cached_property
+    def marked_boxes(self) -> list[Box]:
+        """Those within the content whose names set them apart from it."""
+        blocks = self.outline.blocks
+        return [
+            box for box in self.outline.boxes if box.role >= Role.AUTHOR and blocks[box.start].zone is not Zone.CONTENT
+        ]
 
     def kept(self) -> list[Block]:
         """The blocks that make the stored text. Where none is content, whatever there is."""
@@ -39,7 +52,7 @@ class Reading:
         """The names of the files that the content links to, by block. A new edition often keeps the old label."""
         found = []
         for index, href in self.outline.links:
-            if (path := href.partition("?")[0].lower()).endswith(_DOCUMENT_ENDINGS) and index in self.stretch:
+            if (path := href.partition("?")[0].lower()).endswith(DOCUMENT_ENDINGS) and index in self.stretch:
                 name = unquote(path.rpartition("/")[2]).replace("\x00", "")
                 found += [] if _GENERATED_NAME.search(name) else [(index, name)]
         return found
@@ -49,17 +62,42 @@ def compared_zones(options: Options) -> tuple[Zone, ...]:
     return _ALWAYS_COMPARED + _FURNITURE if options.full_page else _ALWAYS_COMPARED
 
 
-def read_html(html: str, url: str, options: Options, blocker: AdBlocker, *, in_detail: bool = False) -> Reading:
+def read_html(
+    html: str, url: str, options: Options, blocker: AdBlocker, *, in_detail: bool = False, to_compare: bool = False
+) -> Reading:
     tree = LexborHTMLParser(html, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
-    ads, outline, in_detail = blocker.ads_in(tree, url), Outline(), in_detail or options.full_page
-    if tree.body is not None:
-        outline = outline_of(tree.body, blocker, ads, in_detail=in_detail)
-        if not any(block.zone is Zone.MARGIN for block in outline.blocks):
-            # Some pages send all their content hidden, for a script to uncover.
-            uncovered = outline_of(tree.body, blocker, ads, in_detail=in_detail, with_hidden=True)
-            if sum(len(block.text) for block in uncovered.blocks if block.zone is Zone.MARGIN) > 500:
-                outline = uncovered
-    return Reading(tree, ads, outline, assign_zones(outline), options)
+    ads, in_detail, rules = blocker.ads_in(tree, url), in_detail or options.full_page, options.rules
+    if tree.body is None:
+        return Reading(tree, ads, Outline(), range(0), options)
+    # All are chosen before any goes, since a selector may count siblings.
+    chosen = [] if options.full_page else selected(tree, rules.content)
+    for node in selected(tree, (() if options.full_page else rules.drop) + (rules.ignore if to_compare else ())):
+        if node.tag not in ("html", "body"):
+            node.decompose(recursive=False)
+    if chosen:
+        outline = outline_of(_outermost_attached(chosen), blocker, ads, in_detail=in_detail, with_hidden=True)
+        adverts = {index for box in outline.boxes if box.role == Role.ADVERT for index in range(box.start, box.end)}
+        for index, block in enumerate(outline.blocks):
+            block.zone = Zone.ADVERT if index in adverts else Zone.CONTENT
+        return Reading(tree, ads, outline, range(len(outline.blocks)), options)
+    outline = outline_of([tree.body], blocker, ads, in_detail=in_detail)
+    if not any(block.zone is Zone.MARGIN for block in outline.blocks):
+        # Some pages send all their content hidden, for a script to uncover.
+        uncovered = outline_of([tree.body], blocker, ads, in_detail=in_detail, with_hidden=True)
+        if sum(len(block.text) for block in uncovered.blocks if block.zone is Zone.MARGIN) > 500:
+            outline = uncovered
+    return Reading(tree, ads, outline, assign_zones(outline), options, bool(rules.content) and not options.full_page)
+
+
+def _outermost_attached(nodes: list[LexborNode]) -> list[LexborNode]:
+    ids, found = {node.mem_id for node in nodes}, []
+    for node in nodes:
+        above = node.parent
+        while above is not None and above.mem_id not in ids and above.tag != "html":
+            above = above.parent
+        if node.tag == "html" or (above is not None and above.mem_id not in ids):
+            found.append(node)
+    return found
 
 
 def file_name(url: str) -> str:

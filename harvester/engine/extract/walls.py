@@ -74,6 +74,7 @@ _QUOTED = re.compile(r'["“„«‘][^"“”„«»]{0,200}["”“»’]')
 class Wall:
     cause: Cause
     what: str
+    is_sign_in: bool = False
 
 
 def find_wall(tree: LexborHTMLParser, headings: list[str], text: str, url: str, asked_for: str) -> Wall | None:
@@ -84,7 +85,7 @@ def find_wall(tree: LexborHTMLParser, headings: list[str], text: str, url: str, 
     said = _QUOTED.sub("", f"{' '.join(headings)}\n{text}")
     led_away = url.partition("?")[0] != asked_for.partition("?")[0]
     if _is_sign_in(tree, names, text, url, led_away) and not _SIGN_IN_ADDRESS.search(asked_for):
-        return Wall(Cause.BLOCKED, "a sign-in page")
+        return Wall(Cause.BLOCKED, "a sign-in page", is_sign_in=True)
     has_title = any(map(_WALL_TITLE.fullmatch, names))
     is_redirected = led_away and bool(_FIREWALL_ADDRESS.search(url)) and not _FIREWALL_ADDRESS.search(asked_for)
     challenges = any(map(_is_addressed_to_us, said.split("\n")))

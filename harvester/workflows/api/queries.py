@@ -11,6 +11,7 @@ from collections_app.runs.control import run_query_once
 from collections_app.runs.schemas import RunOut
 from collections_app.views import find_collection
 from harvester.engine.options import Options
+from harvester.workflows import previews
 from projects.api.bodies import MergePatch
 from projects.api.paging import DatedPaging, Listing, listing
 from projects.models import SavedQuery
@@ -39,6 +40,25 @@ class QueryOut(Schema):
     created_at: datetime
 
 
+class QueryPreviewIn(Strict):
+    seed: Seed
+
+
+class PreviewedPageOut(Schema):
+    url: str
+    result: str
+    detail: str
+    title: str | None
+    text: str | None
+
+
+class QueryPreviewOut(Schema):
+    id: UUID
+    finished: bool
+    message: str
+    pages: list[PreviewedPageOut]
+
+
 class RunOnceIn(Strict):
     collection_id: UUID
     options: Options = Options()
@@ -57,7 +77,7 @@ def list_queries(request: SignedInRequest, project_id: UUID, query: Query[DatedP
 @router.post("/projects/{uuid:project_id}/queries", response={201: QueryOut})
 def create_query(request: SignedInRequest, project_id: UUID, body: QueryIn) -> Status[SavedQuery]:
     query = SavedQuery(project=find_project(request, project_id))
-    return Status(201, saved.save_query(request.user, query, body.name, body.seed.model_dump()))
+    return Status(201, saved.save_query(request.user, query, body.name, body.seed.stored()))
 
 
 @router.get("/queries/{uuid:query_id}", response=QueryOut)
@@ -69,7 +89,7 @@ def get_query(request: SignedInRequest, query_id: UUID) -> SavedQuery:
 def patch_query(request: SignedInRequest, query_id: UUID, body: MergePatch) -> SavedQuery:
     query = find_query(request, query_id)
     wanted = body.applied_to(QueryIn(name=query.name, seed=query.seed))
-    return saved.save_query(request.user, query, wanted.name, wanted.seed.model_dump())
+    return saved.save_query(request.user, query, wanted.name, wanted.seed.stored())
 
 
 @router.delete("/queries/{uuid:query_id}", response={204: None})
@@ -91,3 +111,16 @@ def copy_query_into_job(request: SignedInRequest, query_id: UUID, body: CopyIn) 
         editing.copy_into_batch(user, query, find_batch(user, body.job_id))
     job_id = body.job_id or editing.copy_into_new_batch(user, query, body.name or query.name).pk
     return Status(201, JobOut.of(find_batch(user, job_id)))
+
+
+@router.post("/projects/{uuid:project_id}/previews", response={201: QueryPreviewOut})
+def start_preview(request: SignedInRequest, project_id: UUID, body: QueryPreviewIn) -> Status[dict[str, Any]]:
+    """Fetches the first pages that a seed finds, and stores nothing in the project. Poll it until it is `finished`."""
+    run = previews.start_preview(request.user, find_project(request, project_id), body.seed.stored())
+    return Status(201, get_preview(request, run.pk))
+
+
+@router.get("/previews/{uuid:preview_id}", response=QueryPreviewOut)
+def get_preview(request: SignedInRequest, preview_id: UUID) -> dict[str, Any]:
+    run = previews.find_preview(request.user, preview_id)
+    return {"id": run.pk, "finished": not run.is_active, "message": run.message, "pages": previews.previewed_pages(run)}

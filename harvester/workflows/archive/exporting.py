@@ -16,6 +16,8 @@ from harvester.workflows.archive import format as archive
 from projects import audit
 from projects.access import require_manager
 from projects.models import Project, User
+from projects.queries.seeds import without_login
+from projects.rule_sets import RuleSetIn
 
 _ROWS_PER_QUERY = 200
 _CHUNK_BYTES = 2**18
@@ -44,20 +46,33 @@ def archive_of(project: Project) -> Iterator[bytes]:
                         yield sink.take()
             hashes[name] = digest.hexdigest()
         records = [archive.CollectionRecord(name=each.name, restricted=each.restricted) for each in collections]
-        manifest = archive.Manifest(format=archive.FORMAT, name=project.name, collections=records, sha256=hashes)
+        manifest = archive.Manifest(
+            format=archive.FORMAT,
+            name=project.name,
+            collections=records,
+            rule_sets=[RuleSetIn.of(each) for each in project.rule_sets.all()],
+            blocklist=project.blocklist,
+            sha256=hashes,
+        )
         output.writestr(archive.MANIFEST, manifest.model_dump_json(indent=2))
     yield sink.take()
 
 
 def _parts(project: Project, collections: list[Collection]) -> Iterator[tuple[str, Iterable[bytes]]]:
     queries = project.queries.order_by("created_at").values("name", "seed")
-    yield archive.QUERIES, map(_line, queries.iterator(10))
+    yield (
+        archive.QUERIES,
+        (_line({"name": each["name"], "seed": without_login(each["seed"])}) for each in queries.iterator(10)),
+    )
     for number, collection in enumerate(collections, 1):
         parts = archive.parts_of_collection(number)
         # Captures first: files are stored with the captures that need them, so none of theirs can be missing.
         captures = _ids(collection.captures.all())
         blobs = _ids(Blob.objects.filter(collection=collection))
-        yield parts.captures, map(_capture_line, _walk(Capture.objects.select_related("page", "document"), captures))
+        yield (
+            parts.captures,
+            map(_capture_line, _walk(Capture.objects.select_related("page", "document__gold"), captures)),
+        )
         yield (
             parts.file_list,
             (_line({"sha256": b.sha256, "length": b.length}) for b in _walk(Blob.objects.all(), blobs)),
@@ -88,6 +103,7 @@ def _capture_line(capture: Capture) -> bytes:
             "checked_at": page.checked_at,
             "script_built": page.script_built,
             "document": document and {name: getattr(document, name) for name in archive.DocumentRecord.model_fields},
+            "gold": document.gold.lines if document and hasattr(document, "gold") else None,
             "capture": {name: getattr(capture, name) for name in archive.CaptureFields.model_fields},
         }
     )

@@ -9,8 +9,10 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 from collections_app.models import Capture
 from harvester.engine.compare import IgnoredPart
 from harvester.engine.options import Options
-from harvester.engine.urls import normalise_url
-from projects.queries.seeds import Seed
+from harvester.engine.rules import Rules
+from harvester.engine.urls import normalise_address
+from projects.queries.seeds import Patterns, Seed
+from projects.rule_sets import RuleSetIn
 from projects.schemas import Moment, Name, OptionalName, Strict, optional
 
 FORMAT = 1
@@ -18,7 +20,7 @@ MANIFEST, QUERIES = "manifest.json", "queries.jsonl"
 
 
 def _is_normalised(url: str) -> str:
-    if normalise_url(url) != url:
+    if normalise_address(url) != url:
         raise ValueError("is not an address as Harvester stores it")
     return url
 
@@ -50,6 +52,8 @@ class Manifest(Strict):
     format: int
     name: Name
     collections: list[CollectionRecord]
+    rule_sets: list[RuleSetIn]
+    blocklist: Patterns
     sha256: dict[str, Hash]
 
 
@@ -119,6 +123,7 @@ class CaptureFields(Strict):
     source_name: OptionalName
     owner_name: Text = Field(max_length=150)
     options: Options
+    rules: Rules
 
     @property
     def hashes(self) -> set[str]:
@@ -133,6 +138,8 @@ class CaptureRecord(Strict):
     checked_at: Moment
     script_built: bool
     document: DocumentRecord | None
+    # The lines that a user marked as its right content.
+    gold: list[Text] | None
     capture: CaptureFields
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ from uuid import uuid4
 from django.db import transaction
 
 from collections_app import bulk, search
-from collections_app.models import Capture, Collection, Document, Page
+from collections_app.models import Capture, Collection, Document, GoldPage, Page
 from collections_app.storage import Pack
 from harvester.engine.urls import host_of
 from harvester.workflows import deletion
@@ -18,6 +18,7 @@ from harvester.workflows.archive.reading import Archive
 from projects import audit
 from projects.access import require_manager
 from projects.models import INCOMING, Project, User
+from projects.queries.seeds import without_login
 from projects.workspaces import built_in_project, create_project
 
 Item = TypeVar("Item")
@@ -49,7 +50,10 @@ def import_project(user: User, file: IO[bytes], name: str = "") -> Project:
         with transaction.atomic():
             project = create_project(user, name or archive.manifest.name)
             for query in archive.queries():
-                project.queries.create(**query.model_dump())
+                project.queries.create(name=query.name, seed=without_login(query.seed.stored()))
+            for rule_set in archive.manifest.rule_sets:
+                project.rule_sets.create(**rule_set.stored())
+            Project.objects.filter(pk=project.pk).update(blocklist=archive.manifest.blocklist)
             Collection.objects.filter(pk__in=[collection.pk for collection in staged]).update(project=project)
             audit.record(user, "project.imported", project)
     except BaseException:
@@ -91,11 +95,14 @@ def _add_captures(collection: Collection, records: list[CaptureRecord]) -> None:
     document_ids = {(page_id, version): pk for page_id, version, pk in documents.values_list("page", "version", "pk")}
     rows = [
         record.capture.model_dump()
+        | {"rules": record.capture.rules.model_dump(mode="json", exclude_defaults=True)}
         | {"kind": record.capture.kind.value, "collection_id": collection.pk, "page_id": place[0]}
         | {"document_id": None if record.capture.kind == Capture.Kind.GONE else document_ids[place]}
         for record, place in zip(records, places, strict=True)
     ]
     bulk.insert(Capture, rows)
+    marked = ((document_ids[place], record.gold) for record, place in zip(records, places, strict=True) if record.gold)
+    GoldPage.objects.bulk_create((GoldPage(document_id=pk, lines=lines) for pk, lines in marked), ignore_conflicts=True)
 
 
 def _add_documents(collection: Collection, records: list[CaptureRecord], places: list[tuple[int, int]]) -> None:

@@ -1,0 +1,30 @@
+"""How an address came to be in a run's frontier."""
+
+from typing import Any, NamedTuple
+from uuid import UUID
+
+PAGE = "page"
+
+Details = dict[str, Any]
+
+
+class Lead(NamedTuple):
+    """Shared by the addresses of one slice."""
+
+    seed: int
+    # A page, or the kind of source that the address is.
+    role: str = PAGE
+    is_typed: bool = True
+    # Its failure makes the run partial, where a link's does not.
+    is_start: bool = True
+    # The start of the addresses that its links may lead to, without scheme and "www.".
+    within: str = ""
+    # Already logged, and visited again only because another query follows its links further.
+    is_for_links: bool = False
+
+
+class Group(NamedTuple):
+    run_id: UUID
+    lead: Lead
+    depth: int
+    addresses: dict[str, Details]

@@ -1,0 +1,185 @@
+"""Files in an HTTP directory listing, an SFTP folder or an S3 prefix."""
+
+import asyncio
+import fnmatch
+import mimetypes
+import re
+import stat
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote, unquote, unquote_plus, urlsplit
+
+from lxml import etree
+from selectolax.lexbor import LexborHTMLParser
+
+from harvester.engine.addresses import AddressGuard
+from harvester.engine.discover import Listing, absolute, dated, unreadable
+from harvester.engine.extract.reading import file_name
+from harvester.engine.failures import Cause, Failure
+from harvester.engine.http import MAX_BODY_BYTES, HttpClient
+from harvester.engine.logins import Login
+from harvester.engine.response import Response
+from harvester.engine.throttle import Gates
+from harvester.engine.url_lists import MAX_URLS
+from harvester.engine.urls import host_of
+
+# As Apache, nginx and most others write it beside a name.
+_LISTED_TIME = re.compile(r"(?:\d{4}-(?:\d\d|[A-Z][a-z]{2})-\d\d|\d\d-[A-Z][a-z]{2}-\d{4})[ T]\d\d:\d\d(?::\d\d)?")
+_SFTP_SECONDS = 90
+
+
+def _is_wanted(name: str, pattern: str) -> bool:
+    return fnmatch.fnmatchcase(name.lower(), pattern.lower())
+
+
+def read_directory_listing(html: str, url: str, pattern: str) -> Listing:
+    links, listing = LexborHTMLParser(html).css("a[href]"), Listing()
+    if not links and "index of" not in html.lower() and "directory listing" not in html.lower():
+        raise unreadable("This is not a directory listing: it has no links.")
+    for link in links:
+        address = absolute(link.attributes["href"] or "", url)
+        if (
+            address
+            and file_name(address)
+            and not address.startswith(f"{url}?")
+            and _is_wanted(file_name(address), pattern)
+        ):
+            row = link.parent.parent if link.parent and link.parent.tag == "td" else link.next
+            time = _LISTED_TIME.search(row.text(separator=" ")) if row else None
+            listing.add(address, url, time[0] if time else None)
+    return listing
+
+
+class RemoteFolders:
+    """S3 goes through our own HTTP client, on signed addresses, so that its guard and limits hold there too."""
+
+    def __init__(self, http: HttpClient, guard: AddressGuard, gates: Gates) -> None:
+        self._http, self._guard, self._gates = http, guard, gates
+
+    async def list(self, url: str, pattern: str, login: Login | None) -> Listing:
+        folder, listing = url if url.endswith("/") else f"{url}/", Listing()
+        files = self._s3_files(folder, login) if url.startswith("s3:") else self._sftp_files(folder, login)
+        async for name, modified, stamp in files:
+            if _is_wanted(name, pattern) and len(listing.pages) < MAX_URLS:
+                listing.pages[folder + quote(name, errors="replace")] = dated(modified) | {"stamp": stamp}
+        return listing
+
+    async def get(self, url: str, login: Login | None) -> Response:
+        path = unquote(urlsplit(url).path)
+        if url.startswith("s3:"):
+            answer = await self._s3(url, login, "get_object", Key=path[1:])
+            status, body = answer.status, answer.body
+        else:
+            status, body = await self._sftp_file(url, path, login)
+        media_type = mimetypes.guess_type(file_name(url))[0] or "application/octet-stream"
+        return Response(url, status, [("Content-Type", media_type)], body)
+
+    async def _s3_files(self, folder: str, login: Login | None) -> AsyncIterator[tuple[str, object, str]]:
+        prefix, more = unquote(urlsplit(folder).path)[1:], dict[str, str]()
+        while True:
+            answer = await self._s3(folder, login, "list_objects_v2", Prefix=prefix, Delimiter="/", **more)
+            try:
+                root = etree.fromstring(answer.body, etree.XMLParser(resolve_entities=False, no_network=True))
+            except etree.XMLSyntaxError:
+                raise unreadable(f"The endpoint answered {answer.status}, and not as S3 does.") from None
+            if etree.QName(root).localname != "ListBucketResult":
+                cause = Cause.LOGIN_REFUSED if answer.status == 403 else Cause.BAD_SOURCE
+                raise Failure(
+                    cause, f"S3 answered {answer.status} {(root.findtext('Code') or '')[:60]}.", answer.status
+                )
+            decode = unquote_plus if root.findtext("{*}EncodingType") == "url" else str
+            for entry in root.iterfind("{*}Contents"):
+                if name := decode(entry.findtext("{*}Key") or "").removeprefix(prefix):
+                    yield name, entry.findtext("{*}LastModified"), entry.findtext("{*}ETag") or ""
+            token = root.findtext("{*}NextContinuationToken")
+            if not token or token == more.get("ContinuationToken"):
+                return
+            more = {"ContinuationToken": token}
+
+    async def _s3(self, url: str, login: Login | None, operation: str, **parameters: str) -> Response:
+        secret = login.secret if login and login.covers(url) else {}
+        signer = _s3_signer(*(secret.get(name) or None for name in ("key_id", "secret_key", "endpoint", "region")))
+        return await self._http.get(signer.generate_presigned_url(operation, {"Bucket": host_of(url), **parameters}))
+
+    async def _sftp_files(self, folder: str, login: Login | None) -> AsyncIterator[tuple[str, object, str]]:
+        async with self._sftp(folder, login) as sftp:
+            entries = await sftp.readdir(unquote(urlsplit(folder).path))
+        for entry in entries:
+            if not stat.S_ISDIR(entry.attrs.permissions or 0):
+                modified = datetime.fromtimestamp(entry.attrs.mtime, UTC) if entry.attrs.mtime else None
+                yield entry.filename, modified, f"{entry.attrs.mtime}-{entry.attrs.size}"
+
+    async def _sftp_file(self, url: str, path: str, login: Login | None) -> tuple[int, bytes]:
+        async with self._sftp(url, login) as sftp:
+            if not await sftp.exists(path):
+                return 404, b""
+            async with sftp.open(path, "rb") as file:
+                size = (await file.stat()).size or 0
+                if size > MAX_BODY_BYTES:
+                    raise Failure(Cause.BAD_ANSWER, f"The file is larger than {MAX_BODY_BYTES // 2**20} MB.")
+                return 200, await file.read()
+
+    @asynccontextmanager
+    async def _sftp(self, url: str, login: Login | None) -> AsyncIterator[Any]:
+        import asyncssh  # Slow to import, and few runs need it.
+
+        if login is None or not login.covers(url):
+            raise Failure(Cause.LOGIN_REFUSED, "An SFTP folder needs a login for its server.")
+        host, port, secret, state = host_of(url), urlsplit(url).port or 22, login.secret, login.state
+
+        class TrustsFirstKey(asyncssh.SSHClient):
+            def validate_host_public_key(self, host: str, addr: str, port: int, key: asyncssh.SSHKey) -> bool:
+                return bool(state.setdefault("host_key", key.get_fingerprint()) == key.get_fingerprint())
+
+        try:
+            private_key = secret.get("private_key")
+            keys = [asyncssh.import_private_key(private_key, secret.get("password") or None)] if private_key else None
+            async with (
+                self._gates[host],
+                asyncio.timeout(_SFTP_SECONDS),
+                # Nothing of the machine's own SSH set-up may stand in for the user's login.
+                asyncssh.connect(
+                    (await self._guard.resolve(host, port))[0],
+                    port,
+                    username=secret["username"],
+                    password=None if private_key else secret.get("password"),
+                    client_keys=keys,
+                    client_factory=TrustsFirstKey,
+                    known_hosts=([], [], []),
+                    agent_path=None,
+                    gss_host=None,
+                    config=None,
+                ) as connection,
+                connection.start_sftp_client() as sftp,
+            ):
+                yield sftp
+        except (asyncssh.PermissionDenied, asyncssh.KeyImportError, asyncssh.KeyEncryptionError):
+            raise Failure(Cause.LOGIN_REFUSED, f"{host} did not accept the login.") from None
+        except asyncssh.HostKeyNotVerifiable:
+            raise Failure(
+                Cause.CERTIFICATE, f"The host key of {host} has changed. If that is right, enter the login again."
+            ) from None
+        except asyncssh.SFTPError as error:
+            raise unreadable(f"The SFTP server answered: {error.reason[:100]}.") from None
+        except (OSError, asyncssh.Error):
+            raise Failure(Cause.UNREACHABLE, f"No SFTP connection to {host} on port {port} could be kept.") from None
+
+
+@lru_cache(maxsize=32)
+def _s3_signer(key_id: str | None, secret_key: str | None, endpoint: str | None, region: str | None) -> Any:
+    """It only signs. Given keys or none at all, it never looks for the machine's own credentials."""
+    import botocore.session  # Slow to import, and few runs need it.
+    from botocore.config import Config
+
+    config = Config(
+        signature_version="s3v4" if key_id else botocore.UNSIGNED,
+        s3={"addressing_style": "path" if endpoint else "virtual"},
+        ignore_configured_endpoint_urls=True,
+    )
+    keys = {"aws_access_key_id": key_id or "none", "aws_secret_access_key": secret_key or "none"}
+    return botocore.session.Session().create_client(
+        "s3", region or "us-east-1", endpoint_url=endpoint, config=config, **keys
+    )

@@ -1,0 +1,52 @@
+"""robots.txt, as RFC 9309 has it. It governs the links that we discover."""
+
+import asyncio
+
+from protego import Protego
+
+from harvester.engine.failures import Cause, Failure
+from harvester.engine.http import HttpClient
+from harvester.engine.throttle import Gates
+from harvester.engine.urls import host_of, origin_of
+
+AGENT = "Harvester"
+_LONGEST_FILE = 500 * 1024
+_LONGEST_CRAWL_DELAY = 30
+_MOST_REMEMBERED = 2_000
+
+
+class Robots:
+    """Read once per run and site, by each worker."""
+
+    def __init__(self, http: HttpClient, gates: Gates) -> None:
+        self._http, self._gates = http, gates
+        self._files: dict[tuple[str, str], asyncio.Task[Protego | Failure]] = {}
+
+    async def of(self, url: str, run: str) -> Protego:
+        key = run, origin_of(url)
+        if key not in self._files:
+            if len(self._files) > _MOST_REMEMBERED:
+                self._files.clear()
+            self._files[key] = asyncio.create_task(self._read(key[1]))
+        found = await asyncio.shield(self._files[key])
+        if isinstance(found, Failure):
+            self._files.pop(key, None)
+            raise Failure(found.cause, found.detail)
+        return found
+
+    async def require_allowed(self, url: str, run: str) -> None:
+        robots = await self.of(url, run)
+        if not robots.can_fetch(url, AGENT):
+            raise Failure(Cause.EXCLUDED, "Left out by the site's robots.txt.")
+        self._gates[host_of(url)].spacing = min(robots.crawl_delay(AGENT) or 0, _LONGEST_CRAWL_DELAY)
+
+    async def _read(self, origin: str) -> Protego | Failure:
+        try:
+            response = await self._http.get(f"{origin}/robots.txt")
+        except Failure as failure:
+            return Protego.parse("") if failure.cause == Cause.BAD_ANSWER else failure
+        if response.status >= 500:
+            return Failure(
+                Cause.SERVER_ERROR, f"The site's robots.txt answered {response.status}, so nothing is allowed."
+            )
+        return Protego.parse(response.text()[:_LONGEST_FILE] if response.status == 200 else "")

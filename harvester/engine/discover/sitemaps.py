@@ -1,0 +1,62 @@
+"""Sitemaps: XML, plain text, compressed, and indexes of more."""
+
+import gzip
+import io
+import zlib
+
+from lxml import etree
+
+from harvester.engine.discover import Listing, absolute, unreadable
+from harvester.engine.discover.feeds import read_feed
+from harvester.engine.http import MAX_BODY_BYTES
+from harvester.engine.response import Response
+
+
+def read_sitemap(response: Response) -> Listing:
+    body = _unpacked(response.body).lstrip()
+    listing, plain = Listing(), Response(response.url, 200, [], body[:2000]).text().lstrip()
+    if plain.startswith(("http://", "https://")):
+        for line in Response(response.url, 200, [], body).text().split():
+            listing.add(line, response.url)
+        return listing
+    if not plain.startswith("<"):
+        raise unreadable("This is not a sitemap." if plain else "The sitemap is empty.")
+    try:
+        root = _read_entries(body, response.url, listing)
+    except etree.XMLSyntaxError as error:
+        problem = "a web page, not a sitemap" if response.is_html else f"not valid XML: {error.msg}"
+        raise unreadable(f"This is {problem}.") from None
+    if root in ("rss", "feed"):
+        return read_feed(Response(response.url, 200, response.headers, body))
+    if root not in ("urlset", "sitemapindex"):
+        raise unreadable(f"This is not a sitemap: it starts with <{root[:40]}>.")
+    return listing
+
+
+def _unpacked(body: bytes) -> bytes:
+    if not body.startswith(b"\x1f\x8b"):
+        return body
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise unreadable("The compressed sitemap is damaged.") from None
+    if len(unpacked) > MAX_BODY_BYTES:
+        raise unreadable(f"The sitemap unpacks to more than {MAX_BODY_BYTES // 2**20} MB.")
+    return unpacked
+
+
+def _read_entries(body: bytes, url: str, listing: Listing) -> str:
+    """Returns the name of the root. Each entry is let go once it is read, so that memory stays level."""
+    if b"<!ENTITY" in body:
+        raise unreadable("The sitemap declares XML entities, which are not supported.")
+    entries = etree.iterparse(io.BytesIO(body), tag=("{*}url", "{*}sitemap"), resolve_entities=False, no_network=True)
+    for _, entry in entries:
+        address = entry.findtext("{*}loc") or ""
+        if etree.QName(entry).localname == "url":
+            listing.add(address, url, entry.findtext("{*}lastmod") or entry.findtext(".//{*}publication_date"))
+        elif child := absolute(address, url):
+            listing.sources[child] = "sitemap"
+        entry.clear()
+        while entry.getprevious() is not None:
+            del entry.getparent()[0]
+    return str(etree.QName(entries.root).localname)

@@ -1,0 +1,67 @@
+"""What a visit is asked to do, and what it brings back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from harvester.engine.extract import Content
+from harvester.engine.logins import Login
+from harvester.engine.options import Options
+from harvester.engine.response import Response
+from harvester.engine.script_memory import ScriptMemory
+
+
+@dataclass
+class Known:
+    """The latest stored version, as it was last seen under the same options."""
+
+    fingerprint: str
+    body_sha256: str
+    script_signature: str
+    validators: dict[str, str]
+    final_url: str
+    surroundings: dict[str, int]
+    links: dict[str, str]
+    likeness: str
+
+
+@dataclass
+class Errand:
+    url: str
+    run: str
+    options: Options
+    scripts: ScriptMemory
+    known: Known | None = None
+    script_built: bool = False
+    # The stored version was rendered under these options, with which a browser shows something else.
+    rendered_with: Options | None = None
+    login: Login | None = None
+    obeys_robots: bool = False
+    # From the source that listed the page: `stamp` stands for its bytes, and `html` is the page itself.
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def session(self) -> str:
+        """A signed-in browser is kept from the run's other queries, which someone else may have written."""
+        return f"{self.run}/{self.login.id if self.login else ''}"
+
+
+@dataclass
+class Image:
+    url: str
+    media_type: str
+    body: bytes
+
+
+@dataclass
+class Sighting:
+    response: Response
+    # None if the page is missing, or the answer alone proves that it is the known version.
+    content: Content | None = None
+    script_signature: str = ""
+    rendered: str | None = None
+    text_from_browser: bool = False
+    script_built: bool = False
+    rendered_as_before: str | None = None
+    screenshot: bytes | None = None
+    images: list[Image] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

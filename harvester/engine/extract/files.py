@@ -1,0 +1,66 @@
+"""The text of files that are not web pages. One that gives none is kept and compared by its bytes."""
+
+import io
+import json
+import mimetypes
+import zipfile
+import zlib
+from contextlib import closing, suppress
+
+import pypdfium2
+from lxml import etree
+
+from harvester.engine.extract.reading import file_name
+from harvester.engine.response import Response
+
+MAX_TEXT_LENGTH = 20 * 2**20
+_TEXT_TYPE_ENDINGS = ("/json", "+json", "/xml", "+xml", "/javascript", "/csv", "/x-ndjson")
+_SAYS_NOTHING = ("", "application/octet-stream", "binary/octet-stream", "application/vnd.ms-excel")
+_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_WORD_PARTS = ("word/document.xml", "word/footnotes.xml", "word/endnotes.xml")
+
+
+def file_text(response: Response) -> str:
+    body, media_type = response.body, response.media_type
+    if media_type in _SAYS_NOTHING:
+        media_type = mimetypes.guess_type(file_name(response.url))[0] or ""
+    text = ""
+    if body.lstrip()[:5] == b"%PDF-":
+        text = _pdf_text(body)
+    elif body.startswith(b"PK\x03\x04"):
+        text = _docx_text(body)
+    elif media_type.startswith("text/") or media_type.endswith(_TEXT_TYPE_ENDINGS):
+        text = _readable_json(response.text()) if media_type.endswith("json") else response.text()
+    if len(text) > MAX_TEXT_LENGTH:
+        return ""
+    return "\n".join(text.encode(errors="replace").decode().replace("\x00", "").splitlines()).strip()
+
+
+def _pdf_text(body: bytes) -> str:
+    with suppress(pypdfium2.PdfiumError), closing(pypdfium2.PdfDocument(body)) as document:
+        return "\n".join(page.get_textpage().get_text_bounded() for page in document)
+    return ""
+
+
+def _docx_text(body: bytes) -> str:
+    parser, lines = etree.XMLParser(resolve_entities=False, no_network=True), []
+    with suppress(zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, RuntimeError, NotImplementedError):
+        archive = zipfile.ZipFile(io.BytesIO(body))
+        for name in (name for name in _WORD_PARTS if name in archive.namelist()):
+            with archive.open(name) as part:
+                root = etree.fromstring(part.read(5 * MAX_TEXT_LENGTH), parser)
+            for paragraph in root.iter(f"{_WORD}p"):
+                runs = paragraph.iter(f"{_WORD}t", f"{_WORD}tab", f"{_WORD}br")
+                lines.append("".join((run.text or "") if run.tag == f"{_WORD}t" else " " for run in runs).strip())
+        return "\n".join(filter(None, lines))
+    return ""
+
+
+def _readable_json(text: str) -> str:
+    """One value to a line and no escapes, so that it can be searched and its diff read."""
+    try:
+        # Numbers keep their spelling, since a float would lose digits.
+        data = json.loads(text, parse_float=lambda spelling: f"\ufdd0{spelling}\ufdd0")
+        return json.dumps(data, indent=1, ensure_ascii=False).replace('"\ufdd0', "").replace('\ufdd0"', "")
+    except (ValueError, RecursionError):
+        return text

@@ -1,0 +1,85 @@
+"""The links that a crawl may follow from a page."""
+
+import re
+from contextlib import suppress
+from enum import StrEnum
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from harvester.engine.extract.outline import Zone
+from harvester.engine.extract.reading import Reading
+from harvester.engine.rules import selected
+from harvester.engine.urls import InvalidUrl, normalise_url, parse_url
+
+MAX_LINKS = 20_000
+
+_ASSET = re.compile(
+    r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|css|js|woff2?|ttf|mp[34]|webm|avi|mov|exe|dmg|iso)$", re.IGNORECASE
+)
+_NEXT_LABEL = re.compile(
+    r"\W*(?:next(?: page)?|older(?: posts| entries)?|weiter|nächste(?: seite)?|(?:page )?suivante?|siguiente|próxima"
+    r"|seguinte"
+    r"|successiv[ao]|volgende|następna|далее|следующая|下一[页頁]|次へ|다음)\W*|[›»>→]",
+    re.IGNORECASE,
+)
+
+
+class Where(StrEnum):
+    CONTENT = "c"
+    NEXT_PAGE = "n"
+    ELSEWHERE = "e"
+
+
+def base_url(tree: LexborHTMLParser, page_url: str) -> str:
+    if base := tree.css_first("base[href]"):
+        with suppress(InvalidUrl):
+            return str(parse_url(base.attributes["href"] or "", page_url).href)
+    return page_url
+
+
+def links_of(reading: Reading, html: str, page_url: str) -> dict[str, str]:
+    """Each address, with where on the page its link is."""
+    rules = reading.options.rules
+    # What a rule set drops from the text may still be the way to other pages.
+    tree = LexborHTMLParser(html, scripting=True) if rules.drop else reading.tree
+    blocks = reading.outline.blocks
+    in_content = {
+        href
+        for index, href in reading.outline.links
+        if index in reading.stretch
+        and blocks[index].zone in (Zone.CONTENT, Zone.MARGIN)
+        and not _is_furniture(reading, index)
+    }
+    chosen = selected(tree, rules.follow, "a")
+    nodes = chosen if rules.follow else tree.css(':is(a[href],area[href],frame[src],link[rel~="next" i])')
+    base, links, resolved = base_url(tree, page_url), dict[str, str](), dict[str, str]()
+    for node in nodes[:MAX_LINKS]:
+        href = node.attributes.get("href") or node.attributes.get("src") or ""
+        where = (
+            Where.NEXT_PAGE if _is_next(node) else Where.CONTENT if chosen or href in in_content else Where.ELSEWHERE
+        )
+        if href not in resolved:
+            resolved[href] = _resolve(href, base)
+        if (url := resolved[href]) and (where is Where.NEXT_PAGE or links.get(url, Where.ELSEWHERE) == Where.ELSEWHERE):
+            links[url] = where.value
+    return links
+
+
+def _is_furniture(reading: Reading, index: int) -> bool:
+    """Beside the content, only a plain list of links may be the page's items. Menus, pagers and bylines are not."""
+    return any(box.start <= index < box.end for box in reading.marked_boxes)
+
+
+def _is_next(link: LexborNode) -> bool:
+    attributes = link.attributes
+    if "next" in f"{attributes.get('rel') or ''} {attributes.get('class') or ''}".lower().replace("-", " ").split():
+        return True
+    return any(_NEXT_LABEL.fullmatch(label.strip()[:40]) for label in (link.text(), attributes.get("aria-label") or ""))
+
+
+def _resolve(href: str, base: str) -> str:
+    try:
+        url = parse_url(href, base)
+        return "" if _ASSET.search(url.pathname) else normalise_url(url.href)
+    except InvalidUrl:
+        return ""

@@ -1,0 +1,64 @@
+"""What a rule set says about the pages that it covers."""
+
+import hashlib
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+
+def _selector(text: str) -> str:
+    try:
+        if not text.isprintable():
+            raise SelectolaxError
+        LexborHTMLParser("").css(text)
+    except SelectolaxError:
+        raise ValueError(f"“{text[:80]}” is not a CSS selector") from None
+    return text
+
+
+Selector = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=500),
+    AfterValidator(_selector),
+    Field(examples=["article .body"]),
+]
+Selectors = Annotated[tuple[Selector, ...], Field(max_length=100)]
+
+
+class Step(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    action: Literal["click", "wait_for"]
+    selector: Selector
+
+
+class Rules(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    content: Selectors = Field((), description="Only these parts are kept and compared.")
+    drop: Selectors = Field((), description="Parts that are neither kept nor compared.")
+    ignore: Selectors = Field((), description="Parts that are kept, but not compared.")
+    images: Selectors = Field((), description="The images to store, or the parts that hold them.")
+    follow: Selectors = Field((), description="The only links that a crawl follows, or the parts that hold them.")
+    steps: Annotated[tuple[Step, ...], Field(max_length=20)] = Field((), description="Done in the browser first.")
+    order: Literal["exact", "any"] = Field(
+        "exact", description="With `any`, lines that only swap places are no change."
+    )
+
+    @cached_property
+    def key(self) -> str:
+        text = self.model_dump_json(exclude_defaults=True)
+        return "" if text == "{}" else hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+NO_RULES = Rules()
+
+
+def selected(tree: LexborHTMLParser, selectors: tuple[str, ...], tag: str = "") -> list[LexborNode]:
+    """In page order, each once. With `tag`, those elements of that name that are selected or lie inside one that is."""
+    if not selectors:
+        return []
+    any_of = f":is({', '.join(selectors)})"
+    return list({node.mem_id: node for node in tree.css(f"{tag}{any_of}, {any_of} {tag}" if tag else any_of)}.values())

@@ -1,0 +1,64 @@
+"""A preview is a small real run, into a collection that only its maker can look at and that is soon thrown away."""
+
+from dataclasses import dataclass
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.db.models.functions import Left
+from django.shortcuts import get_object_or_404
+
+from collections_app.models import Collection, Run, SourceKind
+from collections_app.runs.planning import RunPlan, start_run
+from harvester.celery import wake_workers
+from harvester.engine.options import Options
+from harvester.workflows import deletion
+from projects.access import require_analyst
+from projects.models import INCOMING, Project, User
+from projects.queries.saved import require_usable
+from projects.queries.seeds import SeedData
+from projects.workspaces import built_in_project
+
+MOST_PAGES = 50
+_EXCERPT_LENGTH = 1_500
+_KEPT_PER_USER = 3
+
+
+@dataclass
+class PreviewedPage:
+    url: str
+    result: str
+    detail: str
+    title: str | None
+    text: str | None
+
+
+def start_preview(user: User, project: Project, seed: SeedData) -> Run:
+    require_analyst(user, project)
+    require_usable(user, seed)
+    for older in Run.objects.filter(owner=user, source_kind=SourceKind.PREVIEW).order_by("-created_at")[
+        _KEPT_PER_USER - 1 :
+    ]:
+        deletion.discard(older.collection)
+    # What was unticked is shown too, so that it can be ticked again.
+    seed = seed | {"params": seed["params"] | {"skip": []}}
+    with transaction.atomic():
+        scratch = Collection.objects.create(project=built_in_project(INCOMING), name="Preview")
+        plan = RunPlan(
+            project.pk, scratch.pk, SourceKind.PREVIEW, uuid4(), "Preview", user, [seed], Options().model_dump()
+        )
+        plan.max_urls = MOST_PAGES
+        run = start_run(plan)
+        transaction.on_commit(wake_workers)
+    return run
+
+
+def find_preview(user: User, run_id: UUID) -> Run:
+    return get_object_or_404(Run, pk=run_id, owner=user, source_kind=SourceKind.PREVIEW)
+
+
+def previewed_pages(run: Run) -> list[PreviewedPage]:
+    lines = run.log.annotate(text=Left("document__text", _EXCERPT_LENGTH)).order_by("pk")
+    return [
+        PreviewedPage(*row)
+        for row in lines.values_list("url", "result", "detail", "document__title", "text")[: 4 * MOST_PAGES]
+    ]

@@ -1,0 +1,34 @@
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router, Schema, Status
+
+from projects.api.paging import Listing, Paging, listing
+from projects.engines import settings
+from projects.models import SearchEngine
+from projects.web import SignedInRequest
+
+router = Router(tags=["Search engines"])
+
+
+class EngineOut(Schema):
+    id: UUID
+    name: str
+    kind: str
+
+
+@router.get("/search_engines", response=Listing[EngineOut])
+def list_search_engines(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+    return listing(SearchEngine.objects.all(), query)
+
+
+@router.post("/search_engines", response={201: EngineOut})
+def add_search_engine(request: SignedInRequest, body: settings.EngineIn) -> Status[SearchEngine]:
+    return Status(201, settings.add_engine(request.user, body))
+
+
+@router.delete("/search_engines/{uuid:engine_id}", response={204: None})
+def remove_search_engine(request: SignedInRequest, engine_id: UUID) -> Status[None]:
+    settings.remove_engine(request.user, get_object_or_404(SearchEngine, pk=engine_id))
+    return Status(204, None)

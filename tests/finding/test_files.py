@@ -1,0 +1,129 @@
+import asyncio
+import os
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import asyncssh
+import botocore.session
+import pytest
+from moto.server import ThreadedMotoServer
+
+from tests.support.files import docx, pdf
+
+PASSWORD = "open sesame"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (folder := tmp_path / "served").mkdir()
+    for name in ("prices_1.csv", "prices_2 ü.csv", "notes.txt"):
+        (folder / name).write_text(f"item,price\n{name},10\n")
+        os.utime(folder / name, (1_700_000_000,) * 2)
+    return folder
+
+
+@pytest.fixture
+def http(folder):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield f"http://127.0.0.1:{server.server_port}/", None, lambda: None
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def sftp(folder):
+    class Server(asyncssh.SSHServer):
+        def password_auth_supported(self):
+            return True
+
+        def validate_password(self, username, password):
+            return (username, password) == ("me", PASSWORD)
+
+    async def listen():
+        keys, files = [asyncssh.generate_private_key("ssh-ed25519")], partial(asyncssh.SFTPServer, chroot=bytes(folder))
+        return await asyncssh.listen("127.0.0.1", 0, server_factory=Server, server_host_keys=keys, sftp_factory=files)
+
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    server = asyncio.run_coroutine_threadsafe(listen(), loop).result()
+    yield (
+        f"sftp://127.0.0.1:{server.get_port()}/",
+        {"kind": "sftp", "username": "me", "password": PASSWORD},
+        lambda: None,
+    )
+    loop.call_soon_threadsafe(server.close)
+    loop.call_soon_threadsafe(loop.stop)
+
+
+@pytest.fixture
+def s3(folder):
+    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
+    endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    client = botocore.session.Session().create_client(
+        "s3", "us-east-1", endpoint_url=endpoint, aws_access_key_id="me", aws_secret_access_key=PASSWORD
+    )
+    client.create_bucket(Bucket="data")
+
+    def upload():
+        for file in folder.iterdir():
+            client.put_object(Bucket="data", Key=f"in/{file.name}", Body=file.read_bytes())
+
+    upload()
+    yield "s3://data/in/", {"kind": "s3", "key_id": "me", "secret_key": PASSWORD, "endpoint": endpoint}, upload
+    server.stop()
+
+
+def files_job(person, url, login):
+    signed = {"login_id": person.api("POST", "/logins", login | {"site": url})["id"]} if login else {}
+    return person.source("files", url=url, pattern="prices_*.csv", **signed)
+
+
+@pytest.mark.parametrize("kind", ["http", "sftp", "s3"])
+def test_matching_files_are_kept_with_names_and_times(analyst, folder, request, kind):
+    url, login, upload = request.getfixturevalue(kind)
+    job = files_job(analyst, url, login)
+    run = job.run()
+    assert sorted(document["title"] for document in job.documents()) == ["prices_1.csv", "prices_2 ü.csv"]
+    assert all(line["modified_at"].startswith("20" if kind == "s3" else "2023-11-14") for line in run["log"])
+    (folder / "prices_1.csv").write_text("item,price\nbolts,11\n")
+    upload()
+    assert sorted(line["result"] for line in job.run()["log"]) == ["changed", "unchanged"]
+    assert "bolts" in job.texts()[-1] and PASSWORD not in str(run) + str(job.documents())
+
+
+def test_wrong_password_and_missing_folder_are_named(analyst, sftp):
+    url, login, _ = sftp
+    assert "did not accept the login" in files_job(analyst, url, login | {"password": "wrong"}).run()["message"]
+    assert "No such file" in files_job(analyst, f"{url}missing/", login).run()["message"]
+
+
+@pytest.mark.parametrize(
+    ("path", "media_type", "make"),
+    [
+        ("/a.pdf", "application/pdf", pdf),
+        ("/download", "application/octet-stream", pdf),
+        ("/a.docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document", docx),
+        ("/a.txt", "text/plain", str.encode),
+        ("/a.csv", "text/csv", lambda text: f"name;note\nx;{text}\n".encode()),
+        ("/a.json", "application/json", lambda text: f'{{"note": "{text}"}}'.encode()),
+        ("/a.xml", "application/xml", lambda text: f"<notes><note>{text}</note></notes>".encode()),
+    ],
+)
+def test_document_gives_searchable_text_and_is_kept(analyst, site, path, media_type, make):
+    body, headers = make("Copper costs 12 euros"), {"Content-Type": media_type}
+    job = analyst.job(site.serve(path, body, headers=headers))
+    assert [job.result(), job.result()] == ["new", "unchanged"] and "Copper costs 12 euros" in job.texts()[0]
+    (found,) = analyst.items(f"/projects/{job.project}/documents?q=copper")
+    assert analyst.request("GET", f"/documents/{found['id']}/source").getvalue() == body
+    site.serve(path, make("Copper costs 13 euros"), headers=headers)
+    assert job.result() == "changed"
+
+
+def test_other_file_is_compared_by_its_bytes(analyst, site):
+    headers = {"Content-Type": "application/octet-stream"}
+    job = analyst.job(site.serve("/a.bin", b"\x00\x01", headers=headers))
+    assert [job.result(), job.result()] == ["new", "unchanged"]
+    site.serve("/a.bin", b"\x00\x02", headers=headers)
+    assert job.result() == "changed"

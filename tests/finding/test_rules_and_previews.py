@@ -1,0 +1,100 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from tests.support.people import drain, seeds, values_of, words
+from tests.support.site import article
+
+
+def shop(price="12 euros", note="Open today", rows=("Bolts", "Nuts")):
+    items = "".join(f"<li>{row}</li>" for row in rows)
+    return article(f"Welcome to the shop.</p><p class=price>{price}</p><p class=note>{note}</p><ul>{items}</ul><p>")
+
+
+def add_rules(job, pattern="*", priority=0, **rules):
+    body = {"name": f"Rules {pattern}", "pattern": pattern, "priority": priority, "rules": rules}
+    return job.owner.api("POST", f"/projects/{job.project}/rule_sets", body)
+
+
+def test_highest_priority_among_the_matching_rule_sets_is_used(analyst, site):
+    job = analyst.job(site.serve("/shop", shop()), render="never")
+    add_rules(job, "*", 1, content=[".note"])
+    add_rules(job, "*/shop", 2, content=[".price", "ul"], drop=["li:last-child"])
+    add_rules(job, "*/other", 3, content=["ul"])
+    job.run()
+    assert job.texts()[0].replace("- ", "").split() == ["12", "euros", "Bolts"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "edit", "expected"),
+    [
+        ({"ignore": [".note"]}, {"note": "Closed for good"}, "unchanged"),
+        ({"ignore": [".note"]}, {"price": "13 euros"}, "changed"),
+        ({"order": "any"}, {"rows": ("Nuts", "Bolts")}, "unchanged"),
+        ({"order": "any"}, {"rows": ("Nuts", "Nails")}, "changed"),
+        ({"content": [".price"]}, {}, "unchanged"),
+        ({"content": [".price"]}, {"price": "13 euros"}, "changed"),
+    ],
+)
+def test_new_rules_alone_are_no_change_and_hide_no_real_one(analyst, site, rules, edit, expected):
+    job = analyst.job(site.serve("/shop", shop()), render="never")
+    job.run()
+    add_rules(job, **rules)
+    site.serve("/shop", shop(**edit))
+    assert job.result() == expected
+
+
+def test_steps_are_done_in_the_browser_first(analyst, site):
+    script = "setTimeout(() => this.outerHTML = '<p id=rest>The rest of the story.</p>', 200)"
+    job = analyst.job(site.serve("/", article(f'The start.</p><button onclick="{script}">More</button><p>')))
+    add_rules(job, steps=[{"action": "click", "selector": "button"}, {"action": "wait_for", "selector": "#rest"}])
+    job.run()
+    assert "The rest of the story." in job.texts()[0]
+
+
+def test_bad_selector_is_refused(analyst):
+    body = {"name": "Bad", "pattern": "*", "rules": {"drop": ["p >> ["]}}
+    response = analyst.request("POST", f"/projects/{analyst.project()}/rule_sets", body)
+    assert response.status_code == 422 and b"is not a CSS selector" in response.content
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_rule_sets_travel_as_json(analyst, encoding):
+    job, other = analyst.job(), analyst.project("Other")
+    made = add_rules(job, content=[".é"], order="any")
+    exported = analyst.browser.get(f"/projects/{job.project}/rules/export/").content
+    file = SimpleUploadedFile("rules.json", json.dumps(json.loads(exported), ensure_ascii=False).encode(encoding))
+    analyst.submit(f"/projects/{other}/rules/", "main form[enctype]", file=file, action="import")
+    assert [each["rules"] for each in analyst.items(f"/projects/{other}/rule_sets")] == [made["rules"]]
+
+
+def test_gold_standard_scores_a_rule_set_with_the_worst_page_first(analyst, site):
+    urls = site.serve("/a", shop("Bolts cost twelve euros a box")), site.serve("/b", shop(note="We are open all day"))
+    job = analyst.job(*urls, render="never", full_page=True)
+    job.run()
+    for document in job.documents():
+        blocks = analyst.api("GET", f"/documents/{document['id']}/gold")["blocks"]
+        right = [block["number"] for block in blocks if block["text"].startswith(("Bolts cost", "We are"))]
+        analyst.api("PUT", f"/documents/{document['id']}/gold", {"blocks": right})
+    score = analyst.api(
+        "GET", f"/collections/{job.collection}/gold?rule_set_id={add_rules(job, content=['.price'])['id']}"
+    )
+    assert [(page["url"], page["f1"]) for page in score["pages"]] == [(urls[1], 0), (urls[0], 1)]
+    assert score["mean"] == {"precision": 0.5, "recall": 0.5, "f1": 0.5}
+
+
+def test_preview_shows_what_would_be_kept_and_leaves_no_trace(analyst, site):
+    project = analyst.project()
+    seed = seeds(site.serve("/a", article("Text of A.")))[0]
+    started = analyst.api("POST", f"/projects/{project}/previews", {"seed": seed})
+    drain()
+    assert [page["text"] for page in analyst.api("GET", f"/previews/{started['id']}")["pages"]] == ["Text of A."]
+    lists = ("/runs", "/alerts", f"/projects/{project}/collections", f"/projects/{project}/documents")
+    assert [analyst.items(path) for path in lists] == [[]] * 4 and "Preview" not in words(analyst.open("/collections/"))
+
+
+def test_preview_keeps_an_uploaded_list(analyst, site):
+    form = values_of(analyst.open("/query/").select_one("main form"))
+    page = analyst.post("/query/preview/", **form, file=SimpleUploadedFile("list.txt", site.url("/a").encode()))
+    assert values_of(page.select_one("main form"))["urls"] == site.url("/a") and "None yet" in words(page)
