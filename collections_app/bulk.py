@@ -1,11 +1,13 @@
-"""Writing many rows at once. `bulk_create` spends several times longer in Python than the database does in SQL."""
+"""Many rows at once. `bulk_create` spends several times longer in Python than the database does in SQL."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
+ROWS_PER_READ = 200
 _MOST_PARAMETERS = 30_000
 _STORED_AS_THEY_ARE = (models.CharField, models.TextField, models.IntegerField, models.BooleanField)
 
@@ -46,6 +48,16 @@ def update(model: type[models.Model], column: str, values_by_pk: Mapping[Any, An
     with database.cursor() as cursor:
         rows = [(adapt_value(value), adapt_pk(pk)) for pk, value in values_by_pk.items()]
         cursor.executemany(f"UPDATE {table} SET {target} = %s WHERE id = %s", rows)
+
+
+def ids_of(rows: models.QuerySet) -> "array[int]":
+    return array("q", rows.order_by("pk").values_list("pk", flat=True).iterator())
+
+
+def in_chunks(rows: models.QuerySet, ids: "array[int]") -> Iterator[list[Any]]:
+    """No cursor stays open while a slow client reads."""
+    for start in range(0, len(ids), ROWS_PER_READ):
+        yield list(rows.filter(pk__in=list(ids[start : start + ROWS_PER_READ])).order_by("pk"))
 
 
 def _adapter(model: type[models.Model], column: str) -> Callable[[Any], Any] | None:

@@ -6,7 +6,7 @@ A batch of them goes into one pack file, so that a write costs one sync or uploa
 import hashlib
 import os
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from itertools import islice
@@ -73,10 +73,19 @@ class Pack:
 
 
 def read_blob(collection_id: uuid.UUID, sha256: str) -> bytes:
-    blob = Blob.objects.filter(collection=collection_id, sha256=sha256).first()
-    if blob is None:
-        raise DamagedBlob(f"The stored file {sha256} is missing.")
-    return unpack(frame_of(blob), sha256)
+    return reader_for(collection_id, [sha256])(sha256)
+
+
+def reader_for(collection_id: uuid.UUID, hashes: Iterable[str]) -> Callable[[str], bytes]:
+    """Looks them up together, and reads each when it is asked for."""
+    blobs = {blob.sha256: blob for blob in _find(collection_id, hashes)}
+
+    def read(sha256: str) -> bytes:
+        if sha256 not in blobs:
+            raise DamagedBlob(f"The stored file {sha256} is missing.")
+        return unpack(frame_of(blobs[sha256]), sha256)
+
+    return read
 
 
 def frame_of(blob: Blob) -> bytes:
@@ -95,6 +104,15 @@ def unpack(frame: bytes, sha256: str) -> bytes:
             if hashlib.sha256(content).hexdigest() == sha256:
                 return content
     raise DamagedBlob(f"The stored file {sha256} does not match its hash.")
+
+
+def overwrite(blobs: Iterable[Blob]) -> None:
+    """With zeros, so that the others in their packs stay where they are."""
+    for blob in blobs:
+        files, path = _locate(blob.collection_id, blob.pack)
+        with suppress(FileNotFoundError), files.open(path, "r+b") as file:
+            file.seek(blob.offset)
+            file.write(bytes(blob.length))
 
 
 def remove_files(collection_id: uuid.UUID) -> None:

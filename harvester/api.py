@@ -12,6 +12,7 @@ from ninja.operation import Operation
 
 import collections_app.documents.api
 import collections_app.documents.lists_api
+import collections_app.evidence.api
 import collections_app.rules.api
 import collections_app.runs.api
 import scheduling.alerts.api
@@ -74,6 +75,7 @@ for _module in (
     collections_app.documents.api,
     collections_app.documents.lists_api,
     collections_app.rules.api,
+    collections_app.evidence.api,
     logins,
     engines,
     scheduling.alerts.api,

@@ -41,6 +41,9 @@ FILTER_LISTS = Path(_setting("FILTER_LISTS", str(_PACKAGE / "engine" / "filter_l
 if not any(FILTER_LISTS.glob("*.txt*")):
     raise ImproperlyConfigured(f"HARVESTER_FILTER_LISTS must name a folder of .txt or .txt.gz lists: {FILTER_LISTS}")
 STORAGE_URL = _setting("STORAGE_URL", str(HOME / "files"))
+TIMESTAMP_URL = _setting("TIMESTAMP_URL")
+if TIMESTAMP_URL and not TIMESTAMP_URL.startswith(("http://", "https://")):
+    raise ImproperlyConfigured("HARVESTER_TIMESTAMP_URL must start with http:// or https://.")
 
 # Database and broker
 

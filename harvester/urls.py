@@ -4,6 +4,7 @@ from django.urls import path
 from collections_app import views as collections
 from collections_app.documents import lists
 from collections_app.documents import views as documents
+from collections_app.evidence import views as evidence
 from collections_app.rules import views as rules
 from collections_app.runs import views as runs
 from harvester.api import api
@@ -50,6 +51,11 @@ urlpatterns = [
     path("rule-sets/<uuid:rule_set_id>/delete/", rules.delete, name="rule-set-delete"),
     path(f"{_DOCUMENT}rules/", rules.editor_for_document, name="document-rules"),
     path(f"{_DOCUMENT}gold/", rules.mark, name="document-gold"),
+    path(f"{_COLLECTION}export/", evidence.export, name="collection-export"),
+    path(f"{_PROJECT}search/export/", evidence.export, name="search-export"),
+    path(f"{_COLLECTION}evidence/", evidence.evidence, name="evidence"),
+    path(f"{_COLLECTION}hold/", evidence.hold, name="collection-hold"),
+    path(f"{_DOCUMENT}delete-page/", evidence.delete_page, name="page-delete"),
     path(f"{_COLLECTION}gold/", rules.gold_standard, name="gold"),
     path(f"{_BATCH}queries/<int:number>/", batches.edit_query, name="batch-query"),
     path(_QUERY, queries.query_tab, name="query"),

@@ -6,6 +6,7 @@ import sys
 from celery.worker import state as worker_state
 
 from collections_app import heartbeats
+from collections_app.evidence.stamping import stamp_in_background
 from collections_app.harvesting import frontier, upkeep
 from collections_app.models import Heartbeat
 from harvester.celery import app, wake_workers
@@ -22,6 +23,7 @@ def tick() -> None:
     fire_due_triggers()
     upkeep.attend()
     settle_finished_runs()
+    stamp_in_background()
     quiet = heartbeats.silent_parts(heartbeats.BEAT_EVERY)
     if Heartbeat.Part.SCHEDULER in quiet:
         heartbeats.beat(Heartbeat.Part.SCHEDULER)

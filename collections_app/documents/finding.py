@@ -1,5 +1,6 @@
 """Picking documents out: by address, words, site, batch and date."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
@@ -12,12 +13,18 @@ from collections_app.models import Capture, Collection, Document, LogLine, Page
 from collections_app.models.documents import DocumentQuerySet
 from collections_app.search import Search
 from harvester.engine.urls import InvalidUrl, host_of, normalise_address, normalise_url
-from projects.models import User
+from projects.models import Project, User
 
 
 def find_document(user: User, document_id: UUID) -> Document:
     documents = Document.objects.visible_to(user).select_related("page", "collection__project")
     return get_object_or_404(documents, uuid=document_id)
+
+
+def collections_of(user: User, source: Collection | Project) -> QuerySet[Collection]:
+    return Collection.objects.visible_to(user).filter(
+        Q(project=source) if isinstance(source, Project) else Q(pk=source.pk)
+    )
 
 
 @dataclass
@@ -29,6 +36,7 @@ class Criteria:
     after: datetime | None = None
     before: datetime | None = None
     latest_only: bool = False
+    ids: Sequence[UUID] = ()
 
     def documents(self, collections: QuerySet[Collection]) -> DocumentQuerySet:
         documents = Document.objects.filter(collection__in=collections)
@@ -47,6 +55,8 @@ class Criteria:
             stored = Capture.objects.filter(collection__in=collections, source_id=self.source_id)
             met = LogLine.objects.filter(run__source_id=self.source_id, delivered=True)
             documents = documents.filter(Q(pk__in=stored.values("document")) | Q(pk__in=met.values("document")))
+        if self.ids:
+            documents = documents.filter(uuid__in=self.ids)
         if self.after:
             documents = documents.filter(harvested_at__gt=self.after)
         if self.before:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from collections_app.documents import feed, lists
 from collections_app.documents.api import DocumentSummary, summary
-from collections_app.documents.finding import Criteria, appearances
+from collections_app.documents.finding import Criteria, appearances, collections_of
 from collections_app.models import Capture, Collection, Page
 from collections_app.views import find_collection
 from projects.api.paging import DatedPaging, Listing, Paging, listing
@@ -81,11 +81,11 @@ class ChangeOut(BaseModel):
 
 
 def _of_collection(request: SignedInRequest, collection_id: UUID) -> QuerySet[Collection]:
-    return Collection.objects.filter(pk=find_collection(request, collection_id).pk)
+    return collections_of(request.user, find_collection(request, collection_id))
 
 
 def _of_project(request: SignedInRequest, project_id: UUID) -> QuerySet[Collection]:
-    return Collection.objects.visible_to(request.user).filter(project=find_project(request, project_id))
+    return collections_of(request.user, find_project(request, project_id))
 
 
 @router.get("/collections/{uuid:collection_id}/documents", response=Listing[FoundDocument])

@@ -15,7 +15,11 @@ from collections_app.documents.finding import find_document
 from collections_app.documents.reader import parts_of
 from collections_app.documents.sources import Evidence
 from collections_app.documents.timeline import timeline_of
-from collections_app.models import Collection, IgnoreRule
+from collections_app.evidence.entries import Entries
+from collections_app.models import Collection, Document, IgnoreRule
+from harvester.engine.compare.regions import Marked, changed_regions
+from projects.access import has_role
+from projects.models import MANAGING
 from projects.web import ROWS_PER_PAGE, SignedInRequest, redirect_back
 
 _EVENTS_BESIDE_A_DOCUMENT = 8
@@ -33,6 +37,8 @@ def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "parts": parts_of(blocks or [], evidence.first.final_url),
         "events": timeline_of(document.page)[:_EVENTS_BESIDE_A_DOCUMENT],
         "may_edit": may_write(request.user, document.collection),
+        "may_manage": has_role(request.user, document.collection.project, MANAGING),
+        "entry": next(iter(Entries(document.page.documents.filter(pk=document.pk)))) if view == "record" else None,
         "last_check": document.checks.order_by("pk").last(),
     }
     return render(request, "documents/document.html", context)
@@ -67,9 +73,20 @@ def diff_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "ignored": [row for row in diff.comparison.rows if row.ignored] if diff.older else [],
         "versions": versions[:_VERSIONS_TO_CHOOSE_FROM],
         "side_by_side": request.GET.get("layout") == "side",
+        "screenshots": _marked_screenshots(diff) if request.GET.get("layout") == "screenshots" else None,
         "may_ignore": may_write(request.user, document.collection),
     }
     return render(request, "documents/diff.html", context)
+
+
+def _marked_screenshots(diff: Diff) -> list[tuple[Document, Marked]]:
+    versions = [each for each in (diff.older, diff.newer) if each]
+    pictures = [
+        each.read(each.screenshot_capture.screenshot_sha256)
+        for each in map(Evidence, versions)
+        if each.screenshot_capture
+    ]
+    return list(zip(versions, changed_regions(*pictures), strict=True)) if len(pictures) == 2 else []
 
 
 @require_POST

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from collections_app.collections import may_write
+from collections_app.evidence.stamping import request_stamp_of
 from collections_app.models import Outcome, Result, Run, SourceKind, Status
 from collections_app.models.runs import HARVESTED, TROUBLED
 from harvester.engine.failures import Cause
@@ -71,3 +72,4 @@ def finish(run: Run, outcome: Outcome, message: str = "", cause: str = "") -> No
     run.save(update_fields=["status", "outcome", "finished_at", "cause", "message", "retry_at"])
     run.slices.all().delete()
     run.found.all().delete()
+    request_stamp_of(run.collection_id)

@@ -11,6 +11,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from collections_app import bulk, search
+from collections_app.evidence import chain
 from collections_app.harvesting.frozen import FrozenSettings
 from collections_app.harvesting.history import settings_key
 from collections_app.harvesting.judging import Finding
@@ -52,7 +53,7 @@ class Recording:
         self.pack.register()
         _update_pages(run, findings, timezone.now())
         _add_documents(run, [finding for finding in findings if finding.capture == Capture.Kind.VERSION])
-        bulk.insert(Capture, [self._captures[each.url] | _links(each) for each in findings if each.capture])
+        _add_captures(run, [(each, self._captures[each.url] | _links(each)) for each in findings if each.capture])
         _remember(run, [finding for finding in findings if finding.result in HARVESTED])
         write_log(run, findings + left_out)
         return {(finding.url, finding.lead) for finding in visited}
@@ -154,6 +155,16 @@ def _add_documents(run: Run, findings: list[Finding]) -> None:
     search.index(sorted((ids[row["page_id"]], str(row["title"]), str(row["text"])) for row in rows))
 
 
+def _add_captures(run: Run, captures: list[tuple[Finding, bulk.Row]]) -> None:
+    ids = dict(bulk.insert(Capture, [row for _, row in captures], returning=("page_id", "id")))
+    records = []
+    for finding, row in captures:
+        content = finding.sighting.content if finding.sighting and finding.capture == Capture.Kind.VERSION else None
+        title_and_text = (content.metadata.title, content.text) if content else None
+        records.append((ids[row["page_id"]], chain.record_from(row, finding.url, title_and_text)))
+    chain.extend(run.collection, records)
+
+
 def _remember(run: Run, findings: list[Finding]) -> None:
     # Saved with the document: a validator saved alone would hide this change behind a 304.
     rows, not_modified = [], []
@@ -220,4 +231,8 @@ def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> bulk
 
 def _links(finding: Finding) -> bulk.Row:
     is_gone = finding.capture == Capture.Kind.GONE
-    return {"page_id": finding.history.page_id, "document_id": None if is_gone else finding.history.document_id}
+    return {
+        "page_id": finding.history.page_id,
+        "version": finding.history.version,
+        "document_id": None if is_gone else finding.history.document_id,
+    }

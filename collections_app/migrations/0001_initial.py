@@ -60,6 +60,15 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
                 ("name", models.CharField(max_length=200)),
                 ("restricted", models.BooleanField(default=False)),
+                ("on_hold", models.BooleanField(default=False)),
+                ("chain_length", models.PositiveBigIntegerField(default=0)),
+                (
+                    "chain_head",
+                    models.CharField(
+                        default="0000000000000000000000000000000000000000000000000000000000000000", max_length=64
+                    ),
+                ),
+                ("stamp_due_at", models.DateTimeField(db_index=True, null=True)),
                 ("members", models.ManyToManyField(related_name="+", to=settings.AUTH_USER_MODEL)),
                 (
                     "project",
@@ -172,6 +181,7 @@ class Migration(migrations.Migration):
             name="Capture",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("version", models.PositiveIntegerField()),
                 (
                     "kind",
                     models.CharField(
@@ -488,6 +498,38 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [models.UniqueConstraint(fields=("user", "project"), name="one_look_per_project")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Link",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveBigIntegerField()),
+                ("record_sha256", models.CharField(max_length=64)),
+                ("sha256", models.CharField(max_length=64)),
+                ("deletion", models.JSONField(null=True)),
+                ("stamp", models.TextField()),
+                (
+                    "capture",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="link",
+                        to="collections_app.capture",
+                    ),
+                ),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links",
+                        to="collections_app.collection",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("collection", "number"), name="one_link_per_number")],
             },
         ),
         migrations.AddConstraint(

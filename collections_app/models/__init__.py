@@ -1,3 +1,4 @@
+from collections_app.models.chain import Link
 from collections_app.models.collections import Collection
 from collections_app.models.documents import Blob, Capture, Document, GoldPage, IgnoreRule, LastLook, Page, Seen
 from collections_app.models.runs import LogLine, Outcome, Result, Run, SourceKind, Status
@@ -15,6 +16,7 @@ __all__ = [
     "IgnoreRule",
     "LastLook",
     "Lease",
+    "Link",
     "LogLine",
     "Outcome",
     "Page",

@@ -4,7 +4,8 @@ from django.db import models
 from django.db.models import OuterRef, Q
 from django.urls import reverse
 
-from projects.models import HARVESTING, NAME_LENGTH, READING, Project, Record, Role, User
+from harvester.engine.evidence.hashes import FIRST_LINK
+from projects.models import BACKSTAGE, HARVESTING, NAME_LENGTH, READING, Project, Record, Role, User
 
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
@@ -21,6 +22,10 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
             return self.filter(project__in=Project.objects.visible_to(user))
         return self.filter(pk__in=Collection.objects.granted_to(user, roles)) if user.is_active else self.none()
 
+    def on_stage(self) -> Self:
+        """Not previews, nor those that are half imported or half deleted."""
+        return self.exclude(project__built_in__in=BACKSTAGE)
+
     def writable_by(self, user: User) -> Self:
         return self.visible_to(user, HARVESTING)
 
@@ -30,6 +35,11 @@ class Collection(Record):
     name = models.CharField(max_length=NAME_LENGTH)
     restricted = models.BooleanField(default=False)
     members = models.ManyToManyField(User, related_name="+")
+    on_hold = models.BooleanField(default=False)
+    # Kept here as well, so that a chain that has lost its end is noticed.
+    chain_length = models.PositiveBigIntegerField(default=0)
+    chain_head = models.CharField(max_length=64, default=FIRST_LINK)
+    stamp_due_at = models.DateTimeField(null=True, db_index=True)
 
     objects = CollectionQuerySet.as_manager()
 

@@ -83,6 +83,8 @@ class Capture(models.Model):
     page = models.ForeignKey(Page, models.CASCADE, related_name="captures")
     # None for the answer that showed the page to be gone.
     document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="captures")
+    # The page's latest version at the time.
+    version = models.PositiveIntegerField()
     kind = models.CharField(max_length=10, choices=Kind.choices)
     fetched_at = models.DateTimeField()
 

@@ -15,7 +15,7 @@ from collections_app.harvesting import frontier
 from collections_app.harvesting.frozen import FrozenSettings
 from collections_app.harvesting.leads import PAGE, Group, Lead
 from collections_app.harvesting.spreading import address_key
-from collections_app.models import Found, Run, SourceKind, Status
+from collections_app.models import Collection, Found, Run, SourceKind, Status
 from harvester.engine.url_lists import MAX_URLS
 from harvester.engine.urls import host_of
 from projects.models import Project, RuleSet, User
@@ -51,8 +51,11 @@ def start_runs(plans: Sequence[RunPlan]) -> None:
     """The caller has checked that each owner may write to the collection, and wakes the workers afterwards."""
     now, of_project = timezone.now(), _project_settings({plan.project_id for plan in plans})
     rows, groups, found = [], list[Group](), dict[tuple[UUID, int], int]()
+    held = set(Collection.objects.filter(on_hold=True).values_list("pk", flat=True))
     for plan in plans:
         stored = _settings(plan) | of_project[plan.project_id]
+        if plan.collection_id in held:
+            stored["options"] = plan.options | {"screenshots": True}
         settings = FrozenSettings(stored, None)
         starts = _starts(plan, settings)
         groups += starts

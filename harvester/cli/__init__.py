@@ -2,7 +2,7 @@
 
 import click
 
-from harvester.cli import harvesting, people, projects, serving
+from harvester.cli import evidence, harvesting, people, projects, serving
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -20,6 +20,8 @@ for _command in (
     people.user,
     people.token,
     harvesting.harvest,
+    evidence.export,
+    evidence.verify,
     projects.export_project,
     projects.import_project,
 ):

@@ -47,6 +47,7 @@ def harvest(urls: tuple[str, ...], file: BinaryIO | None, collection: str, as_js
     if not 0 < len(name) <= 200:
         raise click.BadParameter("must have 1 to 200 characters.", param_hint="--collection")
     with opened_store():
+        from collections_app.evidence.stamping import stamp_due
         from collections_app.models import Outcome
         from collections_app.runs.control import run_from_command_line
         from collections_app.runs.schemas import RunOut
@@ -55,6 +56,7 @@ def harvest(urls: tuple[str, ...], file: BinaryIO | None, collection: str, as_js
         chosen = Options(**{option: options.pop(option) for option in Options.model_fields})
         run = run_from_command_line(name, _seeds(addresses, options), chosen)
         _work_through(run)
+        stamp_due()
         click.echo(RunOut.of(run).model_dump_json() if as_json else _report(run))
     sys.exit({Outcome.FAILED.value: 1, Outcome.STOPPED.value: 130}.get(run.outcome or "", 0))
 

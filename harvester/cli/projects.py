@@ -2,7 +2,7 @@ from typing import BinaryIO
 
 import click
 
-from harvester.cli.store import opened_store
+from harvester.cli.store import named, opened_store
 
 
 @click.command("export-project")
@@ -14,17 +14,8 @@ def export_project(project: str, file: BinaryIO) -> None:
         from harvester.workflows.archive import exporting
         from projects.models import BACKSTAGE, Project
 
-        found = [
-            each for each in Project.objects.exclude(built_in__in=BACKSTAGE) if project in (each.name, str(each.pk))
-        ]
-        if len(found) != 1:
-            ids = ", ".join(str(each.pk) for each in found)
-            raise click.ClickException(
-                f"Several projects are named “{project}”. Give one's id: {ids}."
-                if found
-                else f"There is no project “{project}”."
-            )
-        file.writelines(exporting.export_project(None, found[0]))
+        found = named(Project.objects.exclude(built_in__in=BACKSTAGE), project, "project")
+        file.writelines(exporting.export_project(None, found))
 
 
 @click.command("import-project")

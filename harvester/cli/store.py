@@ -1,8 +1,9 @@
 """Opens the store for a command."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import click
 from filelock import FileLock
@@ -29,6 +30,16 @@ def opened_store(*, migrate: bool = True) -> Iterator[None]:
         raise click.ClickException(str(error)) from None
     except OperationalError as error:
         raise click.ClickException(f"The database cannot be used: {error}") from None
+
+
+def named(candidates: Iterable[Any], name_or_id: str, what: str) -> Any:
+    found = [each for each in candidates if name_or_id in (each.name, str(each.pk))]
+    if not found:
+        raise click.ClickException(f"There is no {what} “{name_or_id}”.")
+    if len(found) > 1:
+        ids = ", ".join(str(each.pk) for each in found)
+        raise click.ClickException(f"Several {what}s are named “{name_or_id}”. Give one's id: {ids}.")
+    return found[0]
 
 
 def _migrate() -> None:

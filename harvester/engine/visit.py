@@ -215,6 +215,8 @@ class Visitor:
                 sighting.rendered_as_before = (await self.browser.render(errand.session, response, as_before)).html
         if sighting.text_from_browser or options.screenshots:
             sighting.rendered, sighting.screenshot = rendering.html, rendering.screenshot
+        if rendering.hid_dialog:
+            sighting.notes.append("A cookie dialog was hidden for the screenshot, and not answered.")
         if rendering.screenshot_is_cut:
             sighting.notes.append(f"The screenshot is cut: it holds at most {MAX_SCREENSHOT_HEIGHT:,} px of height.")
         if sighting.text_from_browser or (content.wall and plain.wall):

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from collections_app import search, storage
+from collections_app.evidence.keeping import lock_unless_held
 from collections_app.models import Blob, Collection, Document, LogLine, Run
 from collections_app.runs.control import stop_because
 from projects import audit
@@ -26,6 +27,7 @@ _ROWS_PER_TRANSACTION = 500
 def delete_collection(user: User, collection: Collection) -> None:
     require_manager(user, collection.project)
     with transaction.atomic():
+        lock_unless_held(Collection.objects.filter(pk=collection.pk))
         audit.record(user, "collection.deleted", collection)
         _withdraw(collection)
         for batch in filter(None, map(lock, collection.batches.order_by("pk").values_list("pk", flat=True))):
@@ -46,7 +48,7 @@ def delete_project(user: User, project: Project) -> None:
     require_manager(user, project)
     with transaction.atomic():
         audit.record(user, "project.deleted", project)
-        for collection in project.collections.order_by("pk"):
+        for collection in lock_unless_held(project.collections.all()):
             _withdraw(collection)
         project.delete()
     sweep()
@@ -66,6 +68,7 @@ def sweep() -> None:
 
 def purge(collection: Collection) -> None:
     _delete_in_steps(LogLine.objects.filter(run__collection=collection))
+    _delete_in_steps(collection.links.all())
     while page_ids := list(collection.pages.values_list("pk", flat=True)[:_ROWS_PER_TRANSACTION]):
         with transaction.atomic():
             search.forget(Document.objects.filter(page__in=page_ids))

@@ -10,7 +10,6 @@ from django.test import Client
 from django.urls import get_resolver, resolve
 from PIL import Image
 
-from collections_app.models import Capture
 from harvester.api import api
 from scheduling.models import BatchQuery
 from tests.support.people import Person, seeds
@@ -95,6 +94,11 @@ PAGES = {
     "GET /documents/{document}/rules/": ANALYSTS,
     "GET POST /documents/{document}/gold/": ANALYSTS,
     "GET /collections/{collection}/gold/": VIEWERS,
+    "GET /collections/{collection}/export/": VIEWERS,
+    "GET /projects/{project}/search/export/": VIEWERS,
+    "GET POST /collections/{collection}/evidence/": VIEWERS,
+    "POST /collections/{collection}/hold/": MANAGERS,
+    "GET POST /documents/{document}/delete-page/": MANAGERS,
     "GET /owners/": ADMINS,
     "GET POST /users/": ADMINS,
     **{f"POST /users/{{user}}/{step}/": ADMINS for step in ("invite", "status")},
@@ -156,6 +160,10 @@ API = {
     "GET /documents/{document}/gold": VIEWERS,
     "PUT /documents/{document}/gold": (ANALYSTS, {"blocks": [0]}),
     "GET /collections/{collection}/gold": VIEWERS,
+    **{f"GET /collections/{{collection}}/{part}": VIEWERS for part in ("export", "verify")},
+    "GET /projects/{project}/documents/export": VIEWERS,
+    "GET /documents/{document}/evidence": VIEWERS,
+    "DELETE /documents/{document}/page": ("in -- no no 409 409", {}),  # A run is at work.
     "PATCH /me": (USERS, {"timezone": "UTC"}),
     "POST /tokens": (USERS, NAME),
     "DELETE /tokens/{token}": ONLY_THE_MANAGER,
@@ -187,10 +195,13 @@ def world(db, site, join, admin, settings, tmp_path):
     site.serve("/a.png", picture.getvalue(), headers={"Content-Type": "image/png"})
     url = site.serve("/secret", article("Secret text.<img src=a.png>", title="Secret title"))
     job = manager.job(
-        url, name="Secret batch", collection=manager.collection("Secret collection", project), all_images=True
+        url,
+        name="Secret batch",
+        collection=manager.collection("Secret collection", project),
+        all_images=True,
+        screenshots=True,
     )
     run = job.run()
-    Capture.objects.update(screenshot_sha256=job.documents()[0]["images"][0]["sha256"])
     people["viewer"].api("PUT", f"{job.path}/watch")
     for owner in ("analyst", "manager"):  # Each is told, and so is the watcher.
         admin.api("PUT", f"{job.path}/owner", {"username": owner})
@@ -299,7 +310,7 @@ def test_nothing_of_a_hidden_project_or_collection_shows_anywhere(world, hidden)
     ]
     for method, path, _, body in [*rows(), *more]:
         response = attempt(analyst, method, path, body, ids)
-        assert not re.search(rb"secret(?![_ ](access )?key)", response.content.lower()), path
+        assert not re.search(rb"secret(?![_ ](access )?key)", response.getvalue().lower()), path
         if (
             re.search(r"{(collection|job|run|active_run|trigger|document|rule)}/", f"{path}/")
             and "?" not in path

@@ -25,8 +25,8 @@ VIEWPORT_WIDTH, VIEWPORT_HEIGHT = 1280, 800
 MAX_SCREENSHOT_HEIGHT = 30_000
 SETTLE_SECONDS = 15
 
-WATCH, _SNAPSHOT, _REVEAL = (
-    (Path(__file__).parent / f"{name}.js").read_text("utf-8") for name in ("watch", "snapshot", "reveal")
+WATCH, _SNAPSHOT, _REVEAL, _HIDE_DIALOGS = (
+    (Path(__file__).parent / f"{name}.js").read_text("utf-8") for name in ("watch", "snapshot", "reveal", "dialogs")
 )
 _HIDE = """(selectors) => {
   const sheet = new CSSStyleSheet();
@@ -53,6 +53,7 @@ class Rendering:
     missing: list[str]
     screenshot: bytes | None = None
     screenshot_is_cut: bool = False
+    hid_dialog: bool = False
 
 
 class Tab:
@@ -147,6 +148,7 @@ class Tab:
                     is_first_round = False
 
     async def _photograph(self, rendering: Rendering, ads: AdBlocker | None) -> None:
+        rendering.hid_dialog = await self._page.evaluate(_HIDE_DIALOGS)
         if ads and (selectors := ads.hiding_selectors(rendering.html, rendering.url)):
             await self._page.evaluate(_HIDE, selectors)
         size = (await self._cdp.send("Page.getLayoutMetrics"))["cssContentSize"]

@@ -6,6 +6,7 @@ from ninja import Query, Router, Schema, Status
 from pydantic import Field, StrictBool
 
 from collections_app import collections
+from collections_app.evidence.keeping import set_hold
 from collections_app.models import Collection
 from collections_app.views import find_collection
 from harvester.workflows import deletion, membership
@@ -23,6 +24,7 @@ router = Router(tags=["Collections"])
 
 class CollectionIn(NameIn):
     restricted: StrictBool = False
+    on_hold: StrictBool = False
     members: list[Name] = []
 
 
@@ -31,6 +33,7 @@ class CollectionOut(Schema):
     project_id: UUID
     name: str
     restricted: bool
+    on_hold: bool
     members: list[str] = Field(description="Who may see it besides the managers, while it is restricted.")
     created_at: datetime
 
@@ -57,15 +60,18 @@ def get_collection(request: SignedInRequest, collection_id: UUID) -> Collection:
 
 @router.patch("/collections/{uuid:collection_id}", response=CollectionOut)
 def patch_collection(request: SignedInRequest, collection_id: UUID, body: MergePatch) -> Collection:
-    """Takes `name`, `restricted` and `members`."""
+    """Takes `name`, `restricted`, `members` and `on_hold`."""
     collection = find_collection(request, collection_id)
     require_manager(request.user, collection.project)
     names = CollectionOut.resolve_members(collection)
-    wanted = body.applied_to(CollectionIn(name=collection.name, restricted=collection.restricted, members=names))
+    wanted = body.applied_to(
+        CollectionIn(name=collection.name, restricted=collection.restricted, members=names, on_hold=collection.on_hold)
+    )
     members = User.objects.in_bulk(wanted.members, field_name="username")
     if unknown := set(wanted.members) - members.keys():
         raise Invalid("members", f"{min(unknown)} is not a member of “{collection.project}”.")
     membership.change_collection(request.user, collection, wanted.name, wanted.restricted, members.values())
+    set_hold(request.user, collection, wanted.on_hold)
     return collection
 
 

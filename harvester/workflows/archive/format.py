@@ -32,6 +32,7 @@ OptionalHash = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{64})?$")]
 
 class CollectionParts(NamedTuple):
     captures: str
+    chain: str
     ignore_rules: str
     file_list: str
     # One Zstandard frame for each entry of the list, in its order.
@@ -39,7 +40,7 @@ class CollectionParts(NamedTuple):
 
 
 def parts_of_collection(number: int) -> CollectionParts:
-    names = ("captures.jsonl", "ignore_rules.jsonl", "files.jsonl", "files.zst")
+    names = ("captures.jsonl", "chain.jsonl", "ignore_rules.jsonl", "files.jsonl", "files.zst")
     return CollectionParts(*(f"collections/{number}/{name}" for name in names))
 
 
@@ -74,6 +75,24 @@ class ChangeRecord(Strict):
     edits: int | None = optional()
     excerpt: list[list[tuple[Literal["equal", "removed", "added"], Text]]] | None = optional()
     digests: tuple[Text, Text] | None = optional()
+
+
+class DeletionRecord(Strict):
+    kind: Literal["deletion"]
+    records: list[int]
+    by: Text
+    at: Text
+
+
+class LinkRecord(Strict):
+    """Those that have a capture are in the order of the captures."""
+
+    number: int = Field(ge=1, le=2**62)
+    record_sha256: Hash
+    sha256: Hash
+    deletion: DeletionRecord | None
+    stamp: str = Field(pattern=r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$")
+    has_capture: bool
 
 
 class IgnoreRuleRecord(Strict):

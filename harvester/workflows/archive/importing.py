@@ -8,15 +8,17 @@ from uuid import uuid4
 from django.db import transaction
 
 from collections_app import bulk, search
-from collections_app.models import Capture, Collection, Document, GoldPage, Page
+from collections_app.evidence.verifying import problems_in
+from collections_app.models import Capture, Collection, Document, GoldPage, Link, Page
 from collections_app.storage import Pack
 from harvester.engine.urls import host_of
 from harvester.workflows import deletion
 from harvester.workflows.archive.exporting import archive_of
-from harvester.workflows.archive.format import CaptureRecord
+from harvester.workflows.archive.format import CaptureRecord, LinkRecord
 from harvester.workflows.archive.reading import Archive
 from projects import audit
 from projects.access import require_manager
+from projects.errors import Invalid
 from projects.models import INCOMING, Project, User
 from projects.queries.seeds import without_login
 from projects.workspaces import built_in_project, create_project
@@ -44,6 +46,7 @@ def import_project(user: User, file: IO[bytes], name: str = "") -> Project:
             _add_files(staged[-1], archive.files(number))
             for records in _batches(archive.captures(number), lambda r: len(r.document.text) if r.document else 0):
                 _add_captures(staged[-1], records)
+            _add_chain(staged[-1], archive.links(number))
             for rule in archive.ignore_rules(number):
                 for page in staged[-1].pages.filter(url=rule.url):
                     page.ignore_rules.create(**rule.model_dump(exclude={"url"}))
@@ -96,13 +99,30 @@ def _add_captures(collection: Collection, records: list[CaptureRecord]) -> None:
     rows = [
         record.capture.model_dump()
         | {"rules": record.capture.rules.model_dump(mode="json", exclude_defaults=True)}
-        | {"kind": record.capture.kind.value, "collection_id": collection.pk, "page_id": place[0]}
+        | {"kind": record.capture.kind.value, "collection_id": collection.pk, "page_id": place[0], "version": place[1]}
         | {"document_id": None if record.capture.kind == Capture.Kind.GONE else document_ids[place]}
         for record, place in zip(records, places, strict=True)
     ]
     bulk.insert(Capture, rows)
     marked = ((document_ids[place], record.gold) for record, place in zip(records, places, strict=True) if record.gold)
     GoldPage.objects.bulk_create((GoldPage(document_id=pk, lines=lines) for pk, lines in marked), ignore_conflicts=True)
+
+
+def _add_chain(collection: Collection, links: Iterable[LinkRecord]) -> None:
+    """As it was, and not made anew: that would vouch for whatever the archive holds."""
+    captures = iter(bulk.ids_of(collection.captures.all()))
+    for batch in _batches(links, lambda link: len(link.stamp)):
+        rows = []
+        for link in batch:
+            if link.number <= collection.chain_length:
+                raise Invalid("file", f"The archive's chain is out of order at record {link.number}.")
+            collection.chain_length, collection.chain_head = link.number, link.sha256
+            place = {"collection_id": collection.pk, "capture_id": next(captures, None) if link.has_capture else None}
+            rows.append(link.model_dump(exclude={"has_capture"}) | place)
+        bulk.insert(Link, rows)
+    collection.save(update_fields=["chain_length", "chain_head"])
+    if problem := next(problems_in(collection), None):
+        raise Invalid("file", f"The archive does not match its evidence chain. {problem}")
 
 
 def _add_documents(collection: Collection, records: list[CaptureRecord], places: list[tuple[int, int]]) -> None:

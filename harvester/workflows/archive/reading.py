@@ -54,6 +54,9 @@ class Archive:
     def captures(self, number: int) -> Iterator[archive.CaptureRecord]:
         return self._records(archive.parts_of_collection(number).captures, archive.CaptureRecord)
 
+    def links(self, number: int) -> Iterator[archive.LinkRecord]:
+        return self._records(archive.parts_of_collection(number).chain, archive.LinkRecord)
+
     def ignore_rules(self, number: int) -> Iterator[archive.IgnoreRuleRecord]:
         return self._records(archive.parts_of_collection(number).ignore_rules, archive.IgnoreRuleRecord)
 

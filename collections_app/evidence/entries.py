@@ -1,0 +1,77 @@
+"""Documents with their records, as exports and reports give them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db.models import Max, QuerySet
+
+from collections_app import bulk
+from collections_app.evidence.chain import in_utc, record_of
+from collections_app.models import Capture, Document, Link, LogLine
+from collections_app.storage import DamagedBlob
+from harvester.engine.evidence.hashes import FIRST_LINK, Record
+
+
+class Entries:
+    """Of the documents that there are now, whatever is harvested while they are read."""
+
+    def __init__(self, documents: QuerySet[Document]) -> None:
+        self._ids = bulk.ids_of(documents)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __iter__(self) -> Iterator[Record]:
+        return (entry for chunk in self.chunks() for entry in chunk)
+
+    def chunks(self) -> Iterator[list[Record]]:
+        position = 0
+        for documents in bulk.in_chunks(Document.objects.select_related("page"), self._ids):
+            captures = _captures_of(documents)
+            checks = LogLine.objects.filter(document__in=documents).values_list("document").annotate(Max("at"))
+            confirmed = {pk: in_utc(at) for pk, at in checks.order_by()}
+            yield [
+                {"position": n, "of": len(self)} | _entry(each, captures[each.pk], confirmed.get(each.pk, ""))
+                for n, each in enumerate(documents, position + 1)
+            ]
+            position += len(documents)
+
+
+def _entry(document: Document, captures: list[Record], confirmed: str) -> Record:
+    if not captures:
+        raise DamagedBlob(f"{document.page.url}, version {document.version}, has no record in the chain.")
+    records = [capture["record"] for capture in captures]
+    return {
+        "id": str(document.uuid),
+        "collection_id": str(document.collection_id),
+        "url": document.page.url,
+        **{name: getattr(document, name) for name in ("version", "title", "author", "published_on", "language")},
+        "first_seen": records[0]["fetched_at"],
+        "last_confirmed": max(
+            confirmed, *(each["fetched_at"] for each in records if each["kind"] != Capture.Kind.GONE)
+        ),
+        "gone_at": records[-1]["fetched_at"] if records[-1]["kind"] == Capture.Kind.GONE else None,
+        "text": document.text,
+        "captures": captures,
+    }
+
+
+def _captures_of(documents: list[Document]) -> defaultdict[int, list[Record]]:
+    """The capture of a page's disappearance goes with the version that disappeared."""
+    by_place = {(each.page_id, each.version): each for each in documents}
+    pages, versions = zip(*by_place, strict=True) if by_place else ((), ())
+    links = Link.objects.filter(capture__page__in=set(pages), capture__version__in=set(versions))
+    links_here = list(links.select_related("capture").order_by("number"))
+    before = Link.objects.filter(
+        collection__in={each.collection_id for each in documents}, number__in=[link.number - 1 for link in links_here]
+    )
+    previous = {
+        (owner, number + 1): sha256 for owner, number, sha256 in before.values_list("collection", "number", "sha256")
+    }
+    found = defaultdict(list)
+    for link in links_here:
+        if (capture := link.capture) and (document := by_place.get((capture.page_id, capture.version))):
+            capture.page, capture.document = document.page, document
+            place = {"number": link.number, "previous": previous.get((link.collection_id, link.number), FIRST_LINK)}
+            found[document.pk].append(place | {"sha256": link.sha256, "record": record_of(capture)})
+    return found

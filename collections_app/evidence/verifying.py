@@ -1,0 +1,35 @@
+"""Checks a collection's captures, texts and files against its chain."""
+
+import base64
+from collections.abc import Iterator
+
+from collections_app.evidence.chain import links_of, record_of
+from collections_app.models import Collection
+from collections_app.storage import DamagedBlob, reader_for
+from harvester.engine.evidence.hashes import ChainCheck, files_of, name_of, record_hash
+from harvester.engine.evidence.timestamps import stamp_problems
+
+
+def problems_in(collection: Collection) -> Iterator[str]:
+    chain = ChainCheck()
+    for links in links_of(collection, "capture__page", "capture__document"):
+        records = {link.number: record_of(link.capture) for link in links if link.capture}
+        read = reader_for(collection.pk, (sha256 for record in records.values() for _, sha256 in files_of(record)))
+        for link in links:
+            record = records.get(link.number)
+            yield from chain.add(link.number, link.record_sha256, link.sha256, link.deletion, record is not None)
+            if link.stamp:
+                yield from stamp_problems(link.number, base64.b64decode(link.stamp), link.sha256)
+            if record is None:
+                continue
+            if record_hash(record) != link.record_sha256:
+                yield f"{name_of(link.number, record)}: its text or its details were changed."
+            for what, sha256 in files_of(record):
+                try:
+                    read(sha256)
+                except DamagedBlob:
+                    yield f"{name_of(link.number, record)}: its {what} is changed or missing."
+    yield from chain.end(collection.chain_length, collection.chain_head)
+    for unchained in (collection.captures.filter(link=None), collection.documents.filter(captures=None)):
+        for url, version in unchained.values_list("page__url", "version"):
+            yield f"{url}, version {version}, has no record in the chain."

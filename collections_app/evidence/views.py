@@ -1,0 +1,86 @@
+"""Exports, reports, a collection's chain, and deleting a page."""
+
+from itertools import islice
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.views.decorators.http import require_POST
+
+from collections_app.documents.finding import collections_of, find_document
+from collections_app.documents.forms import SearchForm
+from collections_app.evidence import exports, keeping
+from collections_app.evidence.entries import Entries
+from collections_app.evidence.verifying import problems_in
+from collections_app.models import Collection, Document
+from collections_app.views import find_collection
+from projects.access import has_role, require_manager
+from projects.errors import Invalid
+from projects.models import MANAGING, Project
+from projects.web import SignedInRequest, find_project, search_term
+
+MOST_IN_A_REPORT, MOST_PROBLEMS = 200, 100
+
+
+def download(
+    request: SignedInRequest, source: Collection | Project, documents: QuerySet[Document], kind: str
+) -> StreamingHttpResponse:
+    name = content_disposition_header(True, f"{slugify(source.name) or 'documents'}.{kind}") or ""
+    stream = exports.export(request.user, source, documents, kind)
+    return StreamingHttpResponse(stream, content_type=exports.MEDIA_TYPES[kind], headers={"Content-Disposition": name})
+
+
+def export(request: SignedInRequest, collection_id: UUID | None = None, project_id: Any = None) -> HttpResponseBase:
+    """The ticked documents, or else all that the search finds."""
+    source = find_collection(request, collection_id) if collection_id else find_project(request, project_id)
+    collections, kind = collections_of(request.user, source), request.GET.get("format", "jsonl")
+    criteria = SearchForm(collections, request.GET).criteria(search_term(request))
+    try:
+        criteria.ids = [UUID(each) for each in request.GET.getlist("id")]
+    except ValueError:
+        raise Invalid("id", "This is no document's id.") from None
+    documents = criteria.documents(collections)
+    if kind in exports.MEDIA_TYPES:
+        return download(request, source, documents, kind)
+    if len(entries := Entries(documents)) > MOST_IN_A_REPORT:
+        raise Invalid("id", f"A report holds at most {MOST_IN_A_REPORT} documents. Tick some, or narrow the search.")
+    photographed = documents.filter(captures__screenshot_sha256__gt="").values_list("uuid", flat=True)
+    context = {"source": source, "entries": list(entries), "photographed": set(map(str, photographed))}
+    return render(request, "evidence/report.html", context)
+
+
+def first_problems(collection: Collection) -> list[str]:
+    return list(islice(problems_in(collection), MOST_PROBLEMS))
+
+
+def evidence(request: SignedInRequest, collection_id: UUID) -> HttpResponse:
+    collection = find_collection(request, collection_id)
+    context = {
+        "collection": collection,
+        "may_manage": has_role(request.user, collection.project, MANAGING),
+        "stamped": collection.links.exclude(stamp="").order_by("number").last(),
+        "deletions": collection.links.filter(deletion__isnull=False).order_by("-number")[:MOST_PROBLEMS],
+        "problems": first_problems(collection) if request.method == "POST" else None,
+    }
+    return render(request, "evidence/chain.html", context)
+
+
+@require_POST
+def hold(request: SignedInRequest, collection_id: UUID) -> HttpResponse:
+    keeping.set_hold(request.user, find_collection(request, collection_id), request.POST.get("hold") != "off")
+    return redirect("evidence", collection_id)
+
+
+def delete_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    document = find_document(request.user, document_id)
+    require_manager(request.user, document.collection.project)
+    if request.method != "POST":
+        return render(request, "evidence/delete_page.html", {"document": document})
+    keeping.delete_page(request.user, document.page)
+    messages.success(request, f"{document.page.url} is deleted.")
+    return redirect(document.collection)

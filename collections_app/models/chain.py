@@ -1,0 +1,21 @@
+from django.db import models
+
+from collections_app.models.collections import Collection
+from collections_app.models.documents import Capture
+
+
+class Link(models.Model):
+    """One record in a collection's hash chain: a capture, or a deletion. It outlives its capture."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="links", db_index=False)
+    number = models.PositiveBigIntegerField()
+    record_sha256 = models.CharField(max_length=64)
+    sha256 = models.CharField(max_length=64)
+    capture = models.OneToOneField(Capture, models.SET_NULL, null=True, related_name="link")
+    # Who deleted which records, and when.
+    deletion = models.JSONField(null=True)
+    # A time-stamping authority's reply, in Base64.
+    stamp = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "number"], name="one_link_per_number")]

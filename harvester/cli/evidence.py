@@ -1,0 +1,57 @@
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from harvester.cli.store import named, opened_store
+
+
+@click.command()
+@click.argument("collection")
+@click.option("--format", "kind", type=click.Choice(["jsonl", "csv", "wacz"], case_sensitive=False), default="jsonl")
+@click.option(
+    "--output", type=click.File("wb", lazy=True, atomic=True), default="-", help="By default, standard output."
+)
+@click.option("--search", default="", metavar="WORDS", help="Only the documents that hold these.")
+def export(collection: str, kind: str, output: BinaryIO, search: str) -> None:
+    """Write the documents of a collection, given by name or id, with their evidence."""
+    with opened_store():
+        from collections_app.documents.finding import Criteria
+        from collections_app.evidence import exports
+        from collections_app.models import Collection
+
+        found = named(Collection.objects.on_stage(), collection, "collection")
+        documents = Criteria(search).documents(Collection.objects.filter(pk=found.pk))
+        output.writelines(exports.export(None, found, documents, kind))
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def verify(file: Path | None) -> None:
+    """Check the store, or an exported file, against its hashes. Exits with 1 on a mismatch."""
+    if file:
+        from harvester.engine.evidence.checking import ExportCheck
+
+        check = ExportCheck(file)
+        count, checked = _report(check.problems()), f"{check.documents:,} documents"
+    else:
+        with opened_store():
+            from collections_app.evidence.verifying import problems_in
+            from collections_app.models import Collection
+
+            collections = list(Collection.objects.on_stage().order_by("created_at"))
+            count = _report(f"“{each}”: {problem}" for each in collections for problem in problems_in(each))
+            checked = f"{sum(each.chain_length for each in collections):,} records"
+    click.echo(f"Checked {checked}. {f'Problems: {count:,}.' if count else 'All is intact.'}")
+    sys.exit(1 if count else 0)
+
+
+def _report(problems: Iterable[str]) -> int:
+    count = 0
+    for problem in problems:
+        # Parts of it come from the file, and must not steer the terminal.
+        click.echo("".join(each if each.isprintable() else "?" for each in problem))
+        count += 1
+    return count

@@ -1,0 +1,71 @@
+"""How records are hashed and chained. Stored evidence rests on these definitions, so they never change."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+FIRST_LINK = "0" * 64
+
+Record = dict[str, Any]
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def record_hash(record: Record) -> str:
+    return text_hash(json.dumps(record, sort_keys=True, separators=(",", ":")))
+
+
+def next_link(previous: str, record_sha256: str) -> str:
+    return text_hash(previous + record_sha256)
+
+
+def files_of(record: Record) -> Iterator[tuple[str, str]]:
+    """What each file of a capture is, and its hash."""
+    for name, field in (("body", "body"), ("rendered page", "rendered"), ("screenshot", "screenshot")):
+        if sha256 := record[f"{field}_sha256"]:
+            yield name, sha256
+    yield from ((f"image {image['url']}", image["sha256"]) for image in record["images"])
+
+
+def name_of(number: int, record: Record) -> str:
+    return f"Record {number} ({record['url']}, version {record['version']})"
+
+
+class ChainCheck:
+    """Fed a collection's links in order."""
+
+    def __init__(self) -> None:
+        self.number, self.head = 0, FIRST_LINK
+        self._without_capture: set[int] = set()
+
+    def add(
+        self, number: int, record_sha256: str, sha256: str, deletion: Record | None, has_capture: bool
+    ) -> list[str]:
+        problems = []
+        if number != self.number + 1:
+            problems.append(_missing(self.number + 1, number - 1))
+        elif sha256 != next_link(self.head, record_sha256) or (deletion and record_hash(deletion) != record_sha256):
+            problems.append(f"Record {number} does not fit into the chain.")
+        if deletion:
+            self._without_capture -= set(deletion["records"])
+        elif not has_capture:
+            self._without_capture.add(number)
+        self.number, self.head = number, sha256
+        return problems
+
+    def end(self, length: int, head: str) -> list[str]:
+        problems = [
+            f"Record {number} is missing, and no deletion accounts for it." for number in sorted(self._without_capture)
+        ]
+        if self.number < length:
+            problems.append(_missing(self.number + 1, length))
+        elif self.head != head:
+            problems.append(f"Record {self.number} is not the head of the chain.")
+        return problems
+
+
+def _missing(first: int, last: int) -> str:
+    return f"Record {first} is missing or out of order." if first >= last else f"Records {first} to {last} are missing."

@@ -1,0 +1,58 @@
+"""RFC 3161 time stamps of a chain's head."""
+
+import hashlib
+import secrets
+import urllib.request
+from datetime import datetime
+from http.client import HTTPException
+from typing import Any
+
+from asn1crypto import tsp
+
+_SECONDS, _MOST_BYTES = 10, 2**20
+
+
+class BadStamp(Exception):
+    pass
+
+
+def request_stamp(authority: str, head: str) -> bytes:
+    """The authority's whole reply, as `openssl ts -verify` reads it."""
+    nonce = secrets.randbits(63)
+    imprint = {"hash_algorithm": {"algorithm": "sha256"}, "hashed_message": hashlib.sha256(head.encode()).digest()}
+    query = tsp.TimeStampReq({"version": "v1", "message_imprint": imprint, "nonce": nonce, "cert_req": True})
+    request = urllib.request.Request(authority, query.dump(), {"Content-Type": "application/timestamp-query"})
+    try:
+        with urllib.request.urlopen(request, timeout=_SECONDS) as answer:
+            reply: bytes = answer.read(_MOST_BYTES)
+    except (OSError, HTTPException) as error:
+        raise BadStamp(f"the authority gave no stamp: {error}") from None
+    if _statement(reply, head)["nonce"] != nonce:
+        raise BadStamp("the stamp answers another request")
+    return reply
+
+
+def stamped_at(reply: bytes, head: str) -> datetime:
+    """Who signed it is not checked: which authorities to trust is the reader's choice."""
+    moment: datetime = _statement(reply, head)["gen_time"]
+    return moment
+
+
+def _statement(reply: bytes, head: str) -> dict[str, Any]:
+    try:
+        content = tsp.TimeStampResp.load(reply)["time_stamp_token"]["content"]["encap_content_info"]["content"]
+        statement: dict[str, Any] = content.parsed.native
+        digest = statement["message_imprint"]["hashed_message"]
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise BadStamp("the reply holds no time stamp") from None
+    if digest != hashlib.sha256(head.encode()).digest():
+        raise BadStamp("the stamp is for something else")
+    return statement
+
+
+def stamp_problems(number: int, reply: bytes, head: str) -> list[str]:
+    try:
+        stamped_at(reply, head)
+    except BadStamp as error:
+        return [f"The time stamp of record {number} does not hold: {error}."]
+    return []
