@@ -87,7 +87,7 @@ def read_cookies(text: str, site: str) -> dict[str, str]:
     cookies = {
         str(name): str(value)
         for domain, name, value in found
-        if not domain or host.endswith(f".{str(domain).lower().lstrip('.').removeprefix('www.')}")
+        if name and (not domain or host.endswith(f".{str(domain).lower().lstrip('.').removeprefix('www.')}"))
     }
     if not cookies or not "".join([*cookies, *cookies.values()]).isprintable():
         raise ValueError(f"holds no cookie for {host[1:]}")

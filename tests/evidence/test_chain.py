@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from collections_app.evidence.stamping import stamp_due
 from collections_app.models import Blob, Capture, Document, Link
 from tests.support.people import words
 from tests.support.site import article
@@ -81,3 +82,16 @@ def test_hold_takes_screenshots_and_forbids_deleting(analyst, site):
     assert [analyst.request("DELETE", path).status_code for path in paths] == [409] * 3
     analyst.api("PATCH", paths[1], {"on_hold": False})
     assert [analyst.request("DELETE", path).status_code for path in paths] == [204] * 3
+
+
+def test_authority_that_is_down_is_asked_again_later(analyst, site, settings, clock):
+    settings.TIMESTAMP_URL = site.serve("/tsa", "Busy", 503)
+    job = analyst.job(site.serve("/", article("Text.")))
+    assert job.run()["outcome"] == "succeeded"
+    stamp_due()
+    stamp_due()
+    assert len(site.hits("/tsa")) == 1 and "awaited" in words(analyst.open(f"/collections/{job.collection}/evidence/"))
+    site.serve("/tsa", "No stamp at all")
+    clock.advance(seconds=61)
+    stamp_due()
+    assert len(site.hits("/tsa")) == 2 and Link.objects.get().stamp == ""

@@ -65,6 +65,7 @@ def test_wacz_holds_each_answer_and_image(job, site):
     assert found[2][1] == article("Text of B.").encode()
     index = archive.read("indexes/index.cdx").splitlines()
     assert index == sorted(index) and len(index) == 6
+    assert index[0].startswith(f"1,0,0,127:{site.port})/a ".encode())
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "csv", "wacz"])

@@ -127,3 +127,29 @@ def test_bare_host_and_www_are_one_site(analyst, site, monkeypatch):
     job = analyst.source("static_list", urls=[bare], depth=2)
     job.run()
     assert job.paths() == ["/", "/a", "/b"]
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"filters": [{"kind": "regex_patterns", "params": {"deny": ["/b$"], "default_allow": True}}]},
+        {"filters": [{"kind": "url_patterns", "params": {"allow": ["/a"], "default_allow": False}}]},
+        {"filters": [{"kind": "budget", "params": {"by": "host", "limit": 2}}]},
+        {"stopping_criteria": [{"kind": "max_depth", "params": {"limit": 1}}]},
+        {"stopping_criteria": [{"kind": "max_urls", "params": {"limit": 2}}]},
+    ],
+)
+def test_filters_and_limits_of_a_job(analyst, site, config):
+    chain(site, "/", "/a", "/b")
+    job = crawl(analyst, site)
+    analyst.api("PATCH", job.path, {"config": config})
+    job.run()
+    assert job.paths() == ["/", "/a"]
+
+
+def test_query_of_a_batch_can_be_made_a_crawl(analyst, site):
+    chain(site, "/", "/a", "/b")
+    job = crawl(analyst, site, 0)
+    analyst.submit(analyst.open(job.page).select_one("a[href*='/queries/']")["href"], follow="links", depth="1")
+    job.run()
+    assert job.paths() == ["/", "/a"]

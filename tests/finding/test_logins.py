@@ -33,7 +33,8 @@ def members_only(site, header, wanted, refusal):
         (
             {
                 "kind": "cookies",
-                "cookies": f"127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t{SECRET}\r\nb.test\tFALSE\t/\tFALSE\t0\tx\ty",
+                "cookies": f"127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t{SECRET}\r\n"
+                "\t\t\t\t\t\t\r\nb.test\tFALSE\t/\tFALSE\t0\tx\ty",
             },
             "Cookie",
             f"id={SECRET}",
@@ -87,3 +88,11 @@ def test_nobody_else_can_use_a_login(analyst, join, site):
     assert colleague.request("POST", "/jobs", {"name": "Mine", "config": config}).status_code == 403
     assert colleague.request("PATCH", job.path, {"config": config}).status_code == 403
     assert colleague.request("POST", f"/projects/{job.project}/previews", {"seed": seed}).status_code == 403
+
+
+def test_login_does_not_go_along_with_its_batch(analyst, admin, join, site):
+    job = signed_in_job(analyst, site, site.serve("/", article("Text.")), kind="header", header="X-Key", value=SECRET)
+    heir = join(analyst, job.project, "analyst")
+    admin.api("PUT", f"{job.path}/owner", {"username": heir.name})
+    assert job.run()["outcome"] == "failed" and SECRET not in str(site.requests)
+    assert "login of your own" in heir.alerts()[0]["message"]

@@ -3,6 +3,7 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tests.harvesting.test_options import serve_picture
 from tests.support.people import drain, seeds, values_of, words
 from tests.support.site import article
 
@@ -98,3 +99,17 @@ def test_preview_keeps_an_uploaded_list(analyst, site):
     form = values_of(analyst.open("/query/").select_one("main form"))
     page = analyst.post("/query/preview/", **form, file=SimpleUploadedFile("list.txt", site.url("/a").encode()))
     assert values_of(page.select_one("main form"))["urls"] == site.url("/a") and "None yet" in words(page)
+
+
+def test_rules_choose_the_links_to_follow_and_the_images_to_keep(analyst, site):
+    pictures = [serve_picture(site, f"/{colour}.png", colour) for colour in ("red", "blue")]
+    links = [site.serve(path, article(f"At {path}.")) for path in ("/a", "/b")]
+    parts = (
+        f"<p class=x><a href={links[0]}>A</a><img src={pictures[0]}><p><a href={links[1]}>B</a><img src={pictures[1]}>"
+    )
+    job = analyst.source("static_list", urls=[site.serve("/", article(f"Start.{parts}"))], depth=1)
+    add_rules(job, follow=[".x"], images=[".x"])
+    job.run()
+    assert job.paths() == ["/", "/a"] and [image["url"] for image in job.documents()[0]["images"]] == pictures[:1]
+    copy = analyst.api("POST", f"/projects/{job.project}/copy", {"name": "Copy"})["id"]
+    assert analyst.items(f"/projects/{copy}/rule_sets")[0]["rules"]["follow"] == [".x"]

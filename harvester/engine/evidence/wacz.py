@@ -12,7 +12,6 @@ from http.client import responses
 from typing import IO, Any
 from urllib.parse import quote
 
-from surt import surt
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
@@ -147,7 +146,10 @@ def _rendered(url: str) -> str:
 
 
 def _key(url: str) -> str:
-    try:
-        return str(surt(url)) if url.startswith("http") else url
-    except ValueError:
+    """As web archives sort addresses: org,example)/path?a=1&b=2"""
+    parts = re.match(r"https?://(?:www\d*\.)?([^/:]+)(:\d+)?([^?#]*?)/?(?:\?([^#]*))?(?:#.*)?$", url.lower())
+    if parts is None:
         return url
+    host, port, path, query = parts.groups("")
+    key = f"{','.join(reversed(host.split('.')))}{port}){path or '/'}"
+    return f"{key}?{'&'.join(sorted(query.split('&')))}" if query else key
