@@ -164,3 +164,11 @@ def test_runs_share_no_cookies(site, analyst):
     first.start()
     second.run()
     assert first.texts() == second.texts() == ["[]"]
+
+
+def test_browser_is_renewed_in_a_long_run_and_no_page_is_lost(site, analyst, monkeypatch):
+    monkeypatch.setattr("harvester.engine.browser.pool.LOADS_PER_BROWSER", 3)
+    site.serve("/data", "Filled in.", headers={"Cache-Control": "max-age=3600"})
+    job = analyst.job(*(site.serve(f"/{n}", scripted(f"Page {n}.")) for n in range(12)), render="always")
+    assert job.run()["counts"]["new"] == 12 and all("Filled in." in text for text in job.texts())
+    assert len(site.hits("/data")) >= 3  # Each browser starts with an empty cache.

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
@@ -24,6 +24,8 @@ TABS = 3
 PAGE_DEADLINE_SECONDS = 45
 _TRIES = 3
 _LOADS_PER_TAB = 100
+# Playwright's driver and the network service grow with every page.
+LOADS_PER_BROWSER = 500
 _SECONDS_BETWEEN_FAILED_STARTS = 5
 
 
@@ -45,6 +47,7 @@ class BrowserPool:
         self._starting = asyncio.Lock()
         self._tabs = asyncio.Semaphore(TABS)
         self._failed_start = (0.0, "")
+        self._renewing, self._loads = asyncio.Lock(), 0
         self.demand = 0
 
     @property
@@ -54,6 +57,7 @@ class BrowserPool:
     async def render(self, run: str, page: Response, wishes: Wishes) -> Rendering:
         self.demand += 1
         try:
+            await self._close_if_worn()
             async with self._tabs:
                 for _ in range(_TRIES):
                     try:
@@ -67,6 +71,10 @@ class BrowserPool:
             self.demand -= 1
 
     async def sign_in(self, login: Login) -> None:
+        async with self._tabs:
+            await self._sign_in(login)
+
+    async def _sign_in(self, login: Login) -> None:
         async with self._starting:
             context = await self._new_context()
         try:
@@ -88,6 +96,7 @@ class BrowserPool:
     async def close(self) -> None:
         browser, playwright, self._browser, self._playwright = self._browser, self._playwright, None, None
         self._sessions.clear()
+        self._loads = 0
         # Playwright raises a bare Exception once its driver has died.
         with suppress(Exception):
             if browser:
@@ -96,6 +105,14 @@ class BrowserPool:
             if playwright:
                 await asyncio.wait_for(playwright.stop(), 5)
         await self._proxy.close()
+
+    async def _close_if_worn(self) -> None:
+        async with self._renewing, AsyncExitStack() as held:
+            if self._loads >= LOADS_PER_BROWSER:
+                for _ in range(TABS):
+                    await held.enter_async_context(self._tabs)
+                await self.close()
+            self._loads += 1
 
     async def _render_once(self, run: str, page: Response, wishes: Wishes) -> Rendering:
         session, host, tab = await self._session(run), host_of(page.url), None
