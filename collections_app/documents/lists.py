@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 
 from collections_app.collections import may_write
 from collections_app.documents import feed
-from collections_app.documents.finding import appearances
+from collections_app.documents.finding import appearances, collections_of
 from collections_app.documents.forms import SearchForm
 from collections_app.models import Collection, Document
 from projects.models import Project
@@ -30,7 +30,7 @@ def search_context(request: SignedInRequest, collections: QuerySet[Collection]) 
 
 def search(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request, project_id)
-    collections = Collection.objects.visible_to(request.user).filter(project=project)
+    collections = collections_of(request.user, project)
     return render(request, "documents/search.html", {"project": project, **search_context(request, collections)})
 
 

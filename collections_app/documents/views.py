@@ -15,7 +15,7 @@ from collections_app.documents.finding import find_document
 from collections_app.documents.reader import parts_of
 from collections_app.documents.sources import Evidence
 from collections_app.documents.timeline import timeline_of
-from collections_app.evidence.entries import Entries
+from collections_app.evidence.entries import entry_of
 from collections_app.models import Collection, Document, IgnoreRule
 from harvester.engine.compare.regions import Marked, changed_regions
 from projects.access import has_role
@@ -38,7 +38,7 @@ def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "events": timeline_of(document.page)[:_EVENTS_BESIDE_A_DOCUMENT],
         "may_edit": may_write(request.user, document.collection),
         "may_manage": has_role(request.user, document.collection.project, MANAGING),
-        "entry": next(iter(Entries(document.page.documents.filter(pk=document.pk)))) if view == "record" else None,
+        "entry": entry_of(document) if view == "record" else None,
         "last_check": document.checks.order_by("pk").last(),
     }
     return render(request, "documents/document.html", context)

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from collections_app.documents.finding import collections_of, find_document
 from collections_app.documents.lists_api import DocumentFilter
 from collections_app.evidence import keeping
-from collections_app.evidence.entries import Entries
+from collections_app.evidence.entries import entry_of
 from collections_app.evidence.views import MOST_PROBLEMS, download, first_problems
-from collections_app.models import Collection, Document
+from collections_app.models import Collection
 from collections_app.views import find_collection
 from projects.api.problems import answers_with_file
 from projects.models import Project
@@ -63,7 +63,7 @@ def verify_collection(request: SignedInRequest, collection_id: UUID) -> dict[str
 @router.get("/documents/{uuid:document_id}/evidence", response=dict[str, Any])
 def get_evidence(request: SignedInRequest, document_id: UUID) -> dict[str, Any]:
     """The document with its records, as a line of a JSON Lines export."""
-    return next(iter(Entries(Document.objects.filter(pk=find_document(request.user, document_id).pk))))
+    return entry_of(find_document(request.user, document_id))
 
 
 @router.delete("/documents/{uuid:document_id}/page", response={204: None})

@@ -37,6 +37,10 @@ class Entries:
             position += len(documents)
 
 
+def entry_of(document: Document) -> Record:
+    return next(iter(Entries(Document.objects.filter(pk=document.pk))))
+
+
 def _entry(document: Document, captures: list[Record], confirmed: str) -> Record:
     if not captures:
         raise DamagedBlob(f"{document.page.url}, version {document.version}, has no record in the chain.")

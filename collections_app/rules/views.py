@@ -6,13 +6,12 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from collections_app.collections import may_write, require_write_access
-from collections_app.documents.finding import find_document
+from collections_app.documents.finding import collections_of, find_document
 from collections_app.models import Collection, Document
 from collections_app.rules import gold
 from collections_app.rules.canvas import Canvas
@@ -32,10 +31,6 @@ def find_rule_set(request: SignedInRequest, rule_set_id: UUID) -> RuleSet:
     return get_object_or_404(
         RuleSet.objects.filter(project__in=Project.objects.visible_to(request.user)), pk=rule_set_id
     )
-
-
-def _collections(request: SignedInRequest, project: Project) -> QuerySet[Collection]:
-    return Collection.objects.visible_to(request.user).filter(project=project)
 
 
 def rule_set_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
@@ -115,7 +110,7 @@ def try_out(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     form = RuleSetForm(data)
     context: dict[str, Any] = {"problems": [message for messages in form.errors.values() for message in messages]}
     if wanted := form.wanted:
-        collections = _collections(request, project)
+        collections = collections_of(request.user, project)
         context["score"] = gold.mean_of(scored := gold.scores(collections, gold.only(wanted.pattern, wanted.rules)))
         context |= {
             "scored": scored,
@@ -133,7 +128,9 @@ def try_out(request: SignedInRequest, project_id: UUID) -> HttpResponse:
 
 def _sample(request: SignedInRequest, project: Project, document_id: str, pattern: str) -> Document | None:
     documents = (
-        Document.objects.filter(collection__in=_collections(request, project)).select_related("page").defer("text")
+        Document.objects.filter(collection__in=collections_of(request.user, project))
+        .select_related("page")
+        .defer("text")
     )
     with suppress(ValidationError):
         return documents.filter(uuid=document_id).first()

@@ -6,6 +6,7 @@ from ninja import Query, Router, Schema, Status
 from pydantic import Field, StrictBool
 
 from collections_app import collections
+from collections_app.documents.finding import collections_of
 from collections_app.evidence.keeping import set_hold
 from collections_app.models import Collection
 from collections_app.views import find_collection
@@ -44,7 +45,7 @@ class CollectionOut(Schema):
 
 @router.get("/projects/{uuid:project_id}/collections", response=Listing[CollectionOut])
 def list_collections(request: SignedInRequest, project_id: UUID, query: Query[DatedPaging]) -> dict[str, Any]:
-    visible = Collection.objects.visible_to(request.user).filter(project=find_project(request, project_id))
+    visible = collections_of(request.user, find_project(request, project_id))
     return listing(query.within_dates(visible).prefetch_related("members"), query)
 
 

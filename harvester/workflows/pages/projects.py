@@ -9,7 +9,8 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from collections_app.collections import create_collection
-from collections_app.models import Collection, Document
+from collections_app.documents.finding import collections_of
+from collections_app.models import Document
 from collections_app.views import with_sizes
 from harvester.workflows import deletion
 from harvester.workflows.archive import exporting, importing
@@ -44,7 +45,7 @@ def project_page(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     if request.method == "POST":
         require_analyst(user, project)
     form = NameForm(posted(request))
-    collections = with_sizes(Collection.objects.visible_to(user).filter(project=project))
+    collections = with_sizes(collections_of(user, project))
 
     def create() -> HttpResponse:
         create_collection(user, project, form.cleaned_data["name"])
