@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -78,10 +79,20 @@ class Search:
         queries = [f"{' <-> '.join(words)}{':*' * _is_prefix(words)}" for words in pieces]
         return documents.filter(pk__in=RawSQL(" INTERSECT ".join([each] * len(queries)), queries))
 
+    def added_text(self, before: str, now: str) -> str:
+        """The lines that `now` has gained, if they hold every term, and one of them more often than the lost lines."""
+        old, new = Counter(before.splitlines()), Counter(now.splitlines())
+        came, went = ("\n".join(lines.elements()) for lines in (new - old, old - new))
+        counts = [
+            [len(_pattern([term]).findall(_fold(text))) for text in (came, went)]
+            for term in self.terms
+            if _WORDS.search(term)
+        ]
+        return came if all(gained for gained, _ in counts) and any(gained > lost for gained, lost in counts) else ""
+
     def snippet(self, text: str) -> list[tuple[bool, str]]:
         """The text around the first match, in stretches that say whether they match."""
-        patterns = [r"[\W_]*".join(map(re.escape, words)) for term in self.terms if (words := _WORDS.findall(term))]
-        pattern = re.compile(f"(?<![a-z0-9])(?:{'|'.join(patterns) or '(?!)'})(?![a-z0-9])", re.IGNORECASE)
+        pattern = _pattern(self.terms)
         # Letter for letter, so that a place in the one is the same place in the other.
         folded = text if text.isascii() else text.translate({ord(c): _fold(c)[:1] or " " for c in set(text)})
         first = pattern.search(folded)
@@ -93,6 +104,11 @@ class Search:
             position = match.end()
         stretches.append((False, text[position:end] + "…" * (end < len(text))))
         return [(is_match, part) for is_match, part in stretches if part]
+
+
+def _pattern(terms: list[str]) -> re.Pattern[str]:
+    patterns = [r"[\W_]*".join(map(re.escape, words)) for term in terms if (words := _WORDS.findall(term))]
+    return re.compile(f"(?<![a-z0-9])(?:{'|'.join(patterns) or '(?!)'})(?![a-z0-9])", re.IGNORECASE)
 
 
 def _rows(documents: Iterable[Entry]) -> list[tuple[int, str]]:

@@ -17,11 +17,13 @@ import collections_app.rules.api
 import collections_app.runs.api
 import scheduling.alerts.api
 import scheduling.batches.api
+import scheduling.destinations.api
+import scheduling.monitoring.api
 import scheduling.triggers.api
 from harvester.workflows.api import collections, projects, queries, users
 from projects.api.auth import TokenAuth
 from projects.api.bodies import JsonOrYaml, Renderer
-from projects.api.problems import MEDIA_TYPE, Problem, describe_errors, problem
+from projects.api.problems import MEDIA_TYPE, Problem, describe_errors, no_valid_token, problem
 from projects.engines import api as engines
 from projects.errors import Invalid, Refusal
 from projects.logins import api as logins
@@ -71,6 +73,8 @@ api = _Api(
 for _module in (
     scheduling.batches.api,
     scheduling.triggers.api,
+    scheduling.monitoring.api,
+    scheduling.destinations.api,
     collections_app.runs.api,
     collections_app.documents.api,
     collections_app.documents.lists_api,
@@ -90,7 +94,7 @@ for _module in (
 def _as_problem(request: HttpRequest, error: Any) -> HttpResponse:
     match error:
         case AuthenticationError():
-            return problem(401, "Send a valid token as “Authorization: Bearer TOKEN”.", {"WWW-Authenticate": "Bearer"})
+            return no_valid_token()
         case ValidationError():
             return problem(422, describe_errors({**each, "loc": _field_path(each["loc"])} for each in error.errors))
         case Invalid() if error.field:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 from django.contrib.messages import constants as message_levels
@@ -44,6 +44,28 @@ STORAGE_URL = _setting("STORAGE_URL", str(HOME / "files"))
 TIMESTAMP_URL = _setting("TIMESTAMP_URL")
 if TIMESTAMP_URL and not TIMESTAMP_URL.startswith(("http://", "https://")):
     raise ImproperlyConfigured("HARVESTER_TIMESTAMP_URL must start with http:// or https://.")
+
+# Sending
+
+DESTINATION_ROOTS = [
+    root.strip().rstrip("/") if "://" in root else str(Path(root.strip()).expanduser().resolve())
+    for root in _setting("DESTINATION_ROOTS", str(HOME / "destinations")).split(",")
+    if root.strip()
+]
+
+_mail = urlsplit(_setting("MAIL_URL"))
+_MAIL_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
+try:
+    EMAIL_HOST, EMAIL_PORT = _mail.hostname or "", _mail.port or _MAIL_PORTS[_mail.scheme or "smtp"]
+    if _mail.geturl() and not (EMAIL_HOST and _mail.scheme in _MAIL_PORTS):
+        raise ValueError
+except (KeyError, ValueError):
+    raise ImproperlyConfigured(
+        "HARVESTER_MAIL_URL must look like smtp://host:25, or smtp+starttls:// or smtps://user:password@host."
+    ) from None
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
+EMAIL_USE_TLS, EMAIL_USE_SSL, EMAIL_TIMEOUT = _mail.scheme == "smtp+starttls", _mail.scheme == "smtps", 15
+DEFAULT_FROM_EMAIL = _setting("MAIL_FROM", "Harvester <harvester@localhost>")
 
 # Database and broker
 

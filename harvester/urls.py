@@ -15,6 +15,9 @@ from projects.logins import views as logins
 from projects.queries import views as queries
 from scheduling.alerts import views as alerts
 from scheduling.batches import views as batches
+from scheduling.destinations import views as destinations
+from scheduling.monitoring import metrics
+from scheduling.monitoring import views as monitoring
 from scheduling.triggers import views as triggers
 
 _QUERY, _BATCH, _TRIGGER = "query/<uuid:query_id>/", "batch/<uuid:batch_id>/", "triggers/<uuid:trigger_id>/"
@@ -93,7 +96,18 @@ urlpatterns = [
     path("ignore-rules/<uuid:rule_id>/undo/", documents.stop_ignoring, name="ignore-undo"),
     path("changes/", lists.changes_by_project, name="change-list"),
     path("changes/<uuid:project_id>/", lists.changes, name="changes"),
-    path("health/", lists.health, name="health"),
+    path("health/", monitoring.health, name="health"),
+    path("metrics", metrics.metrics, name="metrics"),
+    path(f"{_BATCH}schedule/", monitoring.schedule_step, name="batch-schedule"),
+    path(f"{_BATCH}schedule/adopt/", monitoring.adopt, name="schedule-adopt"),
+    path(f"{_BATCH}schedule/probe/", monitoring.probe, name="schedule-probe"),
+    path(f"{_BATCH}destinations/", destinations.destinations_step, name="batch-destinations"),
+    path("destinations/<uuid:destination_id>/retry/", destinations.retry, name="destination-retry"),
+    path("destinations/<uuid:destination_id>/remove/", destinations.remove, name="destination-remove"),
+    path("notifications/", alerts.notifications, name="notifications"),
+    path("channels/<uuid:channel_id>/", alerts.change_channel, name="channel"),
+    path(f"{_PROJECT}saved-searches/", alerts.save_search, name="search-save"),
+    path("saved-searches/<uuid:search_id>/remove/", alerts.remove_search, name="search-remove"),
     path(f"{_PROJECT}search/", lists.search, name="project-search"),
     path(f"{_DOCUMENT}source", documents.source, name="document-source"),
     path(f"{_DOCUMENT}screenshot", documents.screenshot, name="document-screenshot"),

@@ -10,6 +10,8 @@ from django.utils import timezone
 from projects.queries.seeds import describe_seed
 
 NAME_LENGTH = 200
+# Tries in a row, which take about a minute.
+FAILING_AFTER = 6
 
 
 class Record(models.Model):
@@ -176,10 +178,65 @@ class Alert(Record):
     message = models.TextField()
     read = models.BooleanField(default=False)
     # What it is about. Whoever can no longer see that does not see the alert either.
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     collection_id = models.UUIDField(null=True)
     job_id = models.UUIDField(null=True)
     run_id = models.UUIDField(null=True)
+
+
+class Retried(models.Model):
+    """Somewhere that things are sent to, and that may be down."""
+
+    # None while nothing waits to be sent.
+    next_try_at = models.DateTimeField(null=True, db_index=True)
+    failures = models.PositiveIntegerField(default=0)
+    last_error = models.TextField(blank=True)
+    last_sent_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def keeps_failing(self) -> bool:
+        return self.failures >= FAILING_AFTER
+
+
+class Channel(Record, Retried):
+    """A way to reach a user outside Harvester."""
+
+    class Kind(models.TextChoices):
+        EMAIL = "email", "E-mail"
+        CHAT = "chat", "Chat service"
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="channels")
+    kind = models.CharField(max_length=10, choices=Kind.choices)
+    label = models.CharField(max_length=254)
+    # Encrypted: an Apprise URL holds its token.
+    sealed_address = models.TextField()
+    alerts = models.BooleanField(default=True)
+    # None unless it gets the daily digest, which has reported captures up to the mark.
+    digest_due_at = models.DateTimeField(null=True, db_index=True)
+    digest_mark = models.BigIntegerField(default=0)
+
+    # From `with_backlog`.
+    backlog: int
+
+    def __str__(self) -> str:
+        return self.label
+
+    @property
+    def digest(self) -> bool:
+        return self.digest_due_at is not None
+
+
+class Message(Record):
+    """In the outbox, until its channel has accepted it."""
+
+    channel = models.ForeignKey(Channel, models.CASCADE, related_name="messages")
+    subject = models.TextField()
+    body = models.TextField()
+    # One that is refused goes to the back, so that it holds up no other.
+    refusals = models.PositiveIntegerField(default=0)
 
 
 class AuditEntry(Record):

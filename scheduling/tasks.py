@@ -10,7 +10,11 @@ from collections_app.evidence.stamping import stamp_in_background
 from collections_app.harvesting import frontier, upkeep
 from collections_app.models import Heartbeat
 from harvester.celery import app, wake_workers
+from projects.outbox.sending import MESSAGES
+from scheduling.alerts.digests import post_due_digests
 from scheduling.batches.settling import settle, settle_finished_runs
+from scheduling.destinations.shipping import SHIPMENTS
+from scheduling.monitoring.judging import attend_monitors
 from scheduling.triggers.firing import fire_due_triggers
 
 LINGER_SECONDS = 20
@@ -23,6 +27,10 @@ def tick() -> None:
     fire_due_triggers()
     upkeep.attend()
     settle_finished_runs()
+    attend_monitors()
+    post_due_digests()
+    MESSAGES.send_in_background()
+    SHIPMENTS.send_in_background()
     stamp_in_background()
     quiet = heartbeats.silent_parts(heartbeats.BEAT_EVERY)
     if Heartbeat.Part.SCHEDULER in quiet:

@@ -53,3 +53,21 @@ document.addEventListener("submit", ({ target }) => {
 document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-clears-marks]")) for (const box of all("[data-block]")) box.checked = false;
 });
+
+// The inferred schedule goes into the form on a click, or by itself while the user has chosen none.
+const takeOffer = (button) => {
+  const values = JSON.parse(button.dataset.offer);
+  for (const field of button.form.querySelectorAll("#schedule [name]")) {
+    const value = values[field.name] ?? "";
+    if (field.matches("[type=radio], [type=checkbox]")) field.checked = [value].flat().includes(field.value);
+    else if (field.name in values) field.value = value;
+  }
+  button.form.querySelector("#schedule details").open = values.kind === "schedule";
+  for (const event of ["input", "change"]) button.form.elements.time.dispatchEvent(new Event(event, { bubbles: true }));
+  button.replaceWith("It is filled in below.");
+};
+document.addEventListener("click", ({ target }) => target.matches("[data-offer]") && takeOffer(target));
+document.addEventListener("input", ({ target }) => target.closest("#schedule")?.setAttribute("data-touched", ""));
+document.addEventListener("htmx:afterSettle", () => {
+  if (!document.querySelector("#schedule[data-touched]")) all("[data-offer][data-by-itself]").forEach(takeOffer);
+});

@@ -1,4 +1,5 @@
 import os
+import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -7,7 +8,9 @@ import time_machine
 from hypothesis import settings as hypothesis_settings
 
 from harvester.engine import http
-from tests.support.people import Person
+from scheduling.tasks import tick
+from tests.support.people import Person, drain
+from tests.support.receivers import MailServer, S3Server
 from tests.support.site import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -17,6 +20,12 @@ hypothesis_settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
     monkeypatch.setattr(http, "PAUSES_BETWEEN_TRIES", (0.01, 0.01))
+
+
+@pytest.fixture(autouse=True)
+def nothing_in_the_background(monkeypatch):
+    """Another thread would not see a test's transaction. The live tests have the real threads."""
+    monkeypatch.setattr("projects.outbox.retrying.in_background", lambda name, task: task())
 
 
 @pytest.fixture
@@ -66,6 +75,16 @@ class Clock:
     def advance(self, **span):
         self._traveller.shift(timedelta(**span))
 
+    def run_until(self, moment, minutes=5, workers=True):
+        """With the scheduler, and the workers, at work."""
+        while datetime.now(UTC) < datetime.fromisoformat(moment).replace(tzinfo=UTC):
+            self.advance(minutes=minutes)
+            tick()
+            if workers:
+                drain()
+                self.advance(seconds=1)
+                tick()
+
 
 @pytest.fixture
 def clock():
@@ -81,3 +100,19 @@ def outside_data():
     if not folder.is_dir():
         pytest.skip("The outside test data is not here. HARVESTER_TEST_DATA names its folder.")
     return folder
+
+
+@pytest.fixture
+def mail_server(settings):
+    server = MailServer()
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def s3_server():
+    server = S3Server(f"bucket-{uuid.uuid4().hex}")
+    yield server
+    server.stop()

@@ -4,13 +4,16 @@ from django.db.models import Max, QuerySet
 
 from collections_app import bulk
 from collections_app.documents.finding import collections_of
-from collections_app.models import Capture, LastLook
+from collections_app.models import Capture, Collection, LastLook
 from projects.models import Project, User
 
 
 def changes_in(user: User, project: Project) -> QuerySet[Capture]:
+    return changes_of(collections_of(user, project))
+
+
+def changes_of(collections: QuerySet[Collection]) -> QuerySet[Capture]:
     """New pages, new versions, and pages that went or came back."""
-    collections = collections_of(user, project)
     return Capture.objects.filter(collection__in=collections).exclude(kind=Capture.Kind.ADDITION)
 
 

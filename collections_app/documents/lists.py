@@ -7,12 +7,11 @@ from django.db.models import F, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from collections_app.collections import may_write
 from collections_app.documents import feed
 from collections_app.documents.finding import appearances, collections_of
 from collections_app.documents.forms import SearchForm
 from collections_app.models import Collection, Document
-from projects.models import Project
+from projects.models import Project, User
 from projects.web import SignedInRequest, find_project, search_term, table
 
 
@@ -73,13 +72,7 @@ def changes(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     return render(request, "documents/changes.html", context)
 
 
-def flapping(request: SignedInRequest) -> QuerySet[Document]:
+def flapping(user: User) -> QuerySet[Document]:
     """Latest versions of the pages that alternate, and have had no rule made since."""
-    documents = Document.objects.visible_to(request.user).flapping().select_related("page", "collection").defer("text")
+    documents = Document.objects.visible_to(user).flapping().select_related("page", "collection").defer("text")
     return documents.exclude(pk__in=documents.filter(page__ignore_rules__created_at__gt=F("harvested_at")).values("pk"))
-
-
-def health(request: SignedInRequest) -> HttpResponse:
-    page = table(request, flapping(request), sorts={"time": "-harvested_at"})
-    writable = {collection for collection in {each.collection for each in page} if may_write(request.user, collection)}
-    return render(request, "documents/health.html", {"page": page, "writable": writable})

@@ -139,4 +139,4 @@ def mark_changes_seen(request: SignedInRequest, project_id: UUID) -> Status[None
 @router.get("/flapping_pages", response=Listing[DocumentSummary])
 def list_flapping_pages(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
     """The latest document of each page that alternates between two forms."""
-    return listing(lists.flapping(request), query, summary, by="harvested_at")
+    return listing(lists.flapping(request.user), query, summary, by="harvested_at")

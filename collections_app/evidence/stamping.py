@@ -2,20 +2,18 @@
 
 import base64
 import logging
-import threading
 from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.db import connection
 from django.utils import timezone
 
 from collections_app.models import Collection
+from projects.background import in_background
 
 RETRY_AFTER = timedelta(minutes=1)
 
 logger = logging.getLogger(__name__)
-_at_work = threading.Lock()
 
 
 def request_stamp_of(collection_id: UUID) -> None:
@@ -43,15 +41,5 @@ def stamp_due() -> None:
 
 
 def stamp_in_background() -> None:
-    """A slow authority must not hold up the triggers."""
-
-    def stamp() -> None:
-        try:
-            stamp_due()
-        finally:
-            connection.close()
-            _at_work.release()
-
-    is_due = settings.TIMESTAMP_URL and Collection.objects.filter(stamp_due_at__lte=timezone.now()).exists()
-    if is_due and _at_work.acquire(blocking=False):
-        threading.Thread(target=stamp, daemon=True).start()
+    if settings.TIMESTAMP_URL and Collection.objects.filter(stamp_due_at__lte=timezone.now()).exists():
+        in_background("stamps", stamp_due)

@@ -16,6 +16,7 @@ class FrozenSettings:
         self._options: dict[tuple[int, int], Options] = {}
         self.seeds: list[dict[str, Any]] = settings["seeds"]
         self.max_urls: int = settings["max_urls"]
+        self.dates_only: bool = settings.get("dates_only", False)
 
     @property
     def discovers(self) -> bool:

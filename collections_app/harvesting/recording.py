@@ -1,10 +1,8 @@
 """Writes a batch of findings: documents, captures, validators and log lines, all in the caller's transaction."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from datetime import datetime, timedelta
 from uuid import uuid4
 
 from django.db.models import F
@@ -27,6 +25,8 @@ from harvester.engine.statuses import NOT_MODIFIED
 from harvester.engine.urls import host_of
 
 Visited = tuple[str, Lead]
+
+_THE_PRESENT = timedelta(seconds=2)
 
 
 class Recording:
@@ -73,7 +73,8 @@ def write_log(run: Run, findings: list[Finding]) -> None:
             "document_id": finding.history.document_id if finding.result in HARVESTED else None,
             "delivered": finding.result in HARVESTED and finding.history.seen_version != finding.history.version,
             "is_start": finding.lead.is_start and (finding.lead.is_typed or finding.cause != Cause.NOT_FOUND),
-            "modified_at": _modified_at(finding),
+            "seed": finding.lead.seed,
+            "modified_at": _modified_at(finding, run),
             "retry": None
             if finding.result in (*HARVESTED, Result.EXCLUDED)
             else [finding.lead, finding.depth, finding.details],
@@ -88,16 +89,12 @@ def write_log(run: Run, findings: list[Finding]) -> None:
     run.save(update_fields=["tally", "deliveries", "total"])
 
 
-def _modified_at(finding: Finding) -> datetime | None:
-    header = finding.sighting.response.header("last-modified") if finding.sighting else ""
-    with suppress(KeyError, ValueError, OverflowError):
-        moment = (
-            parsedate_to_datetime(header)
-            if header and "modified" not in finding.details
-            else datetime.fromisoformat(finding.details["modified"])
-        )
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    return None
+def _modified_at(finding: Finding, run: Run) -> datetime | None:
+    """A source that stamps every answer with the present time says nothing by it."""
+    if "modified" in finding.details:
+        listed = datetime.fromisoformat(finding.details["modified"])
+        return listed if "stamp" in finding.details or listed < run.created_at - _THE_PRESENT else None
+    return finding.sighting.response.modified_at() if finding.sighting else None
 
 
 def _still_current(run: Run, findings: list[Finding]) -> list[Finding]:

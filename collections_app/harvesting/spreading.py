@@ -72,6 +72,10 @@ class Spread:
                 left_out.append(
                     replace(failed(url, History(), Failure(Cause.EXCLUDED, reason)), lead=lead._replace(is_start=False))
                 )
+            elif lead.role == PAGE and self._settings.dates_only:
+                left_out.append(
+                    Finding(url, History(), Result.EXCLUDED, lead=lead._replace(is_start=False), details=details)
+                )
             elif lead.role != PAGE or self._spend(candidate):
                 self._note(key, steps_left)
                 groups[lead, depth][url] = details

@@ -345,6 +345,7 @@ class Migration(migrations.Migration):
                 ("http_status", models.PositiveSmallIntegerField(null=True)),
                 ("delivered", models.BooleanField()),
                 ("is_start", models.BooleanField()),
+                ("seed", models.PositiveSmallIntegerField()),
                 ("modified_at", models.DateTimeField(null=True)),
                 ("retry", models.JSONField(null=True)),
                 ("at", models.DateTimeField()),

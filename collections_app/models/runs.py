@@ -130,6 +130,8 @@ class LogLine(models.Model):
     # The run's source had not seen this version, though the collection may have held it.
     delivered = models.BooleanField()
     is_start = models.BooleanField()
+    # The place among the run's seeds of the one that led here.
+    seed = models.PositiveSmallIntegerField()
     # When the source says that the page was modified: in a sitemap, feed or listing, or in Last-Modified.
     modified_at = models.DateTimeField(null=True)
     # For an address that was not harvested, what is needed to try it again.

@@ -38,6 +38,8 @@ class RunPlan:
     max_depth: int | None = None
     max_age: timedelta | None = None
     retry_until: datetime | None = None
+    # Sources are read, and the pages that they list are logged with their dates but not fetched.
+    dates_only: bool = False
     run_id: UUID = field(default_factory=uuid4)
 
 
@@ -95,6 +97,7 @@ def _settings(plan: RunPlan) -> dict[str, Any]:
         "max_urls": plan.max_urls or max(MAX_URLS, typed),
         "filters": plan.filters,
         "max_depth": plan.max_depth,
+        "dates_only": plan.dates_only or None,
     }
     return {name: value for name, value in settings.items() if value not in (None, [])}
 

@@ -109,6 +109,7 @@ def _seeds(urls: list[str], flags: dict[str, Any]) -> list[dict[str, Any]]:
 def _work_through(run: "Run") -> None:
     from collections_app.harvesting.worker import work
     from collections_app.runs.control import stop_because
+    from scheduling.batches.settling import settle
 
     interrupted = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -120,7 +121,7 @@ def _work_through(run: "Run") -> None:
             bar.update(run.done - bar.pos)
             return not interrupted.is_set()
 
-        work(only_run=run, carry_on=carry_on)
+        work(only_run=run, carry_on=carry_on, on_run_end=settle)
     run.refresh_from_db()
     if run.is_active:
         stop_because(run, "The command was interrupted.")

@@ -20,6 +20,7 @@ from harvester.engine.urls import InvalidUrl, host_of, parse_url
 USER_AGENT = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0 Harvester/0.1"
 MAX_BODY_BYTES = 50 * 2**20
 MAX_REDIRECTS = 20
+SEND_SECONDS = 20
 PAUSES_BETWEEN_TRIES = (0.25, 1.0)
 TIMEOUT = aiohttp.ClientTimeout(total=90, sock_connect=10, sock_read=20)
 
@@ -77,6 +78,14 @@ class HttpClient:
                 raise Failure(Cause.BAD_ANSWER, f"The page redirects to an address that {error}.") from None
         raise Failure(Cause.BAD_ANSWER, f"The page redirects more than {MAX_REDIRECTS} times.")
 
+    async def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes) -> Response:
+        """Once, and to this address only: a redirect is the answer."""
+        try:
+            async with asyncio.timeout(SEND_SECONDS):
+                return await self._request(url, headers, {}, method, body)
+        except (aiohttp.ClientError, OSError) as error:
+            raise _explain(error, host_of(url)) from None
+
     async def _get_with_retries(self, url: str, headers: Mapping[str, str] | None, cookies: dict[str, str]) -> Response:
         gate = self._gates[host_of(url)]
         pauses = iter(PAUSES_BETWEEN_TRIES)
@@ -84,7 +93,7 @@ class HttpClient:
             pause = next(pauses, None)
             async with gate:
                 try:
-                    response = await self._get_once(url, headers, cookies)
+                    response = await self._request(url, headers, cookies)
                 except (aiohttp.ClientError, OSError) as error:
                     if isinstance(error, TimeoutError):
                         gate.struggled()
@@ -101,14 +110,21 @@ class HttpClient:
                         return response
             await asyncio.sleep(pause)
 
-    async def _get_once(self, url: str, headers: Mapping[str, str] | None, cookies: dict[str, str]) -> Response:
+    async def _request(
+        self,
+        url: str,
+        headers: Mapping[str, str] | None,
+        cookies: dict[str, str],
+        method: str = "GET",
+        body: bytes | None = None,
+    ) -> Response:
         target = yarl.URL(url, encoded=True)
         # aiohttp asks no resolver about a numeric host.
         if is_ip_address(target.raw_host):
             await self._guard.resolve(target.raw_host or "", target.port or 0)
         if cookies:
             headers = {**(headers or {}), "Cookie": "; ".join(f"{name}={value}" for name, value in cookies.items())}
-        async with self._session.get(target, headers=headers, allow_redirects=False) as answer:
+        async with self._session.request(method, target, headers=headers, data=body, allow_redirects=False) as answer:
             transport = answer.connection and answer.connection.transport
             peer = transport.get_extra_info("peername") if transport else None
             received = [(name.decode("latin-1"), value.decode(errors="replace")) for name, value in answer.raw_headers]

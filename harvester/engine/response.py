@@ -67,5 +67,21 @@ class Response:
                 return {"If-Modified-Since": modified}
         return {}
 
+    def modified_at(self) -> datetime | None:
+        """None where `Last-Modified` is only the time at which the answer was made, here or for a cache."""
+        if not (modified := self.header("last-modified")):
+            return None
+        with suppress(ValueError, OverflowError):
+            moment, made = (_http_date(text) if text else self.received_at for text in (modified, self.header("date")))
+            age = (made - moment).total_seconds()
+            if age > 2 and abs(age - int(self.header("age") or 0)) > 2 and moment.year > 1990:
+                return moment
+        return None
+
     def text(self) -> str:
         return html_to_unicode(self.header("content-type"), self.body, url=self.url)[1]
+
+
+def _http_date(text: str) -> datetime:
+    moment = parsedate_to_datetime(text)
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -25,6 +25,10 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
     return JsonResponse(body, status=status, content_type=MEDIA_TYPE, headers=headers)
 
 
+def no_valid_token() -> JsonResponse:
+    return problem(401, "Send a valid token as “Authorization: Bearer TOKEN”.", {"WWW-Authenticate": "Bearer"})
+
+
 def describe_errors(errors: Iterable[Any]) -> str:
     sentences = [f"{_path_of(error)}: {explain_error(error)}" for error in errors]
     return "; ".join(sentences[:_MOST_ERRORS])

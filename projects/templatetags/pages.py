@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 from django.urls import reverse
 from django.utils import dateformat, timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 
 from harvester.engine.options import Options
@@ -14,10 +14,10 @@ from harvester.engine.options import Options
 register = template.Library()
 
 _TONES = {
-    "success": ("succeeded", "new", "scheduled", "enabled", "active", "back"),
+    "success": ("succeeded", "new", "scheduled", "enabled", "active", "back", "on_time", "healthy"),
     "primary": ("changed", "running", "edited", "reordered"),
-    "warning": ("partial", "gone", "no_owner", "refused", "still_gone", "flapping"),
-    "danger": ("failed", "blocked", "paused", "no_access", "overdue"),
+    "warning": ("partial", "gone", "no_owner", "refused", "still_gone", "flapping", "late", "ownerless", "backlog"),
+    "danger": ("failed", "blocked", "paused", "no_access", "overdue", "missed"),
 }
 _TONE_OF = {status: tone for tone, statuses in _TONES.items() for status in statuses}
 _SPANS = (("d", 86_400, 1.5), ("h", 3_600, 1.5), ("min", 60, 1))
@@ -35,6 +35,18 @@ def badge(status: str, label: str = "") -> str:
         tone(status),
         label or status.replace("_", " ").capitalize(),
     )
+
+
+@register.simple_tag
+def run_strip(runs: list[Any]) -> str:
+    """A picture of recent runs. The words beside it say the same."""
+    marks = ((tone(run.state), run.get_absolute_url(), run.state.capitalize(), _short(run.created_at)) for run in runs)
+    links = format_html_join("", '<a tabindex="-1" class="bg-{}" href="{}" title="{}, {}"></a>', marks)
+    return format_html('<span class="strip" aria-hidden="true">{}</span>', links)
+
+
+def _short(moment: datetime) -> str:
+    return f"{timezone.localtime(moment):%d %b %H:%M %Z}"
 
 
 @register.simple_tag
@@ -67,9 +79,9 @@ def sort_heading(context: Any, label: str, key: str) -> dict[str, Any]:
 
 
 @register.inclusion_tag("parts/tab.html", takes_context=True)
-def tab(context: Any, route: str, label: str) -> dict[str, Any]:
-    url = reverse(route)
-    return {"url": url, "label": label, "active": context["request"].path.startswith(url)}
+def tab(context: Any, route: str, label: str, *arguments: Any) -> dict[str, Any]:
+    url, path = reverse(route, args=arguments), context["request"].path
+    return {"url": url, "label": label, "active": path == url if arguments else path.startswith(url)}
 
 
 @register.inclusion_tag("parts/post_button.html")

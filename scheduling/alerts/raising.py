@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from django.db.models import Q, QuerySet
 
 from collections_app.models import Collection, Run
+from projects.access import active_admins, active_managers
 from projects.models import Alert, Project, User
+from projects.outbox.sending import raise_alerts
 from scheduling.models import Batch
 
 
@@ -19,7 +21,7 @@ def alert(
     watchers: bool = True,
 ) -> None:
     recipients = {*filter(None, users), *(batch.watchers.all() if watchers else ())}
-    Alert.objects.bulk_create(
+    raise_alerts(
         Alert(
             user=user,
             kind=kind,
@@ -34,9 +36,17 @@ def alert(
     )
 
 
+def those_responsible(batch: Batch) -> list[User]:
+    """The owner or, while it has none who can run it, the managers."""
+    if batch.owner and not batch.halt_reported:
+        return [batch.owner]
+    return list(active_managers(batch.project) or active_admins())
+
+
 def alerts_of(user: User) -> QuerySet[Alert]:
     """Those about a project or collection that the user has since lost stay hidden."""
     collections = Collection.objects.visible_to(user).values("pk")
     return user.alerts.filter(
-        Q(collection_id=None) | Q(collection_id__in=collections), project__in=Project.objects.visible_to(user)
+        Q(collection_id=None) | Q(collection_id__in=collections),
+        Q(project=None) | Q(project__in=Project.objects.visible_to(user)),
     )

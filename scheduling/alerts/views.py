@@ -1,13 +1,18 @@
 from typing import Any
+from uuid import UUID
 
+from django import forms
+from django.conf import settings
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.functional import SimpleLazyObject
 from django.views.decorators.http import require_POST
 
 from collections_app.heartbeats import silent_parts
-from projects.models import User
-from projects.web import SignedInRequest, table
+from projects.models import Channel, User
+from projects.web import SignedInRequest, find_project, form_page, posted, redirect_back, table
+from scheduling.alerts import channels, searches
 from scheduling.alerts.raising import alerts_of
 from scheduling.batches.table import paused_together
 from scheduling.models import Batch
@@ -37,3 +42,55 @@ def alert_list(request: SignedInRequest) -> HttpResponse:
 def mark_read(request: SignedInRequest) -> HttpResponse:
     alerts_of(request.user).filter(read=False).update(read=True)
     return redirect("alerts")
+
+
+class ChannelForm(forms.Form):
+    kind = forms.ChoiceField(label="Send by", choices=Channel.Kind.choices, widget=forms.RadioSelect, initial="email")
+    address = forms.RegexField(
+        r"^[^\x00-\x1f\x7f]*$",
+        max_length=4096,
+        strip=True,
+        help_text="An e-mail address or, for chat, an Apprise URL such as slack://TokenA/TokenB/TokenC.",
+    )
+    alerts = forms.BooleanField(label="Alerts, as they happen", required=False, initial=True)
+    digest = forms.BooleanField(label="A daily digest of changes, at 07:00", required=False)
+
+
+def notifications(request: SignedInRequest) -> HttpResponse:
+    user = request.user
+    form = ChannelForm(posted(request), initial={"address": "" if user.channels.exists() else user.email})
+
+    def add() -> HttpResponse:
+        channels.add_channel(user, channels.ChannelIn(**form.cleaned_data))
+        return redirect("notifications")
+
+    context = {"channels": channels.channels_of(user), "searches": searches.searches_of(user).order_by("created_at")}
+    return form_page(request, form, add, "alerts/notifications.html", can_mail=bool(settings.EMAIL_HOST), **context)
+
+
+@require_POST
+def change_channel(request: SignedInRequest, channel_id: UUID) -> HttpResponse:
+    channel, action = get_object_or_404(request.user.channels, pk=channel_id), request.POST.get("action")
+    if action == "remove":
+        channels.remove_channel(channel)
+    elif action == "test":
+        channels.send_test(channel)
+    else:
+        channels.choose_topics(
+            channel, channels.Topics(alerts="alerts" in request.POST, digest="digest" in request.POST)
+        )
+    return redirect("notifications")
+
+
+@require_POST
+def save_search(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    words = request.POST.get("words", "").replace("\x00", "")[:500]
+    saved = searches.save_search(request.user, find_project(request, project_id), words)
+    messages.success(request, f"You will be told when a run adds “{saved}” to “{saved.project}”.")
+    return redirect_back(request, "notifications")
+
+
+@require_POST
+def remove_search(request: SignedInRequest, search_id: UUID) -> HttpResponse:
+    get_object_or_404(searches.searches_of(request.user), pk=search_id).delete()
+    return redirect("notifications")

@@ -1,5 +1,6 @@
 """Making, changing and deleting batches."""
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -154,11 +155,20 @@ def _target(user: User, collection_id: UUID) -> Collection:
 
 
 def _set_seeds(user: User, batch: Batch, seeds: list[Seed]) -> None:
-    before = list(batch.queries.values_list("seed", flat=True))
+    before = list(batch.queries.all())
     queries = [BatchQuery(batch=batch, name=seed.name or "", seed=seed.stored()) for seed in seeds]
+    stored = [each.seed for each in before]
     for query in queries:
-        if query.seed not in before:
+        if query.seed not in stored:
             _require_fit(user, batch, query.seed)
+    # A query keeps its history and its monitoring if it is the same, or else has the same name, or else place.
+    unmatched, heirs = dict(enumerate(before)), dict(enumerate(queries))
+    for trait in (lambda n, each: json.dumps(each.seed, sort_keys=True), lambda n, each: each.name or n):
+        places = {trait(n, each): n for n, each in unmatched.items()}
+        for n, query in list(heirs.items()):
+            if (place := places.pop(trait(n, query), None)) is not None:
+                earlier = unmatched.pop(place)
+                heirs.pop(n).key, query.looked_at = earlier.key, earlier.looked_at
     batch.queries.all().delete()
     BatchQuery.objects.bulk_create(queries)
 

@@ -12,6 +12,8 @@ from projects.web import NameField
 from scheduling.batches import editing, ownership
 from scheduling.batches.access import lock_for_editor
 from scheduling.models import Batch, Trigger
+from scheduling.monitoring.history import history_of
+from scheduling.monitoring.offers import Offer
 from scheduling.triggers import editing as triggers
 from scheduling.triggers.forms import ScheduleForm, schedule_initial
 
@@ -49,7 +51,7 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
     shown = forms.JSONField(required=False, widget=forms.HiddenInput, encoder=DjangoJSONEncoder)
 
     def __init__(self, user: User, batch: Batch, data: Any) -> None:
-        self.batch, self.trigger = batch, _trigger_of_form(batch)
+        self.batch, self.trigger = batch, trigger_of_form(batch)
         self.queries = list(batch.queries.all())
         initial = {
             "name": batch.name,
@@ -60,7 +62,10 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
             **schedule_initial(self.trigger.condition if self.trigger else None, user.timezone),
             **{f"query_{query.pk}": str(query) for query in self.queries},
         }
-        super().__init__(user, batch.project, data, initial=initial | {"shown": initial})
+        self.offer = Offer.of(history_of(batch), self.trigger.condition if self.trigger else None)
+        self.takes_offer = not (batch.schedule_chosen or data)
+        filled_in = self.offer.values if self.offer and self.takes_offer else {}
+        super().__init__(user, batch.project, data, initial=initial | filled_in | {"shown": initial})
         for query in self.queries:
             self.fields[f"query_{query.pk}"] = NameField(label="Query name", required=False)
             self.fields[f"delete_{query.pk}"] = forms.BooleanField(label="Delete", required=False)
@@ -102,6 +107,7 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
             values["collection"] = self.target()
         editing.change(user, batch, values, queries_changed=self._save_queries(batch))
         self._save_schedule(batch)
+        Batch.objects.filter(pk=batch.pk).update(schedule_chosen=True)
         if wish == "remove":
             ownership.give_up_ownership(user, batch)
 
@@ -139,7 +145,7 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
             triggers.set_enabled(user, trigger, False)  # A script may hold its id.
 
 
-def _trigger_of_form(batch: Batch) -> Trigger | None:
+def trigger_of_form(batch: Batch) -> Trigger | None:
     """The one that the form made, or else the first of the form's two plain kinds."""
     enabled = batch.triggers.filter(enabled=True).order_by("created_at")
     return enabled.filter(made_in_form=True).first() or enabled.filter(kind__in=("interval", "time_of_day")).first()

@@ -1,13 +1,12 @@
 """Whose rights a batch runs with."""
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from projects import audit
-from projects.access import active_admins, active_managers, require_admin
+from projects.access import require_admin
 from projects.errors import Conflict, Forbidden, Invalid
 from projects.models import User
-from scheduling.alerts.raising import alert
+from scheduling.alerts.raising import alert, those_responsible
 from scheduling.batches.access import lock, lock_for_editor, may_edit
 from scheduling.models import Batch, BatchQuerySet
 
@@ -79,14 +78,11 @@ def report_halts(batches: BatchQuerySet, remark: str = "") -> None:
                 "Restore the access, or ask an admin to reassign it." if batch.owner else "Edit it to take it over."
             )
             message = " ".join(filter(None, [f"“{batch}” no longer runs.", batch.halt_reason, remark, remedy]))
-            alert(_those_responsible(batch), batch, kind, message)
+            batch.halt_reported = True
+            alert(those_responsible(batch), batch, kind, message)
 
 
 @transaction.atomic
 def set_watching(user: User, batch: Batch, watching: bool) -> None:
     if lock(batch.pk):
         (batch.watchers.add if watching else batch.watchers.remove)(user)
-
-
-def _those_responsible(batch: Batch) -> QuerySet[User]:
-    return active_managers(batch.project) or active_admins()

@@ -1,16 +1,19 @@
-"""What follows when a batch's run ends: pauses, alerts, and the triggers that waited for it."""
+"""What follows when a batch's run ends: deliveries, destinations, pauses, alerts, and triggers that waited."""
 
 from django.db import transaction
 from django.utils import timezone
 
-from collections_app.models import Outcome, Run, Status
+from collections_app.models import Outcome, Run, SourceKind, Status
 from collections_app.models.runs import TROUBLED
 from harvester.engine.failures import Cause
 from harvester.engine.urls import host_of
+from scheduling.alerts import searches
 from scheduling.alerts.raising import alert
 from scheduling.batches.access import lock
 from scheduling.batches.ownership import report_halts
+from scheduling.destinations.shipping import queue_documents
 from scheduling.models import Batch, OpenRun
+from scheduling.monitoring import expecting, history
 from scheduling.triggers import arming
 
 ALERT_AFTER_PARTIAL_RUNS = 3
@@ -24,13 +27,23 @@ def settle_finished_runs() -> None:
 
 @transaction.atomic
 def settle(run: Run) -> None:
+    if run.source_kind != SourceKind.BATCH:
+        searches.report_matches(run, [] if _has_run_before(run) else range(len(run.settings["seeds"])))
+        return
     batch = lock(run.source_id)
     link = OpenRun.objects.filter(run=run).first()
     if batch is None or link is None:
         return
     link.delete()
+    publications, first_harvests = history.record(batch, run, link.query_keys)
+    expecting.credit(batch, run, publications)
+    searches.report_matches(run, first_harvests)
+    queue_documents(batch, run)
     if run.outcome == Outcome.STOPPED:
         return
+    if run.outcome and batch.last_outcome != run.outcome:
+        batch.last_outcome = run.outcome
+        batch.save(update_fields=["last_outcome"])
     if run.cause == Cause.NO_ACCESS:
         report_halts(Batch.objects.filter(pk=batch.pk))
     elif run.outcome != Outcome.FAILED:
@@ -41,6 +54,11 @@ def settle(run: Run) -> None:
         message = f"Run now of “{batch}” failed. {run.message} {run.remedy}"
         alert([link.started_by], batch, "run_failed", message, run, watchers=False)
     arming.arm_after_run(batch, run)
+
+
+def _has_run_before(run: Run) -> bool:
+    earlier = Run.objects.filter(source_id=run.source_id, collection=run.collection_id, deliveries__gt=0)
+    return earlier.exclude(pk=run.pk).exists()
 
 
 def _pause(batch: Batch, run: Run) -> None:

@@ -52,8 +52,10 @@ def start_batches(starts: Sequence[Start]) -> None:
     batches = {batch.pk: batch for batch in Batch.objects.filter(pk__in=ids).with_owner_access()}
     owners = User.objects.in_bulk({batch.owner_id for batch in batches.values() if batch.owner_id})
     seeds: defaultdict[UUID, list[Any]] = defaultdict(list)
-    for batch_id, seed in BatchQuery.objects.filter(batch__in=ids).values_list("batch", "seed"):
+    keys: defaultdict[UUID, list[str]] = defaultdict(list)
+    for batch_id, seed, key in BatchQuery.objects.filter(batch__in=ids).values_list("batch", "seed", "key"):
         seeds[batch_id].append(seed)
+        keys[batch_id].append(str(key))
     active, plans, links = _ActiveRuns(ids), [], []
     for start in starts:
         batch = batches[start.batch_id]
@@ -82,7 +84,13 @@ def start_batches(starts: Sequence[Start]) -> None:
             active.add(batch)
             plans.append(plan)
             links.append(
-                {"run_id": plan.run_id, "batch_id": batch.pk, "trigger_id": start.trigger_id, "started_by_id": clicker}
+                {
+                    "run_id": plan.run_id,
+                    "batch_id": batch.pk,
+                    "trigger_id": start.trigger_id,
+                    "started_by_id": clicker,
+                    "query_keys": keys[batch.pk],
+                }
             )
     start_runs(plans)
     bulk.insert(OpenRun, links)

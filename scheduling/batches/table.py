@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import F, Window
-from django.db.models.functions import RowNumber
+from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
-from collections_app.models import Run, Status
+from collections_app.heartbeats import silent_parts
+from collections_app.models import Heartbeat, Run, Status
 from harvester.engine.failures import Cause
 from projects.models import User
 from scheduling.models import Batch, Trigger
@@ -23,24 +23,39 @@ OVERDUE_AFTER = timedelta(minutes=1)
 class Row:
     batch: Batch
     may_edit: bool
+    is_overdue: bool
     # Newest first.
     runs: list[Run] = field(default_factory=list)
     triggers: list[Trigger] = field(default_factory=list)
 
-    @property
-    def is_overdue(self) -> bool:
-        long_ago, due = timezone.now() - OVERDUE_AFTER, self.batch.next_run_at
-        untaken = any(run.status == Status.PENDING and run.created_at < long_ago for run in self.runs)
-        return untaken or (due is not None and due < long_ago)
+
+def overdue() -> Q:
+    """Batches with a slot that no scheduler has fired, or a run that no worker is on."""
+    long_ago = timezone.now() - OVERDUE_AFTER
+    waiting = Q(status=Status.PENDING)
+    if Heartbeat.Part.WORKER in silent_parts():
+        waiting |= Q(status=Status.RUNNING)
+    untaken = Run.objects.filter(waiting, created_at__lt=long_ago).values("source_id")
+    return Q(pk__in=Trigger.objects.filter(next_fire_at__lt=long_ago).values("batch")) | Q(pk__in=untaken)
 
 
 def rows_for(user: User, batches: Sequence[Batch]) -> list[Row]:
+    """`batches` need not have their state yet: working it out is dear, so it is done for these alone."""
     ids = [batch.pk for batch in batches]
-    editable = set(Batch.objects.editable_by(user).filter(pk__in=ids).values_list("pk", flat=True))
-    rows: dict[UUID, Row] = {batch.pk: Row(batch, batch.pk in editable) for batch in batches}
-    newest_first = Window(RowNumber(), partition_by=F("source_id"), order_by="-created_at")
-    recent = Run.objects.filter(source_id__in=ids).annotate(place=newest_first).filter(place__lte=RECENT_RUNS)
-    for run in Run.objects.visible_to(user).filter(pk__in=recent.values("pk")).order_by("-created_at"):
+    shown = Batch.objects.filter(pk__in=ids)
+    whole = shown.with_state().select_related("project", "collection", "owner").in_bulk()
+    editable, late = (
+        set(each.values_list("pk", flat=True)) for each in (shown.editable_by(user), shown.filter(overdue()))
+    )
+    rows: dict[UUID, Row] = {
+        pk: Row(whole.get(pk, each), pk in editable, pk in late) for pk, each in zip(ids, batches, strict=True)
+    }
+    # From the time of each one's tenth run on, so that a long history is never read.
+    runs = Run.objects.filter(source_id=OuterRef("pk")).order_by("-created_at").values("created_at")
+    since = shown.annotate(since=Subquery(runs[RECENT_RUNS - 1 : RECENT_RUNS])).values_list("pk", "since")
+    recent = [Q(source_id=pk, created_at__gte=at) if at else Q(source_id=pk) for pk, at in since]
+    found = Run.objects.filter(Q(*recent, _connector=Q.OR)) if recent else Run.objects.none()
+    for run in found.visible_to(user).defer("settings").order_by("-created_at"):
         rows[run.source_id].runs.append(run)
     for trigger in Trigger.objects.filter(batch__in=ids, enabled=True).order_by("created_at"):
         rows[trigger.batch_id].triggers.append(trigger)

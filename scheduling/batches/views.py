@@ -17,6 +17,7 @@ from scheduling.batches.access import find_batch, require_editor
 from scheduling.batches.forms import BatchForm, CopyIntoBatchForm
 from scheduling.batches.table import paused_together, rows_for
 from scheduling.models import Batch, Execution, State
+from scheduling.monitoring.probing import can_be_probed
 from scheduling.triggers.views import preview_context
 
 _RECENT_FIRINGS = 20
@@ -40,8 +41,9 @@ def copy_into_batch(request: SignedInRequest, query_id: UUID) -> HttpResponse:
 
 
 def batch_list(request: SignedInRequest) -> HttpResponse:
-    batches = Batch.objects.visible_to(request.user).with_state().select_related("project", "collection", "owner")
-    state = request.GET.get("state", "")
+    batches, state = Batch.objects.visible_to(request.user), request.GET.get("state", "")
+    if state in State.values or "status" in request.GET.get("sort", ""):
+        batches = batches.with_state()
     page = table(
         request,
         batches.in_state(state if state in State.values else None),
@@ -76,9 +78,13 @@ def edit(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
         with refusals_shown_on(form, {"collection_id": "collection"}):
             form.save()
             messages.success(request, f"The batch “{form.cleaned_data['name']}” is saved.")
-            return redirect("batch-list")
+            return redirect("batch-schedule", batch.pk) if "next" in request.POST else redirect("batch-list")
     condition = form.condition if form.is_bound else form.trigger.condition if form.trigger else None
-    return render(request, "batches/edit.html", {"batch": batch, "form": form, **preview_context(condition)})
+    return render(
+        request,
+        "batches/edit.html",
+        {"batch": batch, "form": form, "probes": not form.offer and can_be_probed(batch), **preview_context(condition)},
+    )
 
 
 def edit_query(request: SignedInRequest, batch_id: UUID, number: int) -> HttpResponse:

@@ -29,6 +29,8 @@ class Migration(migrations.Migration):
                 ("pause_cause", models.CharField(blank=True, max_length=20)),
                 ("pause_message", models.TextField(blank=True)),
                 ("halt_reported", models.BooleanField(default=False)),
+                ("schedule_chosen", models.BooleanField(default=False)),
+                ("last_outcome", models.CharField(blank=True, max_length=10)),
                 (
                     "collection",
                     models.ForeignKey(
@@ -60,11 +62,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Monitor",
+            fields=[
+                (
+                    "batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="monitor",
+                        serialize=False,
+                        to="scheduling.batch",
+                    ),
+                ),
+                ("enabled", models.BooleanField(default=False)),
+                ("query_key", models.UUIDField(null=True)),
+                ("deadline", models.JSONField(default=dict)),
+                ("due_at", models.DateTimeField(db_index=True, null=True)),
+                ("quiet_since", models.DateTimeField(null=True)),
+                ("alerted_at", models.DateTimeField(null=True)),
+                ("status", models.CharField(blank=True, db_index=True, max_length=10)),
+            ],
+        ),
+        migrations.CreateModel(
             name="BatchQuery",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(blank=True, max_length=200)),
                 ("seed", models.JSONField()),
+                ("key", models.UUIDField(default=uuid.uuid4)),
+                ("looked_at", models.DateTimeField(null=True)),
                 (
                     "batch",
                     models.ForeignKey(
@@ -74,6 +100,38 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Destination",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("next_try_at", models.DateTimeField(db_index=True, null=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("last_error", models.TextField(blank=True)),
+                ("last_sent_at", models.DateTimeField(null=True)),
+                ("kind", models.CharField(max_length=10)),
+                ("sealed_params", models.TextField()),
+                ("sent", models.PositiveBigIntegerField(default=0)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="destinations", to="scheduling.batch"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
@@ -90,6 +148,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("trigger_id", models.UUIDField(null=True)),
+                ("query_keys", models.JSONField()),
                 (
                     "batch",
                     models.ForeignKey(
@@ -106,6 +165,50 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Publication",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("query_key", models.UUIDField()),
+                ("stated_at", models.DateTimeField(null=True)),
+                ("named_on", models.DateField(null=True)),
+                ("looked_at", models.DateTimeField(null=True)),
+                ("seen_at", models.DateTimeField()),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="publications", to="scheduling.batch"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SavedSearch",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("words", models.CharField(max_length=500)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="saved_searches",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="saved_searches",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Trigger",
@@ -127,6 +230,81 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("opens_at", models.DateTimeField()),
+                ("expected_at", models.DateTimeField()),
+                ("deadline_at", models.DateTimeField()),
+                ("delivered_at", models.DateTimeField(null=True)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("on_time", "On time"),
+                            ("late", "Late"),
+                            ("missed", "Missed"),
+                        ],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "fault",
+                    models.CharField(
+                        choices=[("source", "Source"), ("harvester", "Harvester")], max_length=10, null=True
+                    ),
+                ),
+                ("detail", models.TextField(blank=True)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="scheduling.batch",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["batch", "expected_at"], name="scheduling__batch_i_c1cb05_idx"),
+                    models.Index(fields=["batch", "status"], name="scheduling__batch_i_f887fa_idx"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Shipment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("refusals", models.PositiveIntegerField()),
+                (
+                    "destination",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="shipments",
+                        to="scheduling.destination",
+                    ),
+                ),
+                (
+                    "document",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="collections_app.document"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["destination", "refusals", "id"], name="scheduling__destina_c17d11_idx")
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("destination", "document"), name="one_shipment_per_document")
+                ],
             },
         ),
         migrations.CreateModel(

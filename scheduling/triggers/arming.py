@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from collections_app.models import Run
-from scheduling.models import Batch, Trigger
+from scheduling.models import Batch, Monitor, Trigger
 from scheduling.triggers.conditions import OnFinish
 
 
@@ -18,6 +18,12 @@ def arm(trigger: Trigger, batch: Batch, *, start_chain: bool = True) -> None:
     else:
         trigger.next_fire_at = condition.next_after(now)
     trigger.save()
+    replan_deliveries(batch)
+
+
+def replan_deliveries(batch: Batch) -> None:
+    """A deadline may follow the schedule."""
+    Monitor.objects.filter(batch=batch, enabled=True).update(due_at=timezone.now())
 
 
 def arm_all(batch: Batch) -> None:

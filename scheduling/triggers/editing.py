@@ -10,7 +10,7 @@ from projects.errors import Conflict
 from projects.models import User
 from scheduling.batches.access import lock_for_editor
 from scheduling.models import Batch, Trigger
-from scheduling.triggers.arming import arm
+from scheduling.triggers.arming import arm, replan_deliveries
 from scheduling.triggers.conditions import Condition, in_zone_of
 
 MOST_TRIGGERS = 100
@@ -25,6 +25,7 @@ def add_trigger(user: User, batch: Batch, name: str, condition: Condition, *, in
     batch = lock_for_editor(user, batch)
     if batch.triggers.count() >= MOST_TRIGGERS:
         raise Conflict(f"A batch has at most {MOST_TRIGGERS} triggers.")
+    Batch.objects.filter(pk=batch.pk).update(schedule_chosen=True)
     trigger = Trigger(batch=batch, name=name, made_in_form=in_form)
     trigger.condition = in_zone_of(condition, user.timezone)
     # Whoever picks a schedule in the form expects the batch to run without being started by hand first.
@@ -62,6 +63,7 @@ def delete_trigger(user: User, trigger: Trigger) -> None:
     batch, trigger = _lock(user, trigger)
     audit.record(user, "batch.trigger_deleted", batch, str(trigger))
     trigger.delete()
+    replan_deliveries(batch)
 
 
 def _lock(user: User, trigger: Trigger) -> tuple[Batch, Trigger]:

@@ -21,8 +21,8 @@ def duration_in_words(duration: timedelta) -> str:
 
 
 def cron_in_words(cron: Cron, zone: str) -> str:
-    days = _listed(cron.days, lambda day: f"the {ordinal(day)}", [rule.words for rule in cron.day_rules])
-    weekdays = _listed(cron.weekdays, WEEKDAYS.__getitem__, [rule.words for rule in cron.weekday_rules])
+    days = listed(cron.days, lambda day: f"the {ordinal(day)}", [rule.words for rule in cron.day_rules])
+    weekdays = listed(cron.weekdays, WEEKDAYS.__getitem__, [rule.words for rule in cron.weekday_rules])
     parts = [_time_in_words(cron)]
     if len(cron.days) < 31:
         parts.append(f"on {days} of the month" + (f" if it is {weekdays}" if len(cron.weekdays) < 7 else ""))
@@ -31,9 +31,9 @@ def cron_in_words(cron: Cron, zone: str) -> str:
     elif parts[0].startswith("at ") and "hour" not in parts[0]:
         parts.append("each day")
     if len(cron.months) < 12:
-        parts.append(f"in {_listed(cron.months, lambda month: MONTHS[month - 1])}")
+        parts.append(f"in {listed(cron.months, lambda month: MONTHS[month - 1])}")
     if cron.years and len(cron.years) <= 2100 - 1970:
-        parts.append(f"in {_listed(cron.years, str)}")
+        parts.append(f"in {listed(cron.years, str)}")
     sentence = " ".join(parts)
     return f"{sentence[0].upper()}{sentence[1:]} ({zone})"
 
@@ -49,11 +49,11 @@ def _time_in_words(cron: Cron) -> str:
         del levels[0]
     (values, unit, size), *larger = levels
     step = _step(values, size)
-    words = f"every {f'{step} {unit}s' if step > 1 else unit}" if step else f"at {unit} {_listed(values, str)}"
+    words = f"every {f'{step} {unit}s' if step > 1 else unit}" if step else f"at {unit} {listed(values, str)}"
     repeats = bool(step)
     for values, unit, size in larger:
         if len(values) < size:
-            words += f" of {unit}{'s' * (len(values) > 1)} {_listed(values, str)}"
+            words += f" of {unit}{'s' * (len(values) > 1)} {listed(values, str)}"
             repeats = False
         elif not repeats:
             words += f" of every {unit}"
@@ -67,7 +67,7 @@ def _step(values: Sequence[int], size: int) -> int:
     return step if len(values) > 1 and size % step == 0 and list(values) == list(range(0, size, step)) else 0
 
 
-def _listed(values: Sequence[int], name: Callable[[int], str], more: Sequence[str] = ()) -> str:
+def listed(values: Sequence[int], name: Callable[[int], str], more: Sequence[str] = ()) -> str:
     parts = []
     for _, pairs in groupby(enumerate(values), lambda pair: pair[1] - pair[0]):
         names = [name(value) for _, value in pairs]

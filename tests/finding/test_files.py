@@ -5,9 +5,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import asyncssh
-import botocore.session
 import pytest
-from moto.server import ThreadedMotoServer
 
 from tests.support.files import docx, pdf
 
@@ -58,21 +56,13 @@ def sftp(folder):
 
 
 @pytest.fixture
-def s3(folder):
-    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
-    endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
-    client = botocore.session.Session().create_client(
-        "s3", "us-east-1", endpoint_url=endpoint, aws_access_key_id="me", aws_secret_access_key=PASSWORD
-    )
-    client.create_bucket(Bucket="data")
-
+def s3(folder, s3_server):
     def upload():
         for file in folder.iterdir():
-            client.put_object(Bucket="data", Key=f"in/{file.name}", Body=file.read_bytes())
+            s3_server.client.put_object(Bucket=s3_server.bucket, Key=f"in/{file.name}", Body=file.read_bytes())
 
     upload()
-    yield "s3://data/in/", {"kind": "s3", "key_id": "me", "secret_key": PASSWORD, "endpoint": endpoint}, upload
-    server.stop()
+    return f"s3://{s3_server.bucket}/in/", s3_server.login | {"secret_key": PASSWORD}, upload
 
 
 def files_job(person, url, login):

@@ -154,7 +154,7 @@ def test_alternating_page_is_stored_each_time_called_flapping_and_can_be_quieted
     flapping = [(job.run(), len(analyst.items("/flapping_pages")))[1] for _ in range(4)]
     assert (flapping, len(job.documents())) == ([0, 0, 0, 1], 4)
     analyst.press("/health/", "Ignore the difference between the two")
-    assert "No page is flapping" in words(analyst.open("/health/"))
+    assert "Flapping" not in words(analyst.open("/health/"))
     assert [job.result() for _ in range(3)] == ["unchanged", "unchanged", "changed"]
 
 

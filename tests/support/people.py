@@ -65,7 +65,7 @@ class Person:
     def open(self, path):
         return _page(self.browser.get(path, follow=True))
 
-    def post(self, path, **values):
+    def post(self, path, /, **values):
         return _page(self.browser.post(path, values, follow=True))
 
     def submit(self, page, selector="main form[method=post]", **changes):

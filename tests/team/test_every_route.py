@@ -26,6 +26,7 @@ NAME, SEED = {"name": "Name"}, seeds("https://example.org/")[0]
 CONDITION = {"condition": {"kind": "interval", "params": {"every": "1h"}}}
 LOGIN = {"kind": "basic", "site": "https://example.org/", "username": "me", "password": "Secret"}
 ENGINE = {"name": "Engine", "kind": "searxng", "url": "https://example.org/"}
+FOLDER, CHANNEL = {"kind": "folder", "params": {"path": "out"}}, {"kind": "email", "address": "me@example.org"}
 
 PAGES = {
     "GET /": USERS,
@@ -99,6 +100,18 @@ PAGES = {
     "GET POST /collections/{collection}/evidence/": VIEWERS,
     "POST /collections/{collection}/hold/": MANAGERS,
     "GET POST /documents/{document}/delete-page/": MANAGERS,
+    **{f"GET /batch/{{job}}/{step}/": VIEWERS for step in ("schedule", "destinations")},
+    **{
+        f"POST /batch/{{job}}/{step}/": ANALYSTS
+        for step in ("schedule", "schedule/adopt", "schedule/probe", "destinations")
+    },
+    "POST /destinations/{destination}/retry/": ANALYSTS,
+    "GET POST /destinations/{destination}/remove/": ANALYSTS,
+    "GET POST /notifications/": USERS,
+    "POST /channels/{channel}/": ONLY_THE_MANAGER,
+    "POST /projects/{project}/saved-searches/": VIEWERS,
+    "POST /saved-searches/{search}/remove/": ONLY_THE_MANAGER,
+    "GET /metrics": "in in in in in in",  # It takes tokens only.
     "GET /owners/": ADMINS,
     "GET POST /users/": ADMINS,
     **{f"POST /users/{{user}}/{step}/": ADMINS for step in ("invite", "status")},
@@ -164,6 +177,22 @@ API = {
     "GET /projects/{project}/documents/export": VIEWERS,
     "GET /documents/{document}/evidence": VIEWERS,
     "DELETE /documents/{document}/page": ("in -- no no 409 409", {}),  # A run is at work.
+    **{
+        f"GET /jobs/{{job}}/{part}": VIEWERS
+        for part in ("monitoring", "deliveries", "inferred_schedule", "destinations")
+    },
+    "PUT /jobs/{job}/monitoring": (ANALYSTS, {"enabled": True}),
+    "POST /schedules/infer": (USERS, {"times": []}),
+    "POST /jobs/{job}/destinations": (ANALYSTS, FOLDER),
+    "GET /destinations/{destination}": VIEWERS,
+    "PUT /destinations/{destination}/retry": ANALYSTS,
+    "DELETE /destinations/{destination}": ANALYSTS,
+    **{f"GET /{name}": USERS for name in ("health", "saved_searches")},
+    "GET POST /channels": (USERS, CHANNEL),
+    "PATCH DELETE /channels/{channel}": (ONLY_THE_MANAGER, {"digest": True}),
+    "PUT /channels/{channel}/test": ONLY_THE_MANAGER,
+    "POST /projects/{project}/saved_searches": (VIEWERS, {"words": "quay"}),
+    "DELETE /saved_searches/{search}": ONLY_THE_MANAGER,
     "PATCH /me": (USERS, {"timezone": "UTC"}),
     "POST /tokens": (USERS, NAME),
     "DELETE /tokens/{token}": ONLY_THE_MANAGER,
@@ -185,7 +214,7 @@ def rows():
 @pytest.fixture
 def world(db, site, join, admin, settings, tmp_path):
     """A project in which everything is named "Secret", but for a second, open collection."""
-    settings.STORAGE_URL = str(tmp_path)
+    settings.STORAGE_URL, settings.EMAIL_HOST = str(tmp_path), "127.0.0.1"
     manager = Person("manager")
     project = manager.project("Secret project")
     people = {role: join(manager, project, role, role) for role in ("viewer", "analyst")}
@@ -219,6 +248,9 @@ def world(db, site, join, admin, settings, tmp_path):
         "alert": manager.alerts()[0]["id"],
         "token": manager.items("/tokens")[0]["id"],
         "user": people["viewer"].user.pk,
+        "destination": manager.api("POST", f"{job.path}/destinations", FOLDER)["id"],
+        "channel": manager.api("POST", "/channels", CHANNEL)["id"],
+        "search": manager.api("POST", f"/projects/{project}/saved_searches", {"words": "quay"})["id"],
         "number": BatchQuery.objects.get().pk,
         "login": manager.api("POST", "/logins", LOGIN | {"name": "Secret login"})["id"],
         "engine": admin.api("POST", "/search_engines", ENGINE)["id"],
@@ -310,9 +342,10 @@ def test_nothing_of_a_hidden_project_or_collection_shows_anywhere(world, hidden)
     ]
     for method, path, _, body in [*rows(), *more]:
         response = attempt(analyst, method, path, body, ids)
-        assert not re.search(rb"secret(?![_ ](access )?key)", response.getvalue().lower()), path
+        is_the_same_for_all = path == "/.well-known/openapi.json"
+        assert is_the_same_for_all or not re.search(rb"secret(?![_ ](access )?key)", response.getvalue().lower()), path
         if (
-            re.search(r"{(collection|job|run|active_run|trigger|document|rule)}/", f"{path}/")
+            re.search(r"{(collection|job|run|active_run|trigger|document|rule|destination)}/", f"{path}/")
             and "?" not in path
             and "reassign" not in path
         ):

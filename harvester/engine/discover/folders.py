@@ -8,7 +8,6 @@ import stat
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
-from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
@@ -22,6 +21,7 @@ from harvester.engine.failures import Cause, Failure
 from harvester.engine.http import MAX_BODY_BYTES, HttpClient
 from harvester.engine.logins import Login
 from harvester.engine.response import Response
+from harvester.engine.s3 import signed_url
 from harvester.engine.throttle import Gates
 from harvester.engine.url_lists import MAX_URLS
 from harvester.engine.urls import host_of
@@ -54,8 +54,6 @@ def read_directory_listing(html: str, url: str, pattern: str) -> Listing:
 
 
 class RemoteFolders:
-    """S3 goes through our own HTTP client, on signed addresses, so that its guard and limits hold there too."""
-
     def __init__(self, http: HttpClient, guard: AddressGuard, gates: Gates) -> None:
         self._http, self._guard, self._gates = http, guard, gates
 
@@ -100,9 +98,7 @@ class RemoteFolders:
             more = {"ContinuationToken": token}
 
     async def _s3(self, url: str, login: Login | None, operation: str, **parameters: str) -> Response:
-        secret = login.secret if login and login.covers(url) else {}
-        signer = _s3_signer(*(secret.get(name) or None for name in ("key_id", "secret_key", "endpoint", "region")))
-        return await self._http.get(signer.generate_presigned_url(operation, {"Bucket": host_of(url), **parameters}))
+        return await self._http.get(signed_url(url, login, operation, **parameters))
 
     async def _sftp_files(self, folder: str, login: Login | None) -> AsyncIterator[tuple[str, object, str]]:
         async with self._sftp(folder, login) as sftp:
@@ -166,20 +162,3 @@ class RemoteFolders:
             raise unreadable(f"The SFTP server answered: {error.reason[:100]}.") from None
         except (OSError, asyncssh.Error):
             raise Failure(Cause.UNREACHABLE, f"No SFTP connection to {host} on port {port} could be kept.") from None
-
-
-@lru_cache(maxsize=32)
-def _s3_signer(key_id: str | None, secret_key: str | None, endpoint: str | None, region: str | None) -> Any:
-    """It only signs. Given keys or none at all, it never looks for the machine's own credentials."""
-    import botocore.session  # Slow to import, and few runs need it.
-    from botocore.config import Config
-
-    config = Config(
-        signature_version="s3v4" if key_id else botocore.UNSIGNED,
-        s3={"addressing_style": "path" if endpoint else "virtual"},
-        ignore_configured_endpoint_urls=True,
-    )
-    keys = {"aws_access_key_id": key_id or "none", "aws_secret_access_key": secret_key or "none"}
-    return botocore.session.Session().create_client(
-        "s3", region or "us-east-1", endpoint_url=endpoint, config=config, **keys
-    )

@@ -2,6 +2,7 @@ import json
 from datetime import datetime
 from functools import cached_property
 from typing import Self
+from uuid import uuid4
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q, Subquery
@@ -81,6 +82,10 @@ class Batch(Record):
     pause_message = models.TextField(blank=True)
     # The managers know that it has no owner, or none with access.
     halt_reported = models.BooleanField(default=False)
+    # Until then, the form fills in the inferred schedule.
+    schedule_chosen = models.BooleanField(default=False)
+    # Of the last run that was not stopped.
+    last_outcome = models.CharField(max_length=10, blank=True)
 
     objects = BatchQuerySet.as_manager()
 
@@ -89,6 +94,8 @@ class Batch(Record):
     state: str
     next_fire_at: datetime | None
     last_run_at: datetime | None
+    # From `with_health`.
+    rank: int
 
     def __str__(self) -> str:
         return self.name
@@ -136,6 +143,10 @@ class BatchQuery(models.Model):
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="queries")
     name = models.CharField(max_length=NAME_LENGTH, blank=True)
     seed = models.JSONField()
+    # Unlike the row, this outlasts a PATCH of the batch's seeds.
+    key = models.UUIDField(default=uuid4)
+    # When the last run started that harvested any of its pages.
+    looked_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["pk"]
@@ -191,6 +202,8 @@ class OpenRun(models.Model):
     # By value: deleting the trigger must not turn its run into a manual one.
     trigger_id = models.UUIDField(null=True)
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    # In the order of the run's seeds.
+    query_keys = models.JSONField()
 
 
 class SiteTrouble(models.Model):

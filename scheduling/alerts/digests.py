@@ -1,0 +1,59 @@
+"""A daily list of what changed in everything that a user may read. A day without changes sends nothing."""
+
+from datetime import datetime
+from itertools import groupby
+
+from django.db import transaction
+from django.db.models import Count, Max
+from django.urls import reverse
+from django.utils import timezone
+
+from collections_app.documents import feed
+from collections_app.models import Capture, Collection
+from harvester.home import public_url
+from projects.models import Channel, Project, User
+from projects.outbox.sending import post
+from scheduling.triggers.conditions import TimeOfDay, TimeOfDayParams
+
+TIME = "07:00"
+_LISTED_PER_PROJECT = 20
+
+
+def next_due(user: User) -> datetime | None:
+    daily = TimeOfDay(kind="time_of_day", params=TimeOfDayParams(time=TIME, timezone=user.timezone or "UTC"))
+    return daily.next_after(timezone.now())
+
+
+def newest_capture() -> int:
+    return Capture.objects.aggregate(newest=Max("pk"))["newest"] or 0
+
+
+def post_due_digests() -> None:
+    for channel in Channel.objects.filter(digest_due_at__lte=timezone.now()).select_related("user")[:20]:
+        mark = newest_capture()
+        count, text = _digest(channel.user, channel.digest_mark, mark)
+        with transaction.atomic():
+            ours = Channel.objects.filter(pk=channel.pk, digest_due_at=channel.digest_due_at)
+            if ours.update(digest_due_at=next_due(channel.user), digest_mark=mark) and count:
+                post(channel, f"Daily digest: {count:,} change{'s' * (count > 1)}", text)
+
+
+def _digest(user: User, after: int, upto: int) -> tuple[int, str]:
+    changes = feed.changes_of(Collection.objects.visible_to(user)).filter(pk__gt=after, pk__lte=upto)
+    counts = dict(changes.values_list("collection__project").annotate(Count("pk")).order_by())
+    lines = []
+    for project in Project.objects.filter(pk__in=counts).order_by("name"):
+        lines += ["", f"{project}: {counts[project.pk]:,}", public_url() + reverse("changes", args=[project.pk])]
+        # Edits first: a thousand new pages must not hide the one that changed.
+        listed = feed.for_display(changes.filter(collection__project=project)).order_by("-version", "-pk")
+        by_event = sorted(listed[:_LISTED_PER_PROJECT], key=lambda capture: capture.event)
+        for event, captures in groupby(by_event, lambda capture: capture.event):
+            lines += [f"- {event.capitalize()}: {_name(capture)}" for capture in captures]
+        if (more := counts[project.pk] - _LISTED_PER_PROJECT) > 0:
+            lines.append(f"- And {more:,} more.")
+    return sum(counts.values()), "\n".join(lines).strip()
+
+
+def _name(capture: Capture) -> str:
+    title = " ".join(capture.document.title.split())[:120] if capture.document else ""
+    return f"{title} {capture.page.url}".strip()

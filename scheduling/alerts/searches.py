@@ -1,0 +1,74 @@
+"""Saved searches: their users are told when a run adds text that matches."""
+
+from collections.abc import Iterable, Iterator
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from collections_app import bulk
+from collections_app.models import Collection, Document, Result, Run, SourceKind
+from collections_app.search import Search
+from harvester.home import public_url
+from projects.errors import Conflict, Invalid
+from projects.models import Alert, Project, User
+from projects.outbox.sending import raise_alerts
+from scheduling.models import SavedSearch
+
+MOST_SAVED_SEARCHES = 100
+_NAMED = 10
+
+
+def searches_of(user: User) -> QuerySet[SavedSearch]:
+    return user.saved_searches.filter(project__in=Project.objects.visible_to(user)).select_related("project")
+
+
+@transaction.atomic
+def save_search(user: User, project: Project, words: str) -> SavedSearch:
+    """The caller has found the project among those that the user may see."""
+    if not any(map(str.isalnum, words)):
+        raise Invalid("words", "Give at least one word to look for.")
+    if user.saved_searches.count() >= MOST_SAVED_SEARCHES:
+        raise Conflict(f"A user has at most {MOST_SAVED_SEARCHES} saved searches.")
+    return user.saved_searches.get_or_create(project=project, words=" ".join(words.split()))[0]
+
+
+def report_matches(run: Run, first_harvests: Iterable[int]) -> None:
+    """One alert for each user. All is new to a seed in `first_harvests`, so its new pages are no news."""
+    saved = SavedSearch.objects.filter(project=run.collection.project_id).select_related("user").order_by("created_at")
+    if not (run.counts[Result.NEW] or run.counts[Result.CHANGED]) or not saved:
+        return
+    stored = run.log.filter(Q(result=Result.CHANGED) | Q(result=Result.NEW) & ~Q(seed__in=first_harvests))
+    documents = Document.objects.filter(pk__in=stored.values("document"))
+    for user in {each.user for each in saved}:
+        if not Collection.objects.visible_to(user).filter(pk=run.collection_id).exists():
+            continue
+        found = {each.words: list(_adding(Search(each.words), documents)) for each in saved if each.user == user}
+        if found := {words: matches for words, matches in found.items() if matches}:
+            _tell(user, run, found)
+
+
+def _adding(search: Search, documents: QuerySet[Document]) -> Iterator[tuple[str, str, str]]:
+    """The address, path and snippet of each document that gained the words."""
+    for chunk in bulk.in_chunks(Document.objects.select_related("page"), bulk.ids_of(search.narrow(documents))):
+        for document in chunk:
+            before = document.page.documents.filter(version=document.version - 1).values_list("title", "text").first()
+            if added := search.added_text("\n".join(before or ()), f"{document.title}\n{document.text}"):
+                snippet = " ".join("".join(text for _, text in search.snippet(added)).split())
+                yield document.page.url, document.get_absolute_url(), snippet
+
+
+def _tell(user: User, run: Run, found: dict[str, list[tuple[str, str, str]]]) -> None:
+    pages = {url: (path, snippet) for matches in found.values() for url, path, snippet in matches}
+    words, first = ", ".join(f"“{each}”" for each in found), next(iter(pages))
+    others = f" and {len(pages) - 1:,} more" * (len(pages) > 1)
+    alert = Alert(
+        user=user,
+        kind="search_matched",
+        message=f"“{run}” added text that matches {words}, on {first}{others}.",
+        project_id=run.collection.project_id,
+        collection_id=run.collection_id,
+        job_id=run.source_id if run.source_kind == SourceKind.BATCH else None,
+        run_id=run.pk,
+    )
+    named = list(pages.items())[:_NAMED]
+    raise_alerts([alert], "\n\n".join(f"{url}\n{snippet}\n{public_url()}{path}" for url, (path, snippet) in named))

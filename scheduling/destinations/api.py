@@ -1,0 +1,76 @@
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from ninja import Query, Router, Status
+from pydantic import BaseModel, Field
+
+from projects.api.paging import Listing, Paging, listing
+from projects.models import User
+from projects.web import SignedInRequest
+from scheduling.batches.access import find_batch
+from scheduling.destinations import editing
+from scheduling.models import Destination
+
+router = Router(tags=["Destinations"])
+
+
+class DestinationOut(BaseModel):
+    id: UUID
+    job_id: UUID
+    kind: str
+    params: dict[str, str] = Field(description="Never the secret. Only its author sees a webhook's whole address.")
+    author: str | None
+    backlog: int
+    sent: int
+    failures: int = Field(description="Tries in a row that have failed.")
+    last_error: str
+    last_sent_at: datetime | None
+    next_try_at: datetime | None
+    created_at: datetime
+
+    @classmethod
+    def of(cls, destination: Destination, viewer: User) -> "DestinationOut":
+        is_whole = destination.author == viewer
+        derived = {
+            "job_id": destination.batch_id,
+            "author": destination.author.username if destination.author else None,
+            "params": {
+                name: value if is_whole else str(destination)
+                for name, value in destination.params.items()
+                if name != "secret"
+            },
+        }
+        return cls(**{name: getattr(destination, name) for name in cls.model_fields.keys() - derived.keys()}, **derived)
+
+
+@router.get("/jobs/{uuid:job_id}/destinations", response=Listing[DestinationOut])
+def list_destinations(request: SignedInRequest, job_id: UUID, query: Query[Paging]) -> dict[str, Any]:
+    destinations = editing.destinations_of(find_batch(request.user, job_id))
+    return listing(destinations, query, lambda each: DestinationOut.of(each, request.user))
+
+
+@router.post("/jobs/{uuid:job_id}/destinations", response={201: DestinationOut})
+def create_destination(request: SignedInRequest, job_id: UUID, body: editing.DestinationIn) -> Status[DestinationOut]:
+    """It gets the documents that runs find from now on."""
+    destination = editing.add_destination(request.user, find_batch(request.user, job_id), body.root)
+    return Status(201, DestinationOut.of(destination, request.user))
+
+
+@router.get("/destinations/{uuid:destination_id}", response=DestinationOut)
+def get_destination(request: SignedInRequest, destination_id: UUID) -> DestinationOut:
+    return DestinationOut.of(editing.find_destination(request.user, destination_id), request.user)
+
+
+@router.put("/destinations/{uuid:destination_id}/retry", response=DestinationOut)
+def retry_destination(request: SignedInRequest, destination_id: UUID) -> DestinationOut:
+    """Tries now, without waiting for its next turn."""
+    editing.retry(request.user, editing.find_destination(request.user, destination_id))
+    return get_destination(request, destination_id)
+
+
+@router.delete("/destinations/{uuid:destination_id}", response={204: None})
+def delete_destination(request: SignedInRequest, destination_id: UUID) -> Status[None]:
+    """What waits for it is not sent."""
+    editing.remove_destination(request.user, editing.find_destination(request.user, destination_id))
+    return Status(204, None)

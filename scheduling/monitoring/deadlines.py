@@ -1,0 +1,81 @@
+"""The three kinds of deadline, and the delivery that each expects next."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import Field, StrictBool, TypeAdapter
+
+from projects.schemas import PositiveDuration, Strict, optional, parse_duration, quiet
+from scheduling.inference import Expectation
+from scheduling.models import Batch, Monitor
+from scheduling.monitoring.history import History, history_of
+from scheduling.triggers.conditions import CronDeadline
+from scheduling.triggers.wording import duration_in_words
+
+
+class Recommended(Strict):
+    kind: Literal["recommended"]
+    params: Strict | None = optional()
+
+    def summary(self) -> str:
+        return "The recommended deadline"
+
+
+class DelayParams(Strict):
+    delay: PositiveDuration
+    source_days_only: StrictBool = quiet(False, "Expect a delivery only at the slots that follow the source's own.")
+
+
+class Delay(Strict):
+    kind: Literal["delay"]
+    params: DelayParams
+
+    def summary(self) -> str:
+        return f"{duration_in_words(parse_duration(self.params.delay))} after the configured schedule"
+
+
+Deadline = Annotated[Recommended | Delay | CronDeadline, Field(discriminator="kind")]
+DEADLINES: TypeAdapter[Deadline] = TypeAdapter(Deadline)
+
+
+def deadline_of(monitor: Monitor) -> Deadline:
+    return DEADLINES.validate_python(monitor.deadline or {"kind": "recommended"})
+
+
+def monitored_key(monitor: Monitor) -> UUID | None:
+    """All queries, once the chosen one has been deleted."""
+    key = monitor.query_key
+    return key if key and monitor.batch.queries.filter(key=key).exists() else None
+
+
+def monitored_history(monitor: Monitor) -> History:
+    return history_of(monitor.batch, monitored_key(monitor))
+
+
+def next_slot(batch: Batch, after: datetime) -> datetime | None:
+    """Of the configured schedule, also while the batch is on hold."""
+    slots = []
+    for trigger in batch.triggers.filter(enabled=True):
+        due = trigger.next_fire_at
+        if due is None:
+            slots.append(trigger.condition.next_after(after))
+        else:
+            slots.append(due if due > after else trigger.condition.following(due, after))
+    return min(filter(None, slots), default=None)
+
+
+def expect(monitor: Monitor, after: datetime) -> Expectation | None:
+    """The first delivery that is expected later than `after`."""
+    deadline = deadline_of(monitor)
+    if isinstance(deadline, CronDeadline):
+        moment = deadline.next_after(after)
+        return Expectation(moment, moment) if moment else None
+    if isinstance(deadline, Recommended):
+        return monitored_history(monitor).inference.upcoming(after)
+    if deadline.params.source_days_only and (
+        of_source := monitored_history(monitor).inference.upcoming(after, eager=True)
+    ):
+        after = max(after, of_source.expected_at - timedelta(seconds=1))
+    slot = next_slot(monitor.batch, after)
+    return Expectation(slot, slot + parse_duration(deadline.params.delay)) if slot else None

@@ -1,0 +1,45 @@
+"""Before a batch's first run: the dates in its sitemaps, feeds and file listings. No page is fetched."""
+
+from datetime import timedelta
+from uuid import uuid4, uuid5
+
+from django.db import transaction
+from django.utils import timezone
+
+from collections_app.models import Collection, Run, SourceKind
+from collections_app.runs.planning import RunPlan, start_run
+from harvester.celery import wake_workers
+from harvester.engine.options import Options
+from projects.models import INCOMING, User
+from projects.workspaces import built_in_project
+from scheduling.models import Batch
+from scheduling.monitoring.history import History, from_lines, learn
+
+_DATED_KINDS = ("sitemap", "feed", "files")
+_FRESH_FOR = timedelta(minutes=10)
+
+
+def can_be_probed(batch: Batch) -> bool:
+    return any(query.seed["kind"] in _DATED_KINDS and not query.looked_at for query in batch.queries.all())
+
+
+@transaction.atomic
+def probe_of(user: User, batch: Batch) -> Run:
+    """With the rights and logins of `user`, who must be an editor of the batch. A recent one is used again."""
+    seeds = [query.seed for query in batch.queries.all() if query.seed["kind"] in _DATED_KINDS]
+    source_id = uuid5(batch.pk, f"{user.pk} {seeds}")
+    if recent := Run.objects.filter(source_id=source_id, created_at__gt=timezone.now() - _FRESH_FOR).first():
+        return recent
+    scratch = Collection.objects.create(project=built_in_project(INCOMING), name="Dates")
+    plan = RunPlan(
+        batch.project_id, scratch.pk, SourceKind.PREVIEW, source_id, "Dates", user, seeds, Options().model_dump()
+    )
+    plan.dates_only = True
+    transaction.on_commit(wake_workers)
+    return start_run(plan)
+
+
+def history_from(probe: Run, zone: str) -> History:
+    lines = probe.log.filter(cause="").values_list("seed", "url", "result", "modified_at")
+    keys = [str(uuid4())] * len(probe.settings["seeds"])
+    return learn(from_lines(lines, keys, {}, probe.created_at), zone)

@@ -1,0 +1,108 @@
+import json
+
+import pytest
+
+from harvester.engine.addresses import AddressGuard
+from scheduling.tasks import tick
+from tests.support.people import errors_beside, words
+from tests.support.site import article
+
+MAIL = {"kind": "email", "address": "analyst@example.org"}
+
+
+def fail_a_run(person, site, name="Job"):
+    person.job(site.url("/missing"), name=name).run()
+    tick()
+
+
+def test_alert_is_kept_while_the_mail_server_is_down_and_sent_once(clock, analyst, site, mail_server):
+    analyst.submit("/notifications/", "#new-channel", address=MAIL["address"])
+    fail_a_run(analyst, site, "Früh <b>")
+    mail_server.stop()
+    fail_a_run(analyst, site, "Second")
+    clock.run_until("2027-03-01T13:00")
+    assert "1 waiting" in words(analyst.open("/notifications/"))
+    assert [each["kind"] for each in analyst.alerts()].count("channel_failing") == 1
+    mail_server.start()
+    clock.run_until("2027-03-01T14:00")
+    first, second = mail_server.messages
+    assert "“Früh <b>” failed" in first["Subject"] and first.get_content_type() == "text/plain"
+    assert "Second" in second["Subject"] and "/batch/" in second.get_content()
+
+
+def test_chat_gets_alerts_as_plain_text(analyst, site, other_site):
+    other_site.serve("/hook", "{}")
+    channel = analyst.api("POST", "/channels", {"kind": "chat", "address": f"json://127.0.0.1:{other_site.port}/hook"})
+    assert "hook" not in json.dumps(channel)
+    fail_a_run(analyst, site, "@everyone")
+    text = json.loads(other_site.hits("/hook")[0].body)["message"]
+    assert "everyone” failed" in text and "@everyone" not in text
+
+
+def test_chat_is_behind_the_address_guard(analyst, other_site, settings):
+    channel = analyst.api("POST", "/channels", {"kind": "chat", "address": f"json://localhost:{other_site.port}/"})
+    settings.ADDRESS_GUARD = AddressGuard()
+    analyst.api("PUT", f"/channels/{channel['id']}/test")
+    tick()
+    assert "not public" in analyst.items("/channels")[0]["last_error"] and other_site.requests == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "address", "cause"),
+    [
+        ("email", "nobody", "not an e-mail address"),
+        ("email", "me@example.org", "No mail server"),
+        ("chat", "syslog://", "not an Apprise URL"),
+        ("chat", "json://127.0.0.1/?TEMPLATE=notes.txt", "Templates"),
+    ],
+)
+def test_unusable_channel_is_refused_with_its_cause(analyst, kind, address, cause):
+    assert cause in errors_beside(
+        analyst.submit("/notifications/", "#new-channel", kind=kind, address=address), "address"
+    )
+
+
+def test_digest_comes_once_a_day_and_only_with_changes(clock, analyst, join, site, mail_server):
+    job = analyst.job(site.serve("/", article("The vote is on Monday.", title="Vote")))
+    job.run()
+    outsider = join(analyst, analyst.project(), "viewer")
+    for person in (analyst, outsider):
+        person.api("POST", "/channels", MAIL | {"alerts": False, "digest": True})
+    site.serve("/", article("The vote is on Friday.", title="Vote"))
+    job.run()
+    fail_a_run(analyst, site)
+    clock.run_until("2027-03-03T09:00", 120)
+    (digest,) = mail_server.messages
+    assert digest["Subject"].endswith("1 change") and f"Edited: Vote {site.url()}" in digest.get_content()
+
+
+def test_saved_search_tells_of_added_text_once_a_run(analyst, site, mail_server):
+    def publish(*texts):
+        return [site.serve(f"/{n}", article(text)) for n, text in enumerate(texts)]
+
+    job = analyst.job(*publish("A product recall was announced.", "Nothing here.", "Nor here."))
+    analyst.api("POST", "/channels", MAIL)
+    analyst.press(f"/collections/{job.collection}/?q=%22product+recall%22", "Tell me when this is added")
+    analyst.api("POST", f"/projects/{job.project}/saved_searches", {"words": "東京"})
+    job.run()
+    publish("A product recall was announced today.", "We recall no such product.", "Nor here.")
+    job.run()
+    assert analyst.alerts() == []
+    publish("A product recall was announced today.", "A new Product Recall is out.", "東京都の天気")
+    job.run()
+    tick()
+    (alert,), (mail,) = analyst.alerts(), mail_server.messages
+    assert "product recall" in alert["message"] and "東京" in alert["message"] and "1 more" in alert["message"]
+    assert "A new Product Recall is out." in mail.get_content()
+
+
+def test_saved_search_does_not_tell_of_a_restricted_collection(analyst, join, site):
+    job = analyst.job(site.serve("/", article("Nothing here.")))
+    job.run()
+    viewer = join(analyst, job.project, "viewer")
+    for person in (analyst, viewer):
+        person.api("POST", f"/projects/{job.project}/saved_searches", {"words": "merger"})
+    analyst.api("PATCH", f"/collections/{job.collection}", {"restricted": True})
+    site.serve("/", article("The merger is off."))
+    job.run()
+    assert (analyst.user.alerts.count(), viewer.user.alerts.count()) == (1, 0)

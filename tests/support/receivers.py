@@ -1,0 +1,55 @@
+"""A real mail server and a real S3 server on loopback, which a test can stop and start again."""
+
+import email.policy
+
+import botocore.session
+from aiosmtpd.controller import Controller
+from moto.server import ThreadedMotoServer
+
+from tests.support.server import free_port
+
+
+class MailServer:
+    def __init__(self):
+        self.port, self.messages, self._controller = free_port(), [], None
+        self.start()
+
+    async def handle_DATA(self, server, session, envelope):
+        self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+    def start(self):
+        self._controller = Controller(self, hostname="127.0.0.1", port=self.port)
+        self._controller.start()
+
+    def stop(self):
+        if self._controller:
+            self._controller.stop()
+        self._controller = None
+
+
+class S3Server:
+    def __init__(self, bucket):
+        self.bucket, self.port = bucket, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.login = {"kind": "s3", "site": f"s3://{bucket}", "key_id": "id", "secret_key": "key", "endpoint": self.url}
+        self.environment = {"AWS_ENDPOINT_URL": self.url, "AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "key"}
+        self.start()
+        self.client = botocore.session.Session().create_client(
+            "s3", "us-east-1", endpoint_url=self.url, aws_access_key_id="id", aws_secret_access_key="key"
+        )
+        self.client.create_bucket(Bucket=bucket)
+
+    def start(self):
+        self._server = ThreadedMotoServer("127.0.0.1", self.port, verbose=False)
+        self._server.start()
+
+    def stop(self):
+        self._server.stop()
+        self._server._server.server_close()
+
+    def keys(self):
+        return [each["Key"] for each in self.client.list_objects_v2(Bucket=self.bucket).get("Contents", [])]
+
+    def read(self, key):
+        return self.client.get_object(Bucket=self.bucket, Key=key)["Body"].read()
