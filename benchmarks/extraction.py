@@ -13,14 +13,18 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 import trafilatura
 
+from collections_app.harvesting.crew import spare_the_collector
 from harvester.engine.ads import AdBlocker, ad_blocker
 from harvester.engine.extract import extract_html
-from harvester.engine.extract.roles import _role_by_name
+from harvester.engine.extract.outline import _known_names
+from harvester.engine.extract.roles import _ROLE_OF_NAME
 from harvester.engine.options import Options
+
+ROUNDS = 5
 
 
 def is_held_out(page_id: str) -> bool:
@@ -37,7 +41,10 @@ def theirs(html: str, url: str) -> str:
 
 
 def timed(extract: Callable[[str, str], str], pages: dict[str, tuple[str, str]]) -> tuple[dict[str, str], float]:
-    _role_by_name.cache_clear()  # Each page is from another site, so no pass may profit from the one before.
+    # Each page is from another site, so no pass may profit from the one before.
+    _ROLE_OF_NAME.clear()
+    _known_names.cache_clear()
+    ad_blocker()._rules_for_host.cache_clear()
     started = time.process_time()
     texts = {page_id: extract(*page) for page_id, page in pages.items()}
     return texts, (time.process_time() - started) / len(pages) * 1000
@@ -57,11 +64,16 @@ def main() -> None:
         extractors = [ours(AdBlocker(Path(no_lists))), ours(ad_blocker()), theirs]
         for extract in extractors:  # Lists and tables are loaded once per process, so that is not counted.
             extract("<p class=a>Text.</p>", "https://example.org/")
-    (_, alone), (texts, with_lists), (their_texts, their_time) = (timed(extract, pages) for extract in extractors)
+        ad_blocker()._engine  # noqa: B018
+    spare_the_collector()  # As in a worker, and for both sides.
+    rounds = [[timed(extract, pages) for extract in extractors] for _ in range(ROUNDS)]
+    (bare_texts, _), (texts, _), (their_texts, _) = rounds[0]
+    alone, with_lists, their_time = (median(time for _, time in each) for each in zip(*rounds, strict=True))
     groups = defaultdict(list)
     for page_id, label in truth.items():
         for group in ("all", "held out" if is_held_out(page_id) else "tuned on", label["kind"]):
             groups[group].append(score_page(label["text"], texts[page_id]))
+        groups["all, without lists"].append(score_page(label["text"], bare_texts[page_id]))
         groups["trafilatura, all"].append(score_page(label["text"], their_texts[page_id]))
     print(f"{'pages':<20}{'':>4}{'precision':>10}{'recall':>8}{'F1':>7}")
     for group, scores in sorted(groups.items()):

@@ -112,7 +112,14 @@ def _pattern(terms: list[str]) -> re.Pattern[str]:
 
 
 def _rows(documents: Iterable[Entry]) -> list[tuple[int, str]]:
-    return [(pk, _in_pairs(_fold(f"{title}\n{text}"), " ")) for pk, title, text in documents]
+    # Line by line, since most lines are plain ASCII even where the whole is not.
+    return [
+        (
+            pk,
+            "\n".join([line if line.isascii() else _in_pairs(_fold(line), " ") for line in [title, *text.split("\n")]]),
+        )
+        for pk, title, text in documents
+    ]
 
 
 def _fold(text: str) -> str:

@@ -121,6 +121,13 @@ def remove_files(collection_id: uuid.UUID) -> None:
         files.rm(path, recursive=True)
 
 
+def load_driver() -> None:
+    """The file system itself must be made after a fork, since S3's has a thread."""
+    import fsspec
+
+    fsspec.get_filesystem_class(fsspec.utils.get_protocol(settings.STORAGE_URL))
+
+
 def _find(collection_id: uuid.UUID, hashes: Iterable[str]) -> list[Blob]:
     found, remaining = [], iter(hashes)
     while chunk := list(islice(remaining, _HASHES_PER_QUERY)):

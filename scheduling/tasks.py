@@ -1,13 +1,9 @@
 """The two Celery tasks. Neither takes an argument: each looks in the database for what there is to do."""
 
-import faulthandler
-import sys
-
-from celery.worker import state as worker_state
-
 from collections_app import heartbeats
 from collections_app.evidence.stamping import stamp_in_background
 from collections_app.harvesting import frontier, upkeep
+from collections_app.harvesting.crew import CREW
 from collections_app.models import Heartbeat
 from harvester.celery import app, wake_workers
 from projects.outbox.sending import MESSAGES
@@ -18,7 +14,6 @@ from scheduling.monitoring.judging import attend_monitors
 from scheduling.triggers.firing import fire_due_triggers
 
 LINGER_SECONDS = 20
-HUNG_AFTER_SECONDS = 120
 
 
 @app.task(name="tick")
@@ -43,13 +38,7 @@ def tick() -> None:
 def harvest() -> None:
     from collections_app.harvesting.worker import work  # The scheduler's process has no use for the engine.
 
-    try:
-        work(on_run_end=settle, carry_on=_carry_on, linger_seconds=LINGER_SECONDS)
-    finally:
-        faulthandler.cancel_dump_traceback_later()
-
-
-def _carry_on() -> bool:
-    # A parser that hangs holds the GIL, so only this timer, which runs in C, can end the process for a restart.
-    faulthandler.dump_traceback_later(HUNG_AFTER_SECONDS, exit=True, file=sys.__stderr__ or sys.stderr)
-    return worker_state.should_stop is None and worker_state.should_terminate is None
+    if not CREW.at_work():  # Otherwise they speak for themselves, so that it shows when they hang.
+        heartbeats.beat(Heartbeat.Part.WORKER)
+    if frontier.waiting().exists():
+        CREW.fill(lambda carry_on: work(on_run_end=settle, carry_on=carry_on, linger_seconds=LINGER_SECONDS))

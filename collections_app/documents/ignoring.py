@@ -1,5 +1,7 @@
 """Ignoring a part of a page from now on, and undoing that."""
 
+from collections import defaultdict
+
 from django.db import transaction
 
 from collections_app.collections import require_write_access
@@ -12,8 +14,15 @@ from projects.models import User
 _EXAMPLE_LENGTH = 200
 
 
-def ignored_parts(page_id: int | None) -> list[IgnoredPart]:
-    return [IgnoredPart(**part) for part in IgnoreRule.objects.filter(page=page_id or 0).values_list("part", flat=True)]
+def ignored_parts_by_page(page_ids: list[int | None]) -> defaultdict[int | None, list[IgnoredPart]]:
+    parts: defaultdict[int | None, list[IgnoredPart]] = defaultdict(list)
+    for page_id, part in IgnoreRule.objects.filter(page__in=page_ids).values_list("page", "part"):
+        parts[page_id].append(IgnoredPart(**part))
+    return parts
+
+
+def ignored_parts(page_id: int) -> list[IgnoredPart]:
+    return ignored_parts_by_page([page_id])[page_id]
 
 
 @transaction.atomic

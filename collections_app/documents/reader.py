@@ -58,14 +58,15 @@ def _cells(block: Block, page_url: str) -> list[list[Span]]:
     if block.tag != "tr":
         return [[_span(run, page_url) for run in block.runs]]
     cells = [cell for cell in block.element.iter() if cell.tag in ("td", "th")]
-    return [[_span(run, page_url, cell) for run in block.runs if cell_of(run.element) == cell] for cell in cells]
+    return [[_span(run, page_url, cell) for run in block.runs if cell_of(run[1]) == cell] for cell in cells]
 
 
 def _span(run: Run, page_url: str, cell: LexborNode | None = None) -> Span:
-    around = (run.element.tag, run.element.parent.tag if run.element.parent else "")
+    text, element, link = run
+    around = (element.tag, element.parent.tag if element.parent else "")
     style = next((_STYLES[tag] for tag in around if tag in _STYLES), "strong" if cell and cell.tag == "th" else "")
     try:
-        href = parse_url(run.link.attributes["href"] or "", page_url).href if run.link else ""
+        href = parse_url(link.attributes["href"] or "", page_url).href if link else ""
     except InvalidUrl:
         href = ""
-    return Span(re.sub(r"\s+", " ", run.text), href, style)
+    return Span(re.sub(r"\s+", " ", text), href, style)

@@ -1,5 +1,8 @@
 """Reading a stored version back from its captures."""
 
+from collections.abc import Callable
+from functools import partial
+
 from django.conf import settings
 
 from collections_app.models import Capture, Document
@@ -11,9 +14,12 @@ from harvester.engine.options import Options
 from harvester.engine.response import Response
 
 
-def source_of(capture: Capture) -> Source:
-    body = read_blob(capture.collection_id, capture.body_sha256)
-    rendered = read_blob(capture.collection_id, capture.rendered_sha256).decode() if capture.text_from_browser else None
+def source_of(capture: Capture, read: Callable[[str], bytes] | None = None) -> Source:
+    read = read or partial(read_blob, capture.collection_id)
+    body, rendered = (
+        read(capture.body_sha256),
+        read(capture.rendered_sha256).decode() if capture.text_from_browser else None,
+    )
     response = Response(capture.final_url, capture.http_status, capture.headers, body)
     return Source(response, capture.page_options, rendered)
 

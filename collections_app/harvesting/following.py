@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from collections_app.harvesting.findings import Finding
 from collections_app.harvesting.frozen import FrozenSettings
-from collections_app.harvesting.judging import Finding
 from collections_app.harvesting.leads import PAGE, Details, Lead
 from collections_app.models.runs import HARVESTED
 from harvester.engine.discover.traps import same_but_for_figures, trap_in, without_session_ids

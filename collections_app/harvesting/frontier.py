@@ -7,7 +7,7 @@ from datetime import timedelta
 from itertools import chain, zip_longest
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F, Min, Q, QuerySet
 from django.utils import timezone
 
@@ -76,6 +76,13 @@ def renew(lease: Lease) -> None:
         raise LeaseLost
 
 
+def has_free_slices() -> bool:
+    """Asked at every turn of every worker, so in plain SQL: building the query would cost ten times the answer."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT 1 FROM {Slice._meta.db_table} WHERE lease_id IS NULL LIMIT 1")
+        return cursor.fetchone() is not None
+
+
 def waiting(lease: Lease | None = None) -> QuerySet[Slice]:
     """Slices that `lease`, or else any new worker, could take now."""
     now = timezone.now()
@@ -92,11 +99,21 @@ def waiting(lease: Lease | None = None) -> QuerySet[Slice]:
 
 
 def claim(
-    lease: Lease, count: int, *, full_hosts: Container[str], full_runs: Container[UUID], is_idle: bool
+    lease: Lease,
+    count: int,
+    *,
+    full_hosts: Container[str],
+    full_runs: Container[UUID],
+    is_idle: bool,
+    shares: bool = False,
 ) -> list[Slice]:
-    """Up to `count` slices, with the right to talk to their hosts."""
+    """Up to `count` slices, with the right to talk to their hosts.
+
+    A worker that `shares` takes fewer as the frontier runs out, so that all of them finish together.
+    """
     queue = waiting(lease).exclude(host__in=full_hosts).exclude(run__in=full_runs).order_by("run__served_at", "pk")
-    chosen = _choose(queue.values_list("pk", "host", "deaths")[:_CANDIDATES], count, is_idle)
+    candidates = list(queue.values_list("pk", "host", "deaths")[:_CANDIDATES])
+    chosen = _choose(candidates, min(count, 1 + len(candidates) // 3) if shares else count, is_idle)
     if not chosen:
         return []
     with transaction.atomic():
@@ -111,6 +128,7 @@ def claim(
     now = timezone.now()
     for run_id in {taken.run_id for taken in slices}:
         Run.objects.filter(pk=run_id).update(served_at=now)
+    for run_id in {taken.run_id for taken in slices if taken.run.status == Status.PENDING}:
         Run.objects.filter(pk=run_id, status=Status.PENDING).update(status=Status.RUNNING, started_at=now)
     return slices
 

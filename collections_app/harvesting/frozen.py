@@ -41,7 +41,7 @@ class FrozenSettings:
 
     def options_for(self, url: str, lead: Lead) -> Options:
         rule_sets = self._settings.get("rule_sets", ())
-        number = next((n for n, each in enumerate(rule_sets) if matches(each["pattern"], url)), -1)
+        number = next((n for n, each in enumerate(rule_sets) if matches(each["pattern"], url)), -1) if rule_sets else -1
         if (number, lead.seed) not in self._options:
             rules = Rules(**rule_sets[number]["rules"]) if number >= 0 else NO_RULES
             # A colleague's rule set must not decide what is clicked or fetched in the owner's name.

@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from collections_app import bulk, search
 from collections_app.evidence import chain
+from collections_app.harvesting.findings import Finding
 from collections_app.harvesting.frozen import FrozenSettings
 from collections_app.harvesting.history import settings_key
-from collections_app.harvesting.judging import Finding
 from collections_app.harvesting.leads import PAGE, Lead
 from collections_app.harvesting.spreading import Spread
 from collections_app.models import Capture, Document, LogLine, Page, Result, Run, Seen

@@ -7,7 +7,7 @@ from dataclasses import replace
 from django.db import DatabaseError, transaction
 
 from collections_app.harvesting import frontier, outcomes
-from collections_app.harvesting.judging import Finding, failed
+from collections_app.harvesting.findings import Finding, failed
 from collections_app.harvesting.leads import Lead
 from collections_app.harvesting.recording import Recording, Visited
 from collections_app.models import Lease, Run, Slice

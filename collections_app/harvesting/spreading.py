@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from collections_app import bulk
 from collections_app.harvesting import frontier
+from collections_app.harvesting.findings import Finding, failed
 from collections_app.harvesting.following import Candidate, candidates, in_site, is_attachment
 from collections_app.harvesting.frozen import FrozenSettings
 from collections_app.harvesting.history import History
-from collections_app.harvesting.judging import Finding, failed
 from collections_app.harvesting.leads import PAGE, Details, Group, Lead
 from collections_app.models import Found, Result, Run
 from collections_app.models.runs import HARVESTED

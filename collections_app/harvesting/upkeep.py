@@ -9,8 +9,8 @@ from django.db.models import Count, F, QuerySet
 from django.utils import timezone
 
 from collections_app.harvesting import frontier, outcomes
+from collections_app.harvesting.findings import failed
 from collections_app.harvesting.history import History
-from collections_app.harvesting.judging import failed
 from collections_app.harvesting.leads import PAGE, Details, Group, Lead
 from collections_app.harvesting.recording import write_log
 from collections_app.models import Lease, Outcome, Result, Run, Slice, Status

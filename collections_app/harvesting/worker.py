@@ -15,13 +15,17 @@ from uuid import UUID
 from django.conf import settings
 from django.db import DatabaseError
 
-from collections_app import heartbeats
+from collections_app import heartbeats, storage
 from collections_app.harvesting import frontier, saving, upkeep
+from collections_app.harvesting.findings import Finding
 from collections_app.harvesting.hand import Hand
-from collections_app.harvesting.judging import Finding, judge
+from collections_app.harvesting.judging import judge
 from collections_app.models import Heartbeat, Lease, Run, Slice
 from collections_app.models.runs import WORKABLE
+from harvester.engine.ads import ad_blocker
 from harvester.engine.browser.pool import TABS
+from harvester.engine.extract import extract_html
+from harvester.engine.options import Options
 from harvester.engine.visit import EngineSettings, Visitor
 
 logger = logging.getLogger(__name__)
@@ -33,6 +37,8 @@ SLICES_PER_CLAIM = 4
 # A host with no more than this many visits left gets its next slice, so that its connections never run dry.
 _TOP_UP_AT = 12
 _CPU_BOUND = 0.6
+# Answers that need no reading, such as a 304. More of them are taken at once.
+_QUICK_VISIT_SECONDS = 0.0005
 
 
 def work(
@@ -43,10 +49,6 @@ def work(
     linger_seconds: float = 0,
 ) -> None:
     """Harvest until no slice is waiting, or until `only_run` has ended. `carry_on` is asked at every turn."""
-    if only_run is None:
-        heartbeats.beat(Heartbeat.Part.WORKER)
-        if not frontier.waiting().exists():
-            return
     lease = frontier.open_lease(only_run)
     with asyncio.Runner() as runner:
         loop = runner.get_loop()
@@ -73,6 +75,12 @@ def work(
             loop.run_until_complete(visitor.close())
 
 
+def warm_up() -> None:
+    """What a first page would otherwise wait for. It opens no connection, so that the process can be forked."""
+    extract_html("<p class=a>Text.</p>", "http://localhost/", Options(), ad_blocker(settings.FILTER_LISTS))
+    storage.load_driver()
+
+
 async def _open_visitor() -> Visitor:
     return Visitor(
         EngineSettings(settings.ADDRESS_GUARD, settings.BROWSER, settings.CONNECTIONS_PER_HOST, settings.FILTER_LISTS)
@@ -84,8 +92,8 @@ class _Shift:
         self, lease: Lease, visitor: Visitor, hand: Hand, loop: asyncio.AbstractEventLoop, on_run_end: saving.OnRunEnd
     ) -> None:
         self._lease, self._visitor, self._hand, self._loop, self._on_run_end = lease, visitor, hand, loop, on_run_end
-        self._renewed_at = time.monotonic()
-        self._is_cpu_bound = False
+        self._renewed_at = 0.0
+        self._is_cpu_bound = self._was_quick = False
 
     def work(self, carry_on: Callable[[], bool], linger_seconds: float) -> None:
         busy_at = time.monotonic()
@@ -100,15 +108,15 @@ class _Shift:
                 self._let_go()
                 busy_at = time.monotonic()
             elif self._has_reason_to_wait(time.monotonic() - busy_at < linger_seconds):
-                self._loop.run_until_complete(asyncio.sleep(0.05))
+                self._loop.run_until_complete(asyncio.sleep(0.02))
             else:
                 return
 
     def _has_reason_to_wait(self, was_busy_lately: bool) -> bool:
         if self._lease.only_run_id:
             return Run.objects.active().filter(pk=self._lease.only_run_id).exists()
-        # An open browser is worth keeping for the next run, and a host that another worker holds may come free.
-        return was_busy_lately and (self._visitor.browser.is_open or Slice.objects.filter(lease=None).exists())
+        # An open browser and warm caches are worth keeping for the next run, and another's host may come free.
+        return was_busy_lately
 
     def _stay_alive(self) -> None:
         if time.monotonic() - self._renewed_at > RENEW_EVERY_SECONDS:
@@ -122,6 +130,8 @@ class _Shift:
     def _claim(self) -> None:
         """Take no more than keeps this worker busy: what is left in the frontier is what other workers can share."""
         held, per_host = self._hand.slices, self._hand.visits_per_host()
+        if not frontier.has_free_slices():
+            return
         if (
             len(held) >= MOST_SLICES
             or any(each.slice.deaths >= frontier.SUSPECT_AFTER_DEATHS for each in held)
@@ -131,14 +141,19 @@ class _Shift:
         full_hosts = [host for host, visits in per_host.items() if visits > _TOP_UP_AT]
         # A queue for the browser is no reason to keep other runs waiting, only to take no more of the same.
         queued = {each.slice.run_id for each in held} if self._visitor.browser.demand > 4 * TABS else set()
+        count = 3 * SLICES_PER_CLAIM if self._was_quick else SLICES_PER_CLAIM
         self._hand.take(
-            frontier.claim(self._lease, SLICES_PER_CLAIM, full_hosts=full_hosts, full_runs=queued, is_idle=not held)
+            frontier.claim(
+                self._lease, count, full_hosts=full_hosts, full_runs=queued, is_idle=not held, shares=self._is_cpu_bound
+            )
         )
 
     def _burst(self) -> None:
-        started, cpu_started = time.monotonic(), time.process_time()
-        self._loop.run_until_complete(asyncio.wait(self._hand.visits, timeout=BURST_SECONDS))
-        self._is_cpu_bound = time.process_time() - cpu_started > _CPU_BOUND * (time.monotonic() - started)
+        started, cpu_started, visits = time.monotonic(), time.process_time(), self._hand.visits
+        self._loop.run_until_complete(asyncio.wait(visits, timeout=BURST_SECONDS))
+        took = time.monotonic() - started
+        self._is_cpu_bound = time.process_time() - cpu_started > _CPU_BOUND * took
+        self._was_quick = all(visit.done() for visit in visits) and took < len(visits) * _QUICK_VISIT_SECONDS
 
     def _save_finished(self) -> None:
         per_run: defaultdict[UUID, tuple[list[Slice], list[Finding]]] = defaultdict(lambda: ([], []))
@@ -146,8 +161,8 @@ class _Shift:
             if finished := held.take_finished():
                 slices, findings = per_run[held.slice.run_id]
                 slices.append(held.slice)
-                for url, seen in finished.items():
-                    findings.append(judge(held, url, seen, self._visitor.ads))
+                for finding in judge(held, finished, self._visitor.ads):
+                    findings.append(finding)
                     self._stay_alive()
         for slices, findings in per_run.values():
             saving.save(self._lease, slices, findings, self._on_run_end)

@@ -58,20 +58,24 @@ def up(host: str, port: int, workers: int, demo: bool) -> None:
         return is_ready
 
     web_command = ["web", "--host", host, "--port", str(port)]
-    supervise([web_command, ["beat"], *[["worker", "--workers", "1"]] * workers], announce)
+    supervise([web_command, ["beat"], ["worker", "--workers", str(workers)]], announce)
 
 
 @click.command(hidden=True)
 def prepare() -> None:
     """What `up` does first, in a process of its own so that the supervisor stays small."""
     with opened_store():
+        from django.conf import settings
+
         from collections_app.models import Heartbeat
+        from harvester.engine.ads import ad_blocker
         from harvester.workflows.deletion import sweep
         from harvester.workflows.demo import set_up_demo
 
         Heartbeat.objects.all().delete()
         sweep()
         set_up_demo()
+        ad_blocker(settings.FILTER_LISTS).compile()
         _print_setup_link()
 
 
@@ -123,17 +127,19 @@ def beat() -> None:
 def worker(workers: int) -> None:
     """Run only workers."""
 
-    def announce_worker() -> None:
-        import collections_app.harvesting.worker  # noqa: F401  Now, so that the first run does not wait for it.
+    def get_ready() -> None:
+        from celery.signals import worker_shutdown
+
+        from collections_app.harvesting.crew import CREW
+        from collections_app.harvesting.worker import warm_up
         from harvester.celery import wake_workers
 
+        CREW.size = workers
+        worker_shutdown.connect(lambda **_: CREW.dismiss(), weak=False)
+        warm_up()
         wake_workers()
 
-    if workers == 1:
-        _consume("harvest", announce_worker)
-    else:
-        with opened_store():
-            supervise([["worker", "--workers", "1"]] * workers)
+    _consume("harvest", get_ready)
 
 
 def _consume(queue: str, before: Callable[[], None]) -> None:

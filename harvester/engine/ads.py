@@ -1,23 +1,34 @@
 """Ad and tracker filter lists. The only module that knows which engine applies them."""
 
 import gzip
+import hashlib
+import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import uuid4
+from zipfile import ZipFile
 
 import adblock
 from ahocorasick_rs import BytesAhoCorasick, Implementation
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from harvester.engine.urls import host_of
+from harvester.home import home
 
 BUNDLED_LISTS = Path(__file__).parent / "filter_lists"
 
 _FIRST_NAME = re.compile(r"^##[.#]([\w-]+)", re.MULTILINE)
+_FOR_SITES = re.compile(r"^(?:[^#!\n]+(?=#@?#)|@@.*(?:generic|elem|[$,][ge])hide.*)", re.MULTILINE)
+_SITE_NAME = re.compile(r"(?:www\.)?([\w-]+)[\w.*-]*")
+_NAMES_ONLY, _ONE_NAME = re.compile(r"(?:[.#][\w-]++)+(?!\\)"), re.compile(r"[.#][\w-]+")
 _LITERALS = re.compile(r""""([^"\\]+)"|([\w-]+)""")
+_ON_EVERY_PAGE = {"a", "div", "i", "s", "id", "class", "style", "href", "src", "title", "aria-label", "data-testid"}
+# Of the compiled file. Another value makes it anew.
+_LAYOUT = "1"
 
 
 class AdBlocker:
@@ -25,26 +36,43 @@ class AdBlocker:
         self._lists = lists
         self._rules_for_host = lru_cache(maxsize=1024)(self._read_rules_for_host)
 
-    def _read_lists(self) -> Iterator[str]:
-        for path in sorted(self._lists.glob("*.txt*")):
-            content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-            yield content.decode(errors="replace")
+    def compile(self) -> Path:
+        """Reading the lists takes a third of a second and 70 MB, so what comes of it is kept in the home."""
+        paths = sorted(self._lists.glob("*.txt*"))
+        edition = _LAYOUT + repr(
+            [version("adblock"), *((str(path), path.stat().st_size, path.stat().st_mtime) for path in paths)]
+        )
+        compiled = home() / "cache" / f"filters-{hashlib.sha256(edition.encode()).hexdigest()[:16]}.zip"
+        if not compiled.exists():
+            compiled.parent.mkdir(exist_ok=True)
+            draft = compiled.with_suffix(f".{uuid4().hex}")
+            _compile(paths, draft)
+            draft.replace(compiled)
+        return compiled
+
+    def _part(self, name: str) -> bytes:
+        with ZipFile(self.compile()) as compiled:
+            return compiled.read(name)
 
     @cached_property
     def _engine(self) -> adblock.Engine:
-        filters = adblock.FilterSet()
-        for rules in self._read_lists():
-            filters.add_filter_list(rules)
-        return adblock.Engine(filters)
+        engine = adblock.Engine(adblock.FilterSet())
+        engine.deserialize(self._part("engine"))
+        return engine
 
     @cached_property
     def _named(self) -> set[str]:
         """The classes and ids that generic rules start from. Asking the engine about every other name is slow."""
-        return {name for rules in self._read_lists() for name in _FIRST_NAME.findall(rules)}
+        return set(json.loads(self._part("names")))
+
+    @cached_property
+    def _site_names(self) -> set[str]:
+        """The first label of each site that has rules of its own. For most sites the engine need not be loaded."""
+        return set(json.loads(self._part("sites")))
 
     @cached_property
     def _generic(self) -> "_SelectorIndex":
-        return _SelectorIndex(self._engine.url_cosmetic_resources("https://unlisted.invalid/").hide_selectors)
+        return _SelectorIndex(set(json.loads(self._part("generic"))))
 
     def blocks_request(self, url: str, page_url: str, kind: str) -> bool:
         """`kind` is a filter-list type: script, image, xmlhttprequest, subdocument and so on."""
@@ -52,73 +80,113 @@ class AdBlocker:
 
     def ads_in(self, tree: LexborHTMLParser, page_url: str) -> "PageAds":
         specific, exceptions, generic_rules_apply = self._rules_for_host(host_of(page_url))
-        ads = PageAds(tree, exceptions, generic_rules_apply)
         html = tree.raw_html
-        body = html[max(0, html.find(b"<body")) :]
-        ads.apply([selector for selector, literal in specific if literal in body])
-        ads.apply_generic(self._generic.possible_in(body))
+        ads = PageAds(tree, html[max(0, html.find(b"<body")) :], exceptions, generic_rules_apply)
+        ads.apply(specific)
+        ads.apply_generic(self._generic.possible_in(ads.body))
         return ads
 
-    def rules_for_names(self, classes: str | None, element_id: str | None) -> list[str]:
+    def rules_for_names(self, names: list[str], element_id: str | None) -> "NamedRules | None":
         """The generic rules that start from one of these classes or from this id."""
-        names = classes.split() if classes else []
         if self._named.isdisjoint(names) and element_id not in self._named:
-            return []
-        return self._engine.hidden_class_id_selectors(names, [element_id or ""], set())
+            return None
+        has, rules = {f"#{element_id}", *(f".{name}" for name in names)}, NamedRules([], [])
+        for selector in self._engine.hidden_class_id_selectors(names, [element_id or ""], set()):
+            first = _NAMES_ONLY.match(selector)
+            if first is None or has.issuperset(_ONE_NAME.findall(first[0])):
+                (rules.own if first and first[0] == selector else rules.wider).append(selector)
+        return rules
 
     def hiding_selectors(self, html: str, page_url: str) -> list[str]:
         tree = LexborHTMLParser(html)
         ads = self.ads_in(tree, page_url)
-        for names in {(node.attributes.get("class"), node.id) for node in tree.css(":is([class],[id])")}:
-            ads.apply_generic(self.rules_for_names(*names))
+        for classes, element_id in {(node.attributes.get("class"), node.id) for node in tree.css(":is([class],[id])")}:
+            if rules := self.rules_for_names((classes or "").split(), element_id):
+                ads.apply_generic(rules.own + rules.wider)
         return sorted(ads.selectors)
 
-    def _read_rules_for_host(self, host: str) -> tuple[list[tuple[str, bytes]], set[str], bool]:
+    def _read_rules_for_host(self, host: str) -> tuple[list[str], set[str], bool]:
         # The lists exempt local addresses to spare developers. Here they are sites like any other.
-        if host == "localhost" or not re.search(r"[a-z]\.?$", host):
+        is_local = host == "localhost" or not re.search(r"[a-z]\.?$", host)
+        if is_local or self._site_names.isdisjoint(host.split(".")):
             return [], set(), True
         rules: Any = self._engine.url_cosmetic_resources(f"https://{host}/")
-        specific = [(selector, _literal(selector)) for selector in rules.hide_selectors - self._generic.selectors]
-        return specific, rules.exceptions, not rules.generichide
+        return list(rules.hide_selectors - self._generic.selectors), rules.exceptions, not rules.generichide
+
+
+class NamedRules(NamedTuple):
+    # Those that an element's names alone satisfy, and those that need a search of the page.
+    own: list[str]
+    wider: list[str]
+
+
+def _compile(lists: list[Path], target: Path) -> None:
+    filters, names, sites = adblock.FilterSet(), set[str](), set[str]()
+    for path in lists:
+        rules = (gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()).decode(
+            errors="replace"
+        )
+        filters.add_filter_list(rules)
+        names.update(_FIRST_NAME.findall(rules))
+        sites.update(name for line in _FOR_SITES.findall(rules) for name in _SITE_NAME.findall(line))
+    engine = adblock.Engine(filters)
+    with ZipFile(target, "w") as compiled:
+        compiled.writestr("engine", engine.serialize())
+        compiled.writestr("sites", json.dumps(list(sites)))
+        compiled.writestr("names", json.dumps(list(names)))
+        compiled.writestr(
+            "generic", json.dumps(list(engine.url_cosmetic_resources("https://unlisted.invalid/").hide_selectors))
+        )
 
 
 class PageAds:
     """The ad elements of one page, as far as they have been found."""
 
-    def __init__(self, tree: LexborHTMLParser, exceptions: set[str], generic_rules_apply: bool) -> None:
-        self._tree, self._tried, self._generic_rules_apply = tree, set(exceptions), generic_rules_apply
+    def __init__(self, tree: LexborHTMLParser, body: bytes, exceptions: set[str], generic_rules_apply: bool) -> None:
+        self._tree, self._exceptions, self._generic_rules_apply = tree, exceptions, generic_rules_apply
+        self._tried = set(exceptions)
+        self.body = body
         self.selectors: set[str] = set()
         self.element_ids: set[int] = set()
 
+    def apply_named(self, rules: NamedRules, element: LexborNode) -> None:
+        if self._generic_rules_apply and not self._exceptions.issuperset(rules.own):
+            self.element_ids.add(element.mem_id)
+        self.apply_generic(rules.wider)
+
     def apply_generic(self, selectors: list[str]) -> None:
-        if self._generic_rules_apply:
+        if selectors and self._generic_rules_apply:
             self.apply(selectors)
 
     def apply(self, selectors: list[str]) -> None:
         for selector in set(selectors) - self._tried:
             self._tried.add(selector)
-            # Lists also hold selectors that only a browser extension understands.
+            # A search of the tree costs a hundred times one of the bytes. Some selectors only an extension understands.
             with suppress(SelectolaxError):
-                if found := self._tree.css(selector):
+                if all(literal in self.body for literal in _literals(selector)) and (found := self._tree.css(selector)):
                     self.selectors.add(selector)
                     self.element_ids.update(node.mem_id for node in found)
 
 
-def _literal(selector: str) -> bytes:
-    """A piece of text that any page must hold for the selector to match."""
-    literals = ["".join(groups) for groups in _LITERALS.findall(re.split(r":not\(|:has|,", selector)[0])]
-    longest = max(literals, key=len, default="<")
-    return (f"<{longest}" if longest == selector else longest).encode()
+@lru_cache(maxsize=8192)
+def _literals(selector: str) -> list[bytes]:
+    """Pieces of text that any page must hold for the selector to match, the most telling first."""
+    parts = ["".join(groups) for groups in _LITERALS.findall(re.sub(r'("[^"]*")|[:,\\].*', r"\1", selector))]
+    if parts == [selector]:
+        return [f"<{selector.lower()}".encode()]
+    # An address in a page may have "&amp;" for "&".
+    pieces = [piece for part in parts if part not in _ON_EVERY_PAGE for piece in part.split("&") if piece]
+    return [piece.encode() for piece in sorted(pieces, key=len, reverse=True)] or [b"<"]
 
 
 class _SelectorIndex:
-    """Finds in one pass which of hundreds of selectors have their longest literal in a page."""
+    """Finds in one pass which of hundreds of selectors have their first literal in a page."""
 
     def __init__(self, selectors: set[str]) -> None:
         self.selectors = selectors
         by_literal: dict[bytes, list[str]] = {}
         for selector in sorted(selectors):
-            by_literal.setdefault(_literal(selector), []).append(selector)
+            by_literal.setdefault(_literals(selector)[0], []).append(selector)
         self._groups = list(by_literal.values())
         self._search = BytesAhoCorasick(list(by_literal), implementation=Implementation.DFA)
 
@@ -131,5 +199,5 @@ class _SelectorIndex:
 
 @cache
 def ad_blocker(lists: Path = BUNDLED_LISTS) -> AdBlocker:
-    """Shared within a process: reading the lists takes a third of a second."""
+    """Shared within a process."""
     return AdBlocker(lists)

@@ -1,5 +1,6 @@
 """The choices that decide how a page is fetched and what is kept of it."""
 
+from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StrictBool
@@ -33,7 +34,7 @@ class Options(BaseModel):
     _reads_links: bool = PrivateAttr(False)
 
     def for_page(self, rules: Rules, *, reads_links: bool = False) -> "Options":
-        options = self.model_copy()
+        options = Options(**self.model_dump())
         options._rules, options._reads_links = rules, reads_links
         return options
 
@@ -47,11 +48,12 @@ class Options(BaseModel):
     def renders_like(self, other: "Options") -> bool:
         return self.disable_adblocker == other.disable_adblocker and self.rules.steps == other.rules.steps
 
-    @property
+    # Cached, since pydantic is slow to find a private attribute, and every page asks several times.
+    @cached_property
     def rules(self) -> Rules:
         return self._rules
 
-    @property
+    @cached_property
     def reads_links(self) -> bool:
         return self._reads_links
 

@@ -44,9 +44,13 @@ class ScriptMemory:
                 del self._probes[key]
                 done.set()
 
-    def export(self) -> dict[str, Verdict]:
+    def forget_the_oldest(self) -> None:
         fresh = [(key, verdict) for key, verdict in self._verdicts.items() if _is_fresh(verdict)]
-        return dict(sorted(fresh, key=lambda item: item[1]["at"])[-MAX_VERDICTS:])
+        self._verdicts = dict(sorted(fresh, key=lambda item: item[1]["at"])[-MAX_VERDICTS:])
+
+    def export(self) -> dict[str, Verdict]:
+        self.forget_the_oldest()
+        return self._verdicts
 
     def _current(self, key: str, run: str) -> Verdict | None:
         verdict = self._verdicts.get(key)

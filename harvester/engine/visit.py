@@ -1,6 +1,6 @@
 """One look at one page: as little work as proves it unchanged, or else everything that the options ask for."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +19,7 @@ from harvester.engine.http import HttpClient
 from harvester.engine.options import Options
 from harvester.engine.pictures import fetch_images
 from harvester.engine.response import Response
+from harvester.engine.script_twins import Scripts, ScriptTwins
 from harvester.engine.statuses import MISSING, NOT_MODIFIED, require_page
 from harvester.engine.throttle import Gates
 from harvester.engine.urls import host_of
@@ -45,6 +46,7 @@ class Visitor:
         self.ads = ad_blocker(settings.filter_lists)
         self.browser = BrowserPool(settings.browser, settings.guard, self.gates)
         self.http = HttpClient(settings.guard, self.gates)
+        self._twins = ScriptTwins(self.http, self.ads)
         self.robots = Robots(self.http, self.gates)
         self.folders = RemoteFolders(self.http, settings.guard, self.gates)
 
@@ -59,6 +61,7 @@ class Visitor:
             return await self.signed_in(errand, lambda: self._visit(errand))
         finally:
             errand.scripts.stand_down()
+            self._twins.stand_down()
 
     async def signed_in(self, errand: Errand, attempt: Callable[[], Awaitable[Result]]) -> Result:
         """Signs in by form where the errand's login can, at first and once more if the site turns it away."""
@@ -107,7 +110,7 @@ class Visitor:
             response = await self._fetch(errand, known.validators)
             not_modified = response.status == NOT_MODIFIED and bool(known.validators)
             if not_modified or (response.status == 200 and response.sha256 == known.body_sha256):
-                if await self._is_plain(errand, known.script_signature):
+                if await self._is_plain(errand, known.script_signature, response):
                     return Sighting(response, script_signature=known.script_signature)
                 if not_modified:
                     response = await self._fetch(errand, {})
@@ -152,7 +155,7 @@ class Visitor:
                 self._must_render(errand)
                 or is_shell
                 or (options.screenshots and is_news() and not (content.is_empty or content.wall))
-                or not await self._is_plain(errand, content.script_signature)
+                or not await self._is_plain(errand, content.script_signature, response, content.script_sources)
             ):
                 content = sighting.content = await self._render(errand, sighting, content)
         if wall := content.wall:
@@ -175,10 +178,16 @@ class Visitor:
             options.render == "auto" and (errand.script_built or bool(options.rules.steps))
         )
 
-    async def _is_plain(self, errand: Errand, signature: str) -> bool:
+    async def _is_plain(self, errand: Errand, signature: str, response: Response, sources: Sequence[str] = ()) -> bool:
         if errand.options.render == "never" or not signature or "stamp" in errand.details or "html" in errand.details:
             return True
-        return bool(await errand.scripts.is_plain(_verdict_key(errand, signature), errand.run))
+        key = _verdict_key(errand, signature, host_of(response.url))
+        verdict = await errand.scripts.is_plain(key, errand.run)
+        if verdict is None and sources and not errand.login:
+            scripts = Scripts(response.url, sources)
+            if verdict := await self._twins.vouch_for(_verdict_key(errand, signature, ""), errand.run, scripts):
+                errand.scripts.learn(key, errand.run, plain=True, lasting=True)
+        return bool(verdict)
 
     def _wishes(self, errand: Errand, options: Options, *, screenshot: bool) -> Wishes:
         steps = () if options.render == "never" else options.rules.steps
@@ -186,7 +195,7 @@ class Visitor:
 
     async def _render(self, errand: Errand, sighting: Sighting, plain: Content) -> Content:
         options, response = errand.options, sighting.response
-        key = _verdict_key(errand, plain.script_signature)
+        key = _verdict_key(errand, plain.script_signature, host_of(response.url))
         try:
             wishes = self._wishes(errand, options, screenshot=options.screenshots)
             rendering = await self.browser.render(errand.session, response, wishes)
@@ -206,7 +215,11 @@ class Visitor:
         sighting.script_built |= bool(content.links.keys() - plain.links.keys()) and not plain.links
         lasting = sighting.script_built or not (rendering.loaded_data or rendering.missing)
         errand.scripts.learn(key, errand.run, plain=not sighting.script_built, lasting=lasting)
-
+        if plain.script_sources and not errand.login:
+            # Scripts that fetch data or further scripts may get other ones from another site.
+            is_plain = lasting and rendering.scripts <= len(plain.script_sources) and not sighting.script_built
+            scripts = Scripts(response.url, plain.script_sources)
+            self._twins.learn(_verdict_key(errand, plain.script_signature, ""), errand.run, scripts, plain=is_plain)
         sighting.text_from_browser = self._must_render(errand) or (sighting.script_built and options.render == "auto")
         if sighting.text_from_browser and not content.wall:
             _require_built(errand, plain, content, rendering)
@@ -225,10 +238,10 @@ class Visitor:
         return plain
 
 
-def _verdict_key(errand: Errand, signature: str) -> str:
+def _verdict_key(errand: Errand, signature: str, scope: str) -> str:
     options = errand.options
     login = errand.login.id if errand.login else ""
-    return f"{signature}{options.full_page:d}{options.blocks_ads:d}{options.rules.key}{login}"
+    return f"{signature}{scope}{options.full_page:d}{options.blocks_ads:d}{options.rules.key}{login}"
 
 
 def _require_built(errand: Errand, plain: Content, rendered: Content, rendering: Rendering) -> None:

@@ -3,8 +3,8 @@
 import pytest
 
 from collections_app.harvesting import frontier, saving, upkeep
+from collections_app.harvesting.findings import failed
 from collections_app.harvesting.history import History
-from collections_app.harvesting.judging import failed
 from harvester.engine.failures import Cause, Failure
 from tests.support.people import drain
 from tests.support.site import article

@@ -172,3 +172,31 @@ def test_browser_is_renewed_in_a_long_run_and_no_page_is_lost(site, analyst, mon
     job = analyst.job(*(site.serve(f"/{n}", scripted(f"Page {n}.")) for n in range(12)), render="always")
     assert job.run()["counts"]["new"] == 12 and all("Filled in." in text for text in job.texts())
     assert len(site.hits("/data")) >= 3  # Each browser starts with an empty cache.
+
+
+def test_sites_share_a_verdict_only_if_their_scripts_are_the_same(analyst, site, other_site):
+    script = {"Content-Type": "text/javascript"}
+    for each in (site, other_site):
+        each.serve("/", article("The berths.</p><p id=live>", head="<script defer src=/app.js></script>"))
+    site.serve("/app.js", "window.menu = 1", headers=script)
+    other_site.serve("/app.js", "live.textContent = 'Nine of them are free.'", headers=script, delay=0.5)
+    job = analyst.job(site.url(), other_site.url())
+    job.run()
+    assert sorted(job.texts()) == ["The berths.", "The berths.\nNine of them are free."]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "new IntersectionObserver(([seen]) => seen.isIntersecting && fill()).observe(live)",
+        "new ResizeObserver(([seen]) => seen.contentRect.width && fill()).observe(live)",
+        "if (document.body.offsetHeight > 20 && document.body.innerText.includes('berths')) fill()",
+        "live.addEventListener('animationend', fill); live.style.animation = 'fade 1ms'; setTimeout(() => {}, 300)",
+    ],
+)
+def test_content_that_waits_for_the_layout_is_harvested(analyst, site, script):
+    fill = "const fill = () => { live.textContent = 'Nine are free.' };"
+    head = f"<style>@keyframes fade {{ to {{ opacity: .5 }} }}</style><script type=module>{fill}{script}</script>"
+    job = analyst.job(site.serve("/", article("The berths.</p><p id=live>", head=head)))
+    job.run()
+    assert job.texts() == ["The berths.\nNine are free."]

@@ -31,6 +31,12 @@ def locate_browser(configured: str = "") -> str | None:
     return next(filter(None, map(shutil.which, _CANDIDATES)), None)
 
 
+def needless_arguments() -> list[str]:
+    """Playwright keeps Chromium out of shared memory, which containers lack. That slows screenshots."""
+    has_room = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2**31
+    return ["--disable-dev-shm-usage"] * has_room
+
+
 def _playwright_has_one() -> bool:
     from playwright.sync_api import Error, sync_playwright
 

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
 from harvester.engine.addresses import AddressGuard
-from harvester.engine.browser.locate import LAUNCH_ARGUMENTS, locate_browser
+from harvester.engine.browser.locate import LAUNCH_ARGUMENTS, locate_browser, needless_arguments
 from harvester.engine.browser.proxy import GuardProxy
 from harvester.engine.browser.signing_in import sign_in
 from harvester.engine.browser.tab import VIEWPORT_HEIGHT, VIEWPORT_WIDTH, WATCH, Rendering, Tab, Wishes
+from harvester.engine.browser.turns import Turns
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.http import USER_AGENT
 from harvester.engine.logins import Login
@@ -45,7 +46,7 @@ class BrowserPool:
         self._browser: Browser | None = None
         self._sessions: dict[str, _Session] = {}
         self._starting = asyncio.Lock()
-        self._tabs = asyncio.Semaphore(TABS)
+        self._turns = Turns(TABS)
         self._failed_start = (0.0, "")
         self._renewing, self._loads = asyncio.Lock(), 0
         self.demand = 0
@@ -58,7 +59,7 @@ class BrowserPool:
         self.demand += 1
         try:
             await self._close_if_worn()
-            async with self._tabs:
+            async with self._turns.take(host_of(page.url)):
                 for _ in range(_TRIES):
                     try:
                         return await self._render_once(run, page, wishes)
@@ -71,7 +72,7 @@ class BrowserPool:
             self.demand -= 1
 
     async def sign_in(self, login: Login) -> None:
-        async with self._tabs:
+        async with self._turns.take(host_of(login.site)):
             await self._sign_in(login)
 
     async def _sign_in(self, login: Login) -> None:
@@ -110,7 +111,7 @@ class BrowserPool:
         async with self._renewing, AsyncExitStack() as held:
             if self._loads >= LOADS_PER_BROWSER:
                 for _ in range(TABS):
-                    await held.enter_async_context(self._tabs)
+                    await held.enter_async_context(self._turns.take(""))
                 await self.close()
             self._loads += 1
 
@@ -120,7 +121,7 @@ class BrowserPool:
             # Playwright's own timeouts do not cover a script that never returns.
             async with asyncio.timeout(PAGE_DEADLINE_SECONDS):
                 # A tab that stays on one host keeps its process, and that process's compiled scripts.
-                session.idle_tabs.sort(key=lambda idle: idle[0] == host)
+                session.idle_tabs.sort(key=lambda idle: (idle[0] == host, not self._turns.is_wanted(idle[0])))
                 tab = session.idle_tabs.pop()[1] if session.idle_tabs else await Tab.open(session.context)
                 rendering = await tab.render(page, self._gates, wishes)
             if tab.loads < _LOADS_PER_TAB:
@@ -160,6 +161,7 @@ class BrowserPool:
                 return await self._playwright.chromium.launch(
                     executable_path=locate_browser(self._executable),
                     args=LAUNCH_ARGUMENTS,
+                    ignore_default_args=needless_arguments(),
                     proxy={"server": await self._proxy.start(), "bypass": "<-loopback>"},
                 )
             except (Error, OSError) as error:

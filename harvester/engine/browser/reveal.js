@@ -1,5 +1,6 @@
 // Brings in what a page only loads once it is scrolled to, and returns to the top.
 async (maxHeight) => {
+  window.__harvesterLayOut?.();
   const painted = () => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
   document.querySelectorAll('[loading="lazy" i]').forEach((element) => { element.loading = "eager"; });
   const waiting = [...document.querySelectorAll('img:not([src]), img[src^="data:"], [data-src], [data-srcset], [class*="lazy" i]')];

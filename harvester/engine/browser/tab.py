@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -33,8 +34,17 @@ _HIDE = """(selectors) => {
   sheet.replaceSync(selectors.map((selector) => `${selector}:not(html, body) { display: none !important }`).join(""));
   document.adoptedStyleSheets.push(sheet);
 }"""
+_LAY_OUT = "() => window.__harvesterLayOut?.()"
+_SETTLED = "(first) => window.__harvesterSettled?.(first)"
 _COMMIT_MILLISECONDS = 10_000
 _SMALLEST_FRAME = 20
+_HAS_MOVED_ON = (
+    "context was destroyed",
+    "detached",
+    "navigated or closed",
+    "Cannot find context",
+    "Promise was collected",
+)
 
 
 @dataclass
@@ -51,6 +61,8 @@ class Rendering:
     url: str
     loaded_data: bool
     missing: list[str]
+    # How many it asked for.
+    scripts: int
     screenshot: bytes | None = None
     screenshot_is_cut: bool = False
     hid_dialog: bool = False
@@ -94,18 +106,20 @@ class Tab:
             await self._page.goto(page.url, wait_until="commit", timeout=_COMMIT_MILLISECONDS)
             await self._settle(traffic)
             for step in wishes.steps:
+                await self._evaluate(_LAY_OUT)
                 await self._take(step)
                 await self._settle(traffic)
             if screenshot:
                 started = traffic.started
-                await self._page.evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT)
+                await self._evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT)
                 if traffic.started > started:
                     await self._settle(traffic)
             if not self._page.url.startswith("http"):
                 raise Failure(Cause.RENDERING, "The page leads on to an address that is forbidden or does not answer.")
             require_page(traffic.status)
-            html = await _snapshot(self._page.main_frame)
-            rendering = Rendering(html, self._page.url, traffic.loaded_data, traffic.missing)
+            main = self._page.main_frame
+            html = await (_snapshot(main) if main.child_frames else self._evaluate(_SNAPSHOT, []))
+            rendering = Rendering(html, self._page.url, traffic.loaded_data, traffic.missing, traffic.scripts)
             if screenshot:
                 await self._photograph(rendering, ads)
             return rendering
@@ -116,6 +130,14 @@ class Tab:
     def _forward(self, handler: Callable[[Traffic, Any], None]) -> Callable[[Any], None]:
         """Between loads, what the last page still asks for is left unanswered."""
         return lambda event: handler(self._traffic, event) if self._traffic else None
+
+    async def _evaluate(self, function: str, argument: object = None) -> Any:
+        """In the main frame. Playwright's own way first compiles a large helper in every new document."""
+        call = {"expression": f"({function}\n)({json.dumps(argument)})", "awaitPromise": True, "returnByValue": True}
+        answer = await self._cdp.send("Runtime.evaluate", call)
+        if "exceptionDetails" in answer:
+            raise Error(answer["result"].get("description", "A script failed."))
+        return answer["result"].get("value")
 
     async def _take(self, step: Step) -> None:
         """What is to be clicked may be absent, as a dialog that was answered before. What is waited for must come."""
@@ -136,11 +158,12 @@ class Tab:
                     await traffic.quiet.wait()
                     started = traffic.started
                     try:
+                        await self._evaluate(_SETTLED, is_first_round)
                         for frame in self._page.frames:
-                            if frame.url:  # A lazy frame has no document to ask.
-                                await frame.evaluate("(first) => window.__harvesterSettled?.(first)", is_first_round)
+                            if frame.url and frame.parent_frame:  # A lazy frame has no document to ask.
+                                await frame.evaluate(_SETTLED, is_first_round)
                     except Error as error:
-                        if "context was destroyed" not in error.message and "detached" not in error.message:
+                        if not any(sign in error.message for sign in _HAS_MOVED_ON):
                             raise
                         continue
                     if traffic.started == started:
@@ -148,9 +171,9 @@ class Tab:
                     is_first_round = False
 
     async def _photograph(self, rendering: Rendering, ads: AdBlocker | None) -> None:
-        rendering.hid_dialog = await self._page.evaluate(_HIDE_DIALOGS)
+        rendering.hid_dialog = await self._evaluate(_HIDE_DIALOGS)
         if ads and (selectors := ads.hiding_selectors(rendering.html, rendering.url)):
-            await self._page.evaluate(_HIDE, selectors)
+            await self._evaluate(_HIDE, selectors)
         size = (await self._cdp.send("Page.getLayoutMetrics"))["cssContentSize"]
         width = min(max(size["width"], VIEWPORT_WIDTH), 2 * VIEWPORT_WIDTH)
         height = min(max(size["height"], VIEWPORT_HEIGHT), MAX_SCREENSHOT_HEIGHT)

@@ -48,7 +48,7 @@ class Traffic:
         self._deciding: set[asyncio.Task] = set()
         self.quiet = asyncio.Event()
         self.quiet.set()
-        self.started = 0
+        self.started = self.scripts = 0
         self.loaded_data = False
         self.status = page.status
         self._failed: list[str] = []
@@ -100,6 +100,7 @@ class Traffic:
 
     async def _decide(self, event: dict[str, Any]) -> None:
         url, kind, handle = event["request"]["url"], event["resourceType"], {"requestId": event["requestId"]}
+        self.scripts += kind == "Script"
         with suppress(Error):  # The page may have dropped the request, or closed.
             if kind == "Document" and not self._served:
                 self._served = True

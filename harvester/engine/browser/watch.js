@@ -37,14 +37,47 @@
   new MutationObserver(() => { lastChange = now(); })
     .observe(document, { childList: true, characterData: true, subtree: true });
 
+  // Laying a page out and painting it is half of what it costs, and its text does not depend on that. So it is put
+  // off until a script, or Harvester, asks for anything that does.
+  const veil = new CSSStyleSheet(), restorers = [];
+  const layOut = () => {
+    if (!restorers.length) return;
+    restorers.splice(0).forEach((restore) => restore());
+    document.adoptedStyleSheets = document.adoptedStyleSheets.filter((sheet) => sheet !== veil);
+  };
+  const layOutBefore = (owner, names, isAsking = () => true) => names.split(" ").forEach((name) => {
+    const original = Object.getOwnPropertyDescriptor(owner, name);
+    if (!original) return;
+    const kind = original.get ? "get" : "value";
+    const asking = function (...values) { if (isAsking(values[0])) layOut(); return original[kind].apply(this, values); };
+    Object.defineProperty(owner, name, { ...original, [kind]: asking });
+    restorers.push(() => Object.getOwnPropertyDescriptor(owner, name)[kind] === asking && Object.defineProperty(owner, name, original));
+  });
+  if (window === top) {
+    veil.replaceSync("body { content-visibility: hidden !important }");
+    document.adoptedStyleSheets.push(veil);
+    layOutBefore(Element.prototype, "getBoundingClientRect getClientRects checkVisibility animate getAnimations scrollIntoView " +
+      "clientHeight clientWidth scrollHeight scrollWidth computedStyleMap");
+    layOutBefore(HTMLElement.prototype, "innerText outerText offsetHeight offsetWidth offsetTop offsetLeft offsetParent focus");
+    layOutBefore(Document.prototype, "elementFromPoint elementsFromPoint getSelection");
+    layOutBefore(Range.prototype, "getBoundingClientRect getClientRects");
+    layOutBefore(SVGGraphicsElement.prototype, "getBBox");
+    layOutBefore(window, "getComputedStyle getSelection scroll scrollTo scrollBy");
+    for (const Observer of [IntersectionObserver, ResizeObserver]) layOutBefore(Observer.prototype, "observe");
+    layOutBefore(EventTarget.prototype, "addEventListener", (type) => /animation|transition/i.test(type));
+  }
+  Object.defineProperty(window, "__harvesterLayOut", { value: layOut });
+
   const isRedirecting = () => /^\s*[0-3]\s*[;,]/.test(document.querySelector('meta[http-equiv="refresh" i]')?.content);
   const isBusy = () => document.readyState !== "complete" || awaited.size || now() - lastChange < QUIET || isRedirecting();
 
   Object.defineProperty(window, "__harvesterSettled", {
     value: async (isNewStep) => {
       if (firstAsked === null || isNewStep) firstAsked = now();
-      do await new Promise((resolve) => wait(resolve, QUIET / 2));
-      while (isBusy() && now() - firstAsked < LONGEST_WAIT);
+      do {
+        await new Promise((resolve) => wait(resolve, QUIET / 2));
+        if (window.length || document.querySelector("iframe, object, embed, [onanimationend], [ontransitionend]")) layOut();
+      } while (isBusy() && now() - firstAsked < LONGEST_WAIT);
     },
   });
 })();

@@ -29,7 +29,7 @@ class Comparison:
 
     @cached_property
     def edits(self) -> list[Row]:
-        return [row for row in self.rows if row.counts]
+        return [row for row in self.rows if row.differs and row.counts]
 
     @property
     def label(self) -> str:

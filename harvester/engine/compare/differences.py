@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 from rapidfuzz.distance import Indel
 
@@ -21,7 +22,7 @@ _PRICE = re.compile(r"[$€£¥₹]|\b(?:USD|EUR|GBP)\b")
 _WORDS = re.compile(r"\d[\d,.]*\d|[\u3040-\u9fff]|\w+|\s+|.", re.DOTALL)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Row:
     """One line of the old version, of the new one, or of both."""
 
@@ -76,10 +77,10 @@ def align(before: list[Line], after: list[Line], zones: Sequence[Zone], parts: S
 def _rows(before: list[Line], after: list[Line]) -> Iterator[Row]:
     # Masking is the costly part, so it is only done between the first difference and the last.
     most = min(len(before), len(after))
-    head = next((n for n in range(most) if before[n].plain != after[n].plain), most)
-    tail = next((n for n in range(most - head) if before[-1 - n].plain != after[-1 - n].plain), most - head)
+    head = next((n for n in range(most) if not before[n].reads_as(after[n])), most)
+    tail = next((n for n in range(most - head) if not before[-1 - n].reads_as(after[-1 - n])), most - head)
     old, new = before[head : len(before) - tail], after[head : len(after) - tail]
-    yield from (Row(*pair, differs=False) for pair in zip(before[:head], after[:head], strict=True))
+    yield from map(Row, before[:head], after[:head], repeat(False))
     in_both = {line.plain for line in old} & {line.plain for line in new}
     keys = [
         [line.plain if line.plain in in_both and len(line.plain) > 60 else line.masked.text for line in side]
@@ -92,9 +93,7 @@ def _rows(before: list[Line], after: list[Line]) -> Iterator[Row]:
             yield from (Row(line, line, differs=False) for line in new[come])  # The same words, cut up differently.
         else:
             yield from _paired(old[gone], new[come], moved=in_both)
-    yield from (
-        Row(*pair, differs=False) for pair in zip(before[len(before) - tail :], after[len(after) - tail :], strict=True)
-    )
+    yield from map(Row, before[len(before) - tail :], after[len(after) - tail :], repeat(False))
 
 
 def _hunks(old: list[str], new: list[str], *, bridges_spaces: bool = False) -> list[tuple[bool, slice, slice]]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,7 +44,12 @@ class Line:
     kind: str
     zone: Zone = Zone.CONTENT
     block: Block | None = None
-    neighbours: tuple[Block, ...] = ()
+    # All of the page's blocks, and the place of its own among them.
+    blocks: Sequence[Block] = ()
+    index: int = 0
+
+    def reads_as(self, other: "Line") -> bool:
+        return (self.text == other.text and self.kind == other.kind) or self.plain == other.plain
 
     @cached_property
     def plain(self) -> str:
@@ -52,7 +58,11 @@ class Line:
 
     @cached_property
     def masked(self) -> Masked:
-        return mask(self.block, list(self.neighbours)) if self.block else Masked(self.plain)
+        return (
+            mask(self.block, list(self.blocks[max(0, self.index - 1) : self.index + 2]))
+            if self.block
+            else Masked(self.plain)
+        )
 
     @property
     def is_link(self) -> bool:
@@ -83,8 +93,9 @@ def lines_of(source: Source, options: Options, ads: AdBlocker) -> list[Line]:
     for index, name in reading.linked_documents():
         documents.setdefault(index, []).append(name)
     for index, block in enumerate(blocks):
-        lines.append(Line(block.text, block.tag, block.zone, block, tuple(blocks[max(0, index - 1) : index + 2])))
-        lines += [Line(f"Links to {name}", "link", block.zone) for name in documents.get(index, ())]
+        lines.append(Line(block.text, block.tag, block.zone, block, blocks, index))
+        if index in documents:
+            lines += [Line(f"Links to {name}", "link", block.zone) for name in documents[index]]
     if not reading.kept() and not options.rules.ignore:
         lines += [Line(f"Shows {url}", "picture") for url in pictures_of(reading, response.url)]
     return lines

@@ -56,15 +56,14 @@ def without_dates(masked: Masked) -> str:
 def _segments(block: Block) -> Iterator[tuple[str, LexborNode | None]]:
     """The parts that could each be a label of their own, with the element that holds one if there is one."""
     groups: list[tuple[str, LexborNode | None]] = []
-    for run in block.runs:
-        element = run.element
+    for text, element, _ in block.runs:
         while element.tag in _EMPHASIS and element.parent is not None:
             element = element.parent
         last = groups[-1] if groups else None
-        if last and (last[1] == element or run.text.isspace() or _runs_on(last[0], run.text, block)):
-            groups[-1] = last[0] + run.text, last[1] if last[1] == element or run.text.isspace() else None
+        if last and (last[1] == element or text.isspace() or _runs_on(last[0], text, block)):
+            groups[-1] = last[0] + text, last[1] if last[1] == element or text.isspace() else None
         else:
-            groups.append((run.text, element))
+            groups.append((text, element))
     for text, holder in groups or [(block.text, None)]:
         text = " ".join(text.split()) if block.runs else text
         for part in (_BETWEEN_SENTENCES if _ENDS_SENTENCE.search(text) else _BETWEEN_LABELS).split(text):
@@ -125,7 +124,7 @@ def _bare_figure(text: str, block: Block, element: LexborNode | None, neighbours
     if block.tag == "tr":
         labels = [block.text.partition("\t")[0], _column_heading(element)]
     else:
-        labels = [run.text for run in block.runs] + [each.text for each in neighbours if text == block.text]
+        labels = [run for run, _, _ in block.runs] + [each.text for each in neighbours if text == block.text]
     is_labelled = any(words.COUNTER_NOUN.fullmatch(label.strip()) for label in labels)
     return COUNTER if is_labelled or words.COUNTER_NAME.search(_names(element)) else ""
 

@@ -13,7 +13,7 @@ from harvester.engine.extract.links import links_of
 from harvester.engine.extract.metadata import MAX_TITLE_LENGTH, Metadata, read_metadata
 from harvester.engine.extract.outline import HEADINGS, Zone
 from harvester.engine.extract.reading import Reading, compared_zones, file_name, read_html
-from harvester.engine.extract.signature import script_signature
+from harvester.engine.extract.signature import script_signature, script_sources
 from harvester.engine.extract.walls import LONGEST_WALL, Wall, find_wall
 from harvester.engine.options import Options
 from harvester.engine.response import Response
@@ -36,6 +36,7 @@ class Content:
     surroundings: dict[str, tuple[int, str]] = field(default_factory=dict)
     # Empty when nothing on the page could make a browser show other text.
     script_signature: str = ""
+    script_sources: list[str] = field(default_factory=list)
     image_urls: list[str] = field(default_factory=list)
     wall: Wall | None = None
     notes: list[str] = field(default_factory=list)
@@ -76,6 +77,8 @@ def extract_html(html: str, url: str, options: Options, ads: AdBlocker, asked_fo
         if options.render == "never"
         else script_signature(declarations, outline, reading.stretch, url),
     )
+    if content.script_signature:
+        content.script_sources = script_sources(declarations)
     if options.all_images or options.rules.images:
         ad_ids = reading.ads.element_ids if options.blocks_ads else ()
         content.image_urls = image_urls(tree, url, ad_ids, () if options.all_images else options.rules.images)

@@ -18,6 +18,7 @@ MAX_TITLE_LENGTH, MAX_AUTHOR_LENGTH = 500, 200
 
 _AUTHOR_TAGS = ("author", "article:author", "dc.creator", "citation_author")
 _DATE_TAGS = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.created", "citation_date")
+_BYLINE_ROLES = (Role.AUTHOR.value, Role.DETAILS.value)
 _DATE = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)")
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{2,8})?\b")
 _BY = re.compile(r"^(?:(?:written|posted) )?(?:by|von|par|por|di|door):? ", re.IGNORECASE)
@@ -35,11 +36,11 @@ def read_metadata(declarations: list[LexborNode], outline: Outline, root: Lexbor
     """`declarations` are the page's title, meta and script elements."""
     title, tags, records = "", {}, []
     for node in declarations:
-        attributes = node.attributes
-        if node.tag == "meta":
+        attributes, tag = node.attributes, node.tag
+        if tag == "meta":
             name = attributes.get("name") or attributes.get("property") or attributes.get("itemprop")
             tags[(name or attributes.get("http-equiv") or "").lower()] = attributes.get("content") or ""
-        elif node.tag == "title" and not title and node.parent and node.parent.tag in ("head", "body"):
+        elif tag == "title" and not title and node.parent and node.parent.tag in ("head", "body"):
             title = node.text()
         elif attributes.get("type") == "application/ld+json":
             records += _articles_in(node.text())
@@ -80,9 +81,9 @@ def _name(author: Any) -> str:
 
 
 def _bylines(outline: Outline) -> Iterator[str]:
-    for box in outline.boxes:
+    for box in [box for box in outline.boxes if box.role in _BYLINE_ROLES]:
         block = outline.blocks[box.start]
-        is_byline = box.role == Role.AUTHOR or (box.role == Role.DETAILS and _BY.match(block.text))
+        is_byline = box.role == Role.AUTHOR or _BY.match(block.text)
         if is_byline and len(block.text) < 80 and block.zone in (Zone.CONTENT, Zone.MARGIN):
             yield re.split(r" [|·•–—] | on |, \d", block.text)[0]
 

@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from harvester.engine.ads import AdBlocker, PageAds
+from harvester.engine.ads import AdBlocker, NamedRules, PageAds
 from harvester.engine.extract.roles import BY_ARIA_ROLE, BY_TAG, Role, role_by_names
 
 
@@ -24,12 +23,8 @@ class Zone(StrEnum):
     ADVERT = "advert"
 
 
-class Run(NamedTuple):
-    """One text node of a block."""
-
-    text: str
-    element: LexborNode
-    link: LexborNode | None
+# One text node of a block: its text, its element, and the link that it is in.
+Run = tuple[str, LexborNode, LexborNode | None]
 
 
 @dataclass(slots=True)
@@ -75,7 +70,7 @@ _NEVER_TEXT = {
 }
 _HIDING_STYLE = re.compile(r"(?<!-)(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 _FURNITURE: dict[int, Zone] = {Role.NAVIGATION: Zone.NAVIGATION, Role.FOOTER: Zone.FOOTER, Role.NOTICE: Zone.NOTICE}
-_CONTENT = (Role.MAIN, Role.ARTICLE)
+_CONTENT, _PANEL = (Role.MAIN.value, Role.ARTICLE.value), Role.PANEL.value
 _DEEPEST = 300
 _LONGEST_CELL = 400
 _SHORT_FURNITURE, _LONG_LINK = 300, 40
@@ -83,34 +78,36 @@ _SHORT_FURNITURE, _LONG_LINK = 300, 40
 
 Names = str | tuple[str | None, str | None] | None
 _MOST_KNOWN_NAMES = 50_000
-_SKIP, _TEXT, _INLINE, _BLOCK, _BREAK = range(5)
+_SKIP, _INLINE, _BLOCK, _BREAK = range(4)
 _SPECIAL_ATTRIBUTES = frozenset({"role", "style", "hidden", "rel"})
 
 
-def _by_tag_id() -> dict[int, tuple[int, str, int]]:
-    """Each known tag's kind, name and role. Its number is much quicker to get than its name."""
+def _by_tag_id() -> tuple[int, dict[int, tuple[int, str, int]]]:
+    """The number of text, and each known tag's kind, name and role. A number is much quicker to get than a name."""
     tree = LexborHTMLParser("text<!---->")
     assert tree.body and tree.body.first_child and tree.body.last_child
-    table = {tree.body.first_child.tag_id: (_TEXT, "", 0), tree.body.last_child.tag_id: (_SKIP, "", 0)}
+    table = {tree.body.last_child.tag_id: (_SKIP, "", 0)}
     for kind, tags in ((_SKIP, _NEVER_TEXT), (_BLOCK, _BLOCKS), (_BREAK, ("br", "hr")), (_INLINE, ("a", "time"))):
         table |= {tree.create_node(tag).tag_id: (kind, tag, int(BY_TAG.get(tag, 0))) for tag in tags}
-    return table
+    return tree.body.first_child.tag_id, table
 
 
-_TAGS, _OTHER_TAG = _by_tag_id(), (_INLINE, "", 0)
+_TEXT_ID, _TAGS = _by_tag_id()
+_OTHER_TAG = (_INLINE, "", 0)
 
 
-class _KnownNames(dict[Names, tuple[int, list[str]]]):
+class _KnownNames(dict[Names, tuple[int, NamedRules | None]]):
     """The role, and the ad rules, of each class list or pair of class list and id. A site repeats a few hundred."""
 
     def __init__(self, blocker: AdBlocker) -> None:
         self._blocker = blocker
 
-    def __missing__(self, names: Names) -> tuple[int, list[str]]:
+    def __missing__(self, names: Names) -> tuple[int, NamedRules | None]:
         if len(self) > _MOST_KNOWN_NAMES:
             self.clear()
         classes, element_id = names if isinstance(names, tuple) else (names, None)
-        found = self[names] = role_by_names(classes, element_id), self._blocker.rules_for_names(classes, element_id)
+        split = classes.split() if classes else []
+        found = self[names] = role_by_names(split, element_id), self._blocker.rules_for_names(split, element_id)
         return found
 
 
@@ -131,7 +128,7 @@ def outline_of(
     def end_block(tag: str, element: LexborNode) -> None:
         nonlocal linked, runs
         text = "".join(pieces).strip()
-        if "  " in text or not text.isprintable():
+        if "\n" in text or "  " in text or "\t" in text or "\r" in text or not (text.isascii() or text.isprintable()):
             text = " ".join(text.split())
         blocks.append(Block(text, tag, linked, element, runs, margin))
         pieces.clear()
@@ -147,33 +144,33 @@ def outline_of(
         following = parent.first_child
         while following is not None:
             node, following = following, following.next
-            kind, tag, role = look_up(node.tag_id, _OTHER_TAG)
-            if kind == _TEXT:
-                text = node.text_content
-                if text and (pieces or not text.isspace()):
+            if (tag_id := node.tag_id) == _TEXT_ID:
+                if (text := node.text_content) and (pieces or not text.isspace()):
                     pieces.append(text)
                     if link is not None:
                         linked += len(text.strip())
                     if in_detail:
-                        runs.append(Run(text, parent, link))
+                        runs.append((text, parent, link))
                 continue
+            kind, tag, role = look_up(tag_id, _OTHER_TAG)
             if not kind:
                 continue
             if attributes := node.attributes:
                 names: Names = attributes.get("class")
-                if "id" in attributes and tag != "section":  # A section's id is usually made from its heading.
+                has_more = names is None or len(attributes) > 1
+                if has_more and "id" in attributes and tag != "section":  # That id is usually made from a heading.
                     names = attributes.get("class"), attributes["id"]
                 if names:
                     named, rules = known_names[names]
                     if rules:
-                        ads.apply_generic(rules)
+                        ads.apply_named(rules, node)
                     if named > role and tag != "main":
                         role = named
-                if not _SPECIAL_ATTRIBUTES.isdisjoint(attributes):
+                if has_more and not _SPECIAL_ATTRIBUTES.isdisjoint(attributes):
                     role = BY_ARIA_ROLE.get(attributes.get("role") or "", role)
                     if not pieces and "sponsored" in (attributes.get("rel") or ""):
                         role = advert
-                    if not with_hidden and role != Role.PANEL and _is_hidden(attributes):
+                    if not with_hidden and role != _PANEL and _is_hidden(attributes):
                         outline.gaps += [(len(blocks), node)] if node.first_child is None else []
                         continue
             if ad_ids and node.mem_id in ad_ids:
@@ -204,7 +201,7 @@ def outline_of(
                         block.zone = _FURNITURE[role]
                 elif count > 1 or (count and role):
                     boxes.append(Box(start, start + count, role, node))
-                elif not count and attributes and next(node.iter(), None) is None:
+                elif not count and attributes and (node.first_child is None or next(node.iter(), None) is None):
                     outline.gaps.append((start, node))
             elif kind == _BREAK:
                 if pieces:
@@ -240,7 +237,7 @@ def outline_of(
 
 
 def _is_hidden(attributes: dict[str, str | None]) -> bool:
-    if (style := attributes.get("style")) and _HIDING_STYLE.search(style):
+    if (style := attributes.get("style")) and ("none" in style or "hidden" in style) and _HIDING_STYLE.search(style):
         return True
     return attributes.get("hidden", "until-found") != "until-found"
 

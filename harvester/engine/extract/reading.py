@@ -52,7 +52,11 @@ class Reading:
         """The names of the files that the content links to, by block. A new edition often keeps the old label."""
         found = []
         for index, href in self.outline.links:
-            if (path := href.partition("?")[0].lower()).endswith(DOCUMENT_ENDINGS) and index in self.stretch:
+            if (
+                index in self.stretch
+                and "." in href
+                and (path := href.partition("?")[0].lower()).endswith(DOCUMENT_ENDINGS)
+            ):
                 name = unquote(path.rpartition("/")[2]).replace("\x00", "")
                 found += [] if _GENERATED_NAME.search(name) else [(index, name)]
         return found

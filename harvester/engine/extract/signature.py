@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborNode
 
 from harvester.engine.extract.outline import Outline, Zone
-from harvester.engine.urls import host_of
 
 _SCRIPT_TYPES = re.compile(r"|module|.*(?:java|ecma)script.*")
 _WRITES_TO_PAGE = re.compile(r"innerHTML|innerText|textContent|document\.write|insertAdjacent|\.(?:html|text)\(")
@@ -24,7 +23,11 @@ def script_signature(declarations: list[LexborNode], outline: Outline, stretch: 
     if not features:
         return ""
     features.update(_TOKENS.sub("0", hook) for hook in _gaps(outline, stretch))
-    return hashlib.sha256("\n".join([host_of(url), *sorted(features)]).encode()).hexdigest()[:24]
+    return hashlib.sha256("\n".join(sorted(features)).encode()).hexdigest()[:24]
+
+
+def script_sources(declarations: list[LexborNode]) -> list[str]:
+    return [source for node in declarations if node.tag == "script" and (source := node.attributes.get("src"))]
 
 
 def _feature(node: LexborNode, url: str) -> str:

@@ -1,6 +1,7 @@
 """Decides which of a page's blocks are its content, and what the others are. In doubt, text is kept."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from itertools import accumulate, pairwise
 
@@ -8,7 +9,7 @@ from harvester.engine.extract.labels import label_in
 from harvester.engine.extract.outline import HEADINGS, Block, Box, Outline, Zone
 from harvester.engine.extract.roles import Role
 
-# Sizes are in characters of prose, as `_prose` counts them.
+# Sizes are in characters of prose, as `_weights` counts them.
 _SENTENCE, _PARAGRAPH, _LONG_PARAGRAPH, _ARTICLE = 60, 200, 400, 1000
 _MOSTLY = 0.6
 _PRICE = re.compile(r"[$€£¥₹]")
@@ -24,6 +25,12 @@ _ZONE_OF = {
     Role.HEADER: Zone.SIDEBAR,
     **dict.fromkeys((Role.CONTROL, Role.DETAILS, Role.EXTRA, Role.AUTHOR), Zone.MARGIN),
 }
+_UNPLACED = (Zone.MARGIN,)
+_YIELDS_TO = dict.fromkeys((Zone.ADVERT, Zone.ROTATING), (Zone.MARGIN, Zone.SIDEBAR))
+# Looking a member up in its enum takes five times as long as reading a constant, and these are asked of every box.
+_ADVERT, _HEADER, _ROTATING = Role.ADVERT.value, Role.HEADER.value, Role.ROTATING.value
+_MENUS, _ASIDES = (Role.NAVIGATION, Role.FOOTER), (Role.ROTATING, Role.SIDEBAR, Role.EXTRA)
+_MARGINAL = {role for role, zone in _ZONE_OF.items() if zone is Zone.MARGIN}
 
 
 def assign_zones(outline: Outline) -> range:
@@ -43,18 +50,24 @@ def assign_zones(outline: Outline) -> range:
     return stretch
 
 
-def _prose(block: Block) -> float:
-    """How much a block speaks for its surroundings being content."""
-    size = len(block.text)
-    plain = size - block.linked if size > block.linked else 0
-    if plain >= _SENTENCE or block.tag in ("pre", "tr"):
-        return plain
-    if _PRICE.search(block.text):
-        return _SENTENCE
-    # A linked headline or a whole linked card is an item of a listing. A short link is a menu entry.
-    if block.linked >= _SENTENCE or (block.linked and block.tag in HEADINGS):
-        return size / 2
-    return plain / 3
+def _weights(blocks: list[Block]) -> list[float]:
+    """How much each block speaks for its surroundings being content."""
+    weights, margin, has_price = list[float](), Zone.MARGIN, _PRICE.search
+    for block in blocks:
+        text, linked = block.text, block.linked
+        plain = size - linked if (size := len(text)) > linked else 0
+        if block.zone is not margin:
+            weights.append(0)
+        elif plain >= _SENTENCE or block.tag in ("pre", "tr"):
+            weights.append(plain)
+        elif "$" in text or (not text.isascii() and has_price(text)):
+            weights.append(_SENTENCE)
+        # A linked headline or a whole linked card is an item of a listing. A short link is a menu entry.
+        elif linked and (linked >= _SENTENCE or block.tag in HEADINGS):
+            weights.append(size / 2)
+        else:
+            weights.append(plain / 3)
+    return weights
 
 
 def _outermost(boxes: list[Box]) -> list[Box]:
@@ -69,7 +82,7 @@ class _Page:
     def __init__(self, outline: Outline) -> None:
         self._blocks, self._boxes, margin = outline.blocks, outline.boxes, Zone.MARGIN
         self.is_open = [block.zone is margin for block in self._blocks]
-        self._weights = [_prose(block) if block.zone is margin else 0 for block in self._blocks]
+        self._weights = _weights(self._blocks)
         self._sizes = [0, *accumulate([len(block.text) if block.zone is margin else 0 for block in self._blocks])]
         self._linked = [0, *accumulate([block.linked if block.zone is margin else 0 for block in self._blocks])]
         self._titles = [index for index, block in enumerate(self._blocks) if block.tag == "h1" and self.is_open[index]]
@@ -89,26 +102,27 @@ class _Page:
             # A name that covers much of the page, box by box, is what this site calls its content.
             if zone is Zone.MARGIN and sum(map(self._prose_in, boxes)) > max(0.4 * total, _PARAGRAPH):
                 continue
+            # An article's own asides, header and footer are its fact boxes, byline and notes.
+            may_be_own = zone not in (Zone.ADVERT, Zone.ROTATING, Zone.MARGIN)
             for box in boxes:
-                # An article's own asides, header and footer are its fact boxes, byline and notes.
-                is_own = zone not in (Zone.ADVERT, Zone.ROTATING, Zone.MARGIN) and self._is_in_marked_content(box)
+                is_own = may_be_own and self._is_in_marked_content(box)
                 self._set_aside(box.start, box.end, Zone.MARGIN if is_own else zone)
         self._add_up()
 
     def _is_as_marked(self, box: Box, total: float) -> bool:
         """Whether a box is what its name says, and not a misnamed or unclosed wrapper around content."""
         prose, is_links = self._prose_in(box), self._link_share(box) > _MOSTLY
-        if prose > max(total / 2, _PARAGRAPH) or (box.role == Role.ADVERT and prose > _LONG_PARAGRAPH):
+        if prose > max(total / 2, _PARAGRAPH) or (box.role == _ADVERT and prose > _LONG_PARAGRAPH):
             return False
-        if self._holds_title(box) and (box.role not in (Role.NAVIGATION, Role.FOOTER) or not is_links):
+        if self._holds_title(box) and (box.role not in _MENUS or not is_links):
             return False
-        if box.role in (Role.ROTATING, Role.SIDEBAR, Role.EXTRA) and self._size(box) > 0.8 * self._sizes[-1] > 0:
+        if box.role in _ASIDES and self._size(box) > 0.8 * self._sizes[-1] > 0:
             return self._has_sentence_outside(box)
-        if box.role == Role.HEADER and not is_links:
+        if box.role == _HEADER and not is_links:
             return box.element.tag == "header" and not self._introduces_content(box)
-        if box.role == Role.ROTATING and not self._link_share(box):
+        if box.role == _ROTATING and not self._link_share(box):
             return not self._is_in_marked_content(box) and self._longest_in(box) < _PARAGRAPH
-        return _ZONE_OF[Role(box.role)] is not Zone.MARGIN or prose < total / 10 or self._longest_in(box) < _PARAGRAPH
+        return box.role not in _MARGINAL or prose < total / 10 or self._longest_in(box) < _PARAGRAPH
 
     def _has_sentence_outside(self, box: Box) -> bool:
         """Without one, a box that is nearly the whole page is what the page is for."""
@@ -210,9 +224,9 @@ class _Page:
                 seen.add(pair)
 
     def _set_aside(self, start: int, end: int, zone: Zone) -> None:
-        for index in range(start, end):
-            block = self._blocks[index]
-            if block.zone is Zone.MARGIN or (block.zone is Zone.SIDEBAR and zone in (Zone.ADVERT, Zone.ROTATING)):
+        yields = _YIELDS_TO.get(zone, _UNPLACED)
+        for index, block in enumerate(self._blocks[start:end], start):
+            if block.zone in yields:
                 block.zone, self.is_open[index], self._weights[index] = zone, False, 0
 
     def _add_up(self) -> None:
@@ -231,7 +245,7 @@ class _Page:
         return (self._linked[box.end] - self._linked[box.start]) / (self._size(box) or 1)
 
     def _holds_title(self, box: Box) -> bool:
-        return any(box.start <= index < box.end for index in self._titles)
+        return bisect_left(self._titles, box.start) < bisect_left(self._titles, box.end)
 
     def _is_in_marked_content(self, box: Box) -> bool:
         return any(outer.start <= box.start and box.end <= outer.end for outer in self._marked)

@@ -1,0 +1,82 @@
+"""A machine's worker processes. They are forked when there is work, and end when there is none.
+
+So they start with everything imported, an idle machine holds only their parent, and a crash costs one of them.
+"""
+
+import faulthandler
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+
+from django.db import connections
+
+HUNG_AFTER_SECONDS = 120
+
+logger = logging.getLogger(__name__)
+
+
+class Crew:
+    def __init__(self) -> None:
+        self.size = 1
+        self._members: set[int] = set()
+
+    def at_work(self) -> int:
+        self._members = {pid for pid in self._members if not os.waitpid(pid, os.WNOHANG)[0]}
+        return len(self._members)
+
+    def fill(self, work: Callable[[Callable[[], bool]], None]) -> None:
+        """`work` is given a function to ask, at every turn, whether it may carry on."""
+        for _ in range(self.size - self.at_work()):
+            connections.close_all()
+            spare_the_collector()
+            if pid := os.fork():
+                self._members.add(pid)
+            else:
+                _serve(work)
+
+    def dismiss(self) -> None:
+        for pid in self._members:
+            os.kill(pid, signal.SIGTERM)
+        while self._members:
+            os.waitpid(self._members.pop(), 0)
+
+
+def spare_the_collector() -> None:
+    """What is loaded stays, and a page's thousands of objects are freed by counting. Neither needs searching."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)
+
+
+def _serve(work: Callable[[Callable[[], bool]], None]) -> None:
+    parent, dismissed = os.getppid(), threading.Event()
+
+    def carry_on() -> bool:
+        # A parser that hangs holds the GIL, so only this timer, which runs in C, can end the process.
+        faulthandler.dump_traceback_later(HUNG_AFTER_SECONDS, exit=True, file=sys.__stderr__ or sys.stderr)
+        return not dismissed.is_set() and os.getppid() == parent
+
+    def serve() -> None:
+        try:
+            work(carry_on)
+        except Exception:
+            logger.exception("A worker met an error. Another takes over its work.")
+        finally:
+            connections.close_all()
+
+    try:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: dismissed.set())
+        # For its empty stack. Under Celery's frames the walk through a page keeps crossing the end of one of CPython's
+        # 16 kB chunks of stack, which are mapped and unmapped each time: a third of the cost of a page.
+        thread = threading.Thread(target=serve)
+        thread.start()
+        thread.join()
+    finally:
+        os._exit(0)
+
+
+CREW = Crew()

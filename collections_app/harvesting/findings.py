@@ -1,0 +1,39 @@
+"""What one visit came to."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from collections_app.harvesting.history import History
+from collections_app.harvesting.leads import Details, Lead
+from collections_app.models import Capture, Result
+from harvester.engine.discover import Listing
+from harvester.engine.errands import Sighting
+from harvester.engine.failures import Cause, Failure
+from harvester.engine.options import Options
+
+_RESULTS = {Cause.BLOCKED: Result.BLOCKED, Cause.LOGIN_REFUSED: Result.BLOCKED, Cause.EXCLUDED: Result.EXCLUDED}
+
+
+@dataclass
+class Finding:
+    url: str
+    history: History
+    # None for a source that was read, which has no line in the log.
+    result: Result | None
+    detail: str = ""
+    cause: str = ""
+    http_status: int | None = None
+    sighting: Sighting | None = None
+    capture: Capture.Kind | None = None
+    change: dict[str, Any] = field(default_factory=dict)
+    flips: int = 0
+    listing: Listing | None = None
+    options: Options = field(default_factory=Options)
+    lead: Lead = field(default_factory=lambda: Lead(0))
+    depth: int = 0
+    details: Details = field(default_factory=dict)
+
+
+def failed(url: str, history: History, failure: Failure) -> Finding:
+    result = _RESULTS.get(failure.cause, Result.FAILED)
+    return Finding(url, history, result, failure.detail, failure.cause, failure.http_status)

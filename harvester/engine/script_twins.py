@@ -1,0 +1,63 @@
+"""Sites that are built on one platform serve the same scripts, so within a run one of them can speak for the others."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harvester.engine.ads import AdBlocker
+from harvester.engine.failures import Failure
+from harvester.engine.http import HttpClient
+from harvester.engine.script_memory import MAX_VERDICTS, ScriptMemory
+from harvester.engine.urls import InvalidUrl, host_of, parse_url
+
+_MOST_SCRIPTS = 30
+
+
+@dataclass
+class Scripts:
+    page_url: str
+    sources: Sequence[str]
+    identities: list[str] | None = None
+
+
+class ScriptTwins:
+    def __init__(self, http: HttpClient, ads: AdBlocker) -> None:
+        self._http, self._ads = http, ads
+        self._memory = ScriptMemory()
+        self._rendered: dict[str, Scripts] = {}
+
+    async def vouch_for(self, key: str, run: str, scripts: Scripts) -> bool:
+        """Whether another site's page with the very same scripts was plain. If none has been tried, this one is."""
+        if not await self._memory.is_plain(key + run, run) or not (twin := self._rendered.get(key + run)):
+            return False
+        ours, theirs = await asyncio.gather(self._identities(scripts), self._identities(twin))
+        return ours == theirs
+
+    def learn(self, key: str, run: str, scripts: Scripts, *, plain: bool) -> None:
+        if len(self._rendered) > MAX_VERDICTS:
+            self._rendered.clear()
+            self._memory.forget_the_oldest()
+        self._rendered.setdefault(key + run, scripts)
+        self._memory.learn(key + run, run, plain=plain, lasting=False)
+
+    def stand_down(self) -> None:
+        self._memory.stand_down()
+
+    async def _identities(self, scripts: Scripts) -> list[str]:
+        """Of a site's own scripts their hashes, and of others their addresses."""
+        page_url = scripts.page_url
+
+        async def identity(source: str) -> str:
+            try:
+                url = parse_url(source, page_url).href
+                if host_of(url) != host_of(page_url) or self._ads.blocks_request(url, page_url, "script"):
+                    return url
+                answer = await self._http.get(url)
+            except (Failure, InvalidUrl):
+                return page_url
+            return answer.sha256 if answer.status == 200 else url
+
+        if scripts.identities is None:
+            is_few = len(scripts.sources) <= _MOST_SCRIPTS
+            scripts.identities = await asyncio.gather(*map(identity, scripts.sources)) if is_few else [page_url]
+        return scripts.identities
