@@ -65,17 +65,21 @@ class Search:
     def terms(self) -> list[str]:
         return [_fold(phrase or word) for phrase, word in _TERMS.findall(self.typed)][:_MOST_PHRASES]
 
-    def narrow(self, documents: Documents) -> Documents:
+    def narrow(self, documents: Documents, from_id: int = 0) -> Documents:
         phrases = [words for term in self.terms if (words := _WORDS.findall(_in_pairs(term, "").lower()))]
         if not phrases:
             return documents.none()
         if connection.vendor == "sqlite":
             query = " ".join(f'"{" ".join(words)}"{"*" * _is_prefix(words)}' for words in phrases)
-            return documents.filter(pk__in=RawSQL("SELECT rowid FROM document_search WHERE words MATCH %s", [query]))
+            return documents.filter(
+                pk__in=RawSQL(
+                    "SELECT rowid FROM document_search WHERE words MATCH %s AND rowid >= %s", [query, from_id]
+                )
+            )
         pieces = [
             words[n : n + _LONGEST_PHRASE] for words in phrases for n in range(0, len(words), _LONGEST_PHRASE - 1)
         ]
-        each = "SELECT id FROM document_search WHERE words @@ to_tsquery('simple', %s)"
+        each = f"SELECT id FROM document_search WHERE id >= {from_id:d} AND words @@ to_tsquery('simple', %s)"
         queries = [f"{' <-> '.join(words)}{':*' * _is_prefix(words)}" for words in pieces]
         return documents.filter(pk__in=RawSQL(" INTERSECT ".join([each] * len(queries)), queries))
 

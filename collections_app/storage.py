@@ -3,14 +3,16 @@
 A batch of them goes into one pack file, so that a write costs one sync or upload and not one per page.
 """
 
+import errno
 import hashlib
+import io
 import os
 import uuid
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 import zstandard
 from django.conf import settings
@@ -36,6 +38,7 @@ class Pack:
         self._name = f"{name[:2]}/{name}.zst"
         self._contents: dict[str, bytes] = {}
         self._rows: list[bulk.Row] = []
+        self._is_begun = False
 
     def add(self, content: bytes | None, sha256: str = "") -> str:
         if content is None:
@@ -49,9 +52,10 @@ class Pack:
             del self._contents[blob.sha256]
         if not self._contents:
             return
+        self._is_begun = True
         compressor, offset = zstandard.ZstdCompressor(level=1), 0
         files, path = _locate(self._collection_id, self._name)
-        with files.open(path, "wb") as file:
+        with _as_os_errors(), files.open(path, "wb") as file:
             for sha256, content in self._contents.items():
                 length = file.write(compressor.compress(content))
                 place = {"pack": self._name, "offset": offset, "length": length}
@@ -68,7 +72,9 @@ class Pack:
 
     def discard(self) -> None:
         files, path = _locate(self._collection_id, self._name)
-        with suppress(OSError):
+        if not self._is_begun:
+            return
+        with suppress(OSError), _as_os_errors():
             files.rm_file(path)
 
 
@@ -92,7 +98,8 @@ def frame_of(blob: Blob) -> bytes:
     """Its bytes as they are stored, compressed."""
     files, path = _locate(blob.collection_id, blob.pack)
     try:
-        return bytes(files.cat_file(path, blob.offset, blob.offset + blob.length))
+        with _as_os_errors():
+            return bytes(files.cat_file(path, start=blob.offset, end=blob.offset + blob.length))
     except FileNotFoundError:
         raise DamagedBlob(f"The stored file {blob.sha256} is missing.") from None
 
@@ -110,9 +117,36 @@ def overwrite(blobs: Iterable[Blob]) -> None:
     """With zeros, so that the others in their packs stay where they are."""
     for blob in blobs:
         files, path = _locate(blob.collection_id, blob.pack)
-        with suppress(FileNotFoundError), files.open(path, "r+b") as file:
+        with suppress(FileNotFoundError), _editable(files, path) as file:
             file.seek(blob.offset)
             file.write(bytes(blob.length))
+
+
+@contextmanager
+def _editable(files: Any, path: str) -> Iterator[IO[bytes]]:
+    if getattr(files, "local_file", False):
+        with files.open(path, "r+b") as file:
+            yield file
+    else:  # An object can only be replaced whole.
+        yield (copy := io.BytesIO(files.cat_file(path)))
+        files.pipe_file(path, copy.getvalue())
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """s3fs lets some of botocore's errors through, such as that the server cannot be reached."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.startswith(("botocore", "aiobotocore", "aiohttp")):
+            raise OSError(errno.EIO, "the storage server cannot be used") from error
+        raise
+
+
+def open_pack(collection_id: uuid.UUID, pack: str, mode: str) -> IO[bytes]:
+    files, path = _locate(collection_id, pack)
+    file: IO[bytes] = files.open(path, mode)
+    return file
 
 
 def remove_files(collection_id: uuid.UUID) -> None:
@@ -144,6 +178,7 @@ def _locate(collection_id: uuid.UUID, pack: str) -> tuple[Any, str]:
 def _file_system(url: str) -> tuple[Any, str]:
     import fsspec  # Slow to import, and most commands never touch a file.
 
-    options = {} if "://" in url.removeprefix("file://") else {"auto_mkdir": True}
+    # Other machines write there too, so no listing may be remembered.
+    options = {"use_listings_cache": False} if "://" in url.removeprefix("file://") else {"auto_mkdir": True}
     files, root = fsspec.url_to_fs(url, **options)
     return files, root

@@ -1,6 +1,6 @@
 from uuid import UUID
 
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -18,7 +18,6 @@ def find_collection(request: SignedInRequest, collection_id: UUID) -> Collection
 def with_sizes(collections: QuerySet[Collection]) -> QuerySet[Collection]:
     documents = Document.objects.filter(collection=OuterRef("pk"))
     return collections.select_related("project").annotate(
-        document_count=Subquery(documents.values("collection").annotate(count=Count("pk")).values("count")),
         last_added_at=Subquery(documents.order_by("-harvested_at").values("harvested_at")[:1]),
     )
 

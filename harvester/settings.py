@@ -37,10 +37,13 @@ except ValueError as error:
     raise ImproperlyConfigured(f"HARVESTER_ALLOW_NETWORKS takes networks such as 127.0.0.0/8: {error}.") from None
 BROWSER = _setting("BROWSER")
 CONNECTIONS_PER_HOST = _positive_number("CONNECTIONS_PER_HOST", 4)
+HOSTS_PER_WORKER = _positive_number("HOSTS_PER_WORKER", 64)
 FILTER_LISTS = Path(_setting("FILTER_LISTS", str(_PACKAGE / "engine" / "filter_lists")))
 if not any(FILTER_LISTS.glob("*.txt*")):
     raise ImproperlyConfigured(f"HARVESTER_FILTER_LISTS must name a folder of .txt or .txt.gz lists: {FILTER_LISTS}")
 STORAGE_URL = _setting("STORAGE_URL", str(HOME / "files"))
+if "://" in STORAGE_URL and not STORAGE_URL.startswith(("s3://", "file://")):
+    raise ImproperlyConfigured("HARVESTER_STORAGE_URL must be a folder, or look like s3://bucket/prefix.")
 TIMESTAMP_URL = _setting("TIMESTAMP_URL")
 if TIMESTAMP_URL and not TIMESTAMP_URL.startswith(("http://", "https://")):
     raise ImproperlyConfigured("HARVESTER_TIMESTAMP_URL must start with http:// or https://.")
@@ -115,6 +118,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
     "crispy_forms",
     "crispy_bootstrap5",
     "django_celery_beat",
@@ -159,6 +163,7 @@ TEMPLATES = [
         },
     }
 ]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 CRISPY_ALLOWED_TEMPLATE_PACKS = CRISPY_TEMPLATE_PACK = "bootstrap5"
 MESSAGE_TAGS = {message_levels.ERROR: "danger"}
 STATIC_URL = "/static/"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 from uuid import UUID
 
 from django import forms
@@ -101,13 +101,34 @@ def search_term(request: HttpRequest) -> str:
     return request.GET.get("q", "").replace("\x00", "").strip()[:500]
 
 
-def table(request: HttpRequest, rows: QuerySet, *, search: tuple[str, ...] = (), sorts: Mapping[str, str]) -> Page:
+class LongList(Protocol):
+    """Rows that have a quicker way to their number, and to the newest of them, than to be read whole."""
+
+    @property
+    def rows(self) -> QuerySet: ...
+
+    def count(self) -> int: ...
+
+    def recent(self, wanted: int, upto: Any = None) -> QuerySet | None: ...
+
+
+def table(
+    request: HttpRequest, source: QuerySet | LongList, *, search: tuple[str, ...] = (), sorts: Mapping[str, str]
+) -> Page:
     """One page of a table, after the request's search and sort. The first of `sorts` is the default."""
+    rows = source if isinstance(source, QuerySet) else source.rows
     if search and (term := search_term(request)):
         rows = rows.filter(Q(*((f"{field}__icontains", term) for field in search), _connector=Q.OR))
     wanted = request.GET.get("sort", "")
     order = sorts.get(wanted.removeprefix("-")) or next(iter(sorts.values()))
-    rows = rows.order_by(*order.split(","), "-pk" if order.startswith("-") else "pk")
-    return Paginator(rows.reverse() if wanted.startswith("-") else rows, ROWS_PER_PAGE).get_page(
-        request.GET.get("page")
-    )
+    ordering = (*order.split(","), "-pk" if order.startswith("-") else "pk")
+    rows = rows.order_by(*ordering)
+    paginator = Paginator(rows.reverse() if wanted.startswith("-") else rows, ROWS_PER_PAGE)
+    if isinstance(source, QuerySet):
+        return paginator.get_page(request.GET.get("page"))
+    paginator.count = source.count()
+    page = paginator.get_page(request.GET.get("page"))
+    if not wanted and page.has_next() and (recent := source.recent(page.end_index())) is not None:
+        found = list(recent.order_by(*ordering)[page.start_index() - 1 : page.end_index()])
+        page.object_list = found if len(found) == ROWS_PER_PAGE else page.object_list
+    return page

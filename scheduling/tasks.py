@@ -10,6 +10,7 @@ from projects.outbox.sending import MESSAGES
 from scheduling.alerts.digests import post_due_digests
 from scheduling.batches.settling import settle, settle_finished_runs
 from scheduling.destinations.shipping import SHIPMENTS
+from scheduling.housekeeping import tidy_in_background
 from scheduling.monitoring.judging import attend_monitors
 from scheduling.triggers.firing import fire_due_triggers
 
@@ -27,6 +28,7 @@ def tick() -> None:
     MESSAGES.send_in_background()
     SHIPMENTS.send_in_background()
     stamp_in_background()
+    tidy_in_background()
     quiet = heartbeats.silent_parts(heartbeats.BEAT_EVERY)
     if Heartbeat.Part.SCHEDULER in quiet:
         heartbeats.beat(Heartbeat.Part.SCHEDULER)

@@ -25,7 +25,8 @@ def quick_retries(monkeypatch):
 @pytest.fixture(autouse=True)
 def nothing_in_the_background(monkeypatch):
     """Another thread would not see a test's transaction. The live tests have the real threads."""
-    monkeypatch.setattr("projects.outbox.retrying.in_background", lambda name, task: task())
+    for module in ("projects.outbox.retrying", "scheduling.housekeeping"):
+        monkeypatch.setattr(f"{module}.in_background", lambda name, task: task())
 
 
 @pytest.fixture

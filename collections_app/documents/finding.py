@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404
 
 from collections_app.models import Capture, Collection, Document, LogLine, Page
 from collections_app.models.documents import DocumentQuerySet
+from collections_app.newest import Newest, documents_in
 from collections_app.search import Search
 from harvester.engine.urls import InvalidUrl, host_of, normalise_address, normalise_url
 from projects.models import Project, User
@@ -38,18 +39,28 @@ class Criteria:
     latest_only: bool = False
     ids: Sequence[UUID] = ()
 
-    def documents(self, collections: QuerySet[Collection]) -> DocumentQuerySet:
-        documents = Document.objects.filter(collection__in=collections)
+    def newest(self, collections: QuerySet[Collection]) -> Newest:
+        """For a list, with the text only where a snippet needs it."""
+
+        def select(from_id: int) -> QuerySet[Document]:
+            documents = self.documents(collections, from_id).select_related("page", "collection")
+            return documents if self.words else documents.defer("text")
+
+        count = documents_in(collections) if self == Criteria() else None
+        return Newest(collections, select, "harvested_at", count, follows_chains=not self.source_id)
+
+    def documents(self, collections: QuerySet[Collection], from_id: int = 0) -> DocumentQuerySet:
+        pages = Page.objects.filter(collection__in=collections)
         try:
             if self.url:
-                documents = documents.filter(
-                    page__in=Page.objects.filter(collection__in=collections, url=normalise_address(self.url))
-                )
+                pages = pages.filter(url=normalise_address(self.url))
             if self.site:
                 host = host_of(normalise_url(self.site if "//" in self.site else f"http://{self.site}"))
-                documents = documents.filter(Q(page__host=host) | Q(page__host__endswith=f".{host}"))
+                pages = pages.filter(Q(host=host) | Q(host__endswith=f".{host}"))
         except InvalidUrl:
-            return documents.none()
+            return Document.objects.none()
+        # Not both, or SQLite would start from the whole collection.
+        documents = Document.objects.filter(Q(page__in=pages) if self.url or self.site else Q(collection__in=collections))
         if self.source_id:
             # What the batch stored, and what it met after a colleague had stored it.
             stored = Capture.objects.filter(collection__in=collections, source_id=self.source_id)
@@ -62,7 +73,7 @@ class Criteria:
         if self.before:
             documents = documents.filter(harvested_at__lt=self.before)
         documents = documents.latest_versions() if self.latest_only else documents
-        return Search(self.words).narrow(documents) if self.words.strip() else documents
+        return Search(self.words).narrow(documents, from_id) if self.words.strip() else documents
 
     def pages(self, collections: QuerySet[Collection]) -> QuerySet[Page]:
         return Page.objects.filter(pk__in=self.documents(collections).values("page"))

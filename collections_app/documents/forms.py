@@ -6,7 +6,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from collections_app.documents.finding import Criteria
-from collections_app.models import Collection, Run, SourceKind
+from collections_app.models import Collection
+
+# Any other is reached from its own page.
+_MOST_BATCHES = 200
 
 
 class SearchForm(forms.Form):
@@ -23,8 +26,10 @@ class SearchForm(forms.Form):
 
     def __init__(self, collections: QuerySet[Collection], data: Any) -> None:
         super().__init__(data)
-        runs = Run.objects.filter(collection__in=collections, source_kind=SourceKind.BATCH)
-        batches = dict(runs.values_list("source_id", "source_name").distinct())
+        targeting = collections.exclude(batches=None).values_list("batches__id", "batches__name")
+        batches = dict(targeting.order_by("-batches__created_at")[:_MOST_BATCHES])
+        if self["batch"].data and self["batch"].data not in map(str, batches):
+            batches[self["batch"].data] = "The chosen batch"
         self.fields["batch"].widget.choices = [("", "Any batch"), *sorted(batches.items(), key=lambda batch: batch[1])]
 
     def criteria(self, typed: str) -> Criteria:

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from collections_app.documents import feed
 from collections_app.documents.finding import appearances, collections_of
 from collections_app.documents.forms import SearchForm
-from collections_app.models import Collection, Document
+from collections_app.models import Capture, Collection, Document
 from projects.models import Project, User
 from projects.web import SignedInRequest, find_project, search_term, table
 
@@ -21,9 +21,8 @@ def search_context(request: SignedInRequest, collections: QuerySet[Collection]) 
     if request.GET.get("show") == "when" and criteria.words:
         page = table(request, criteria.pages(collections).select_related("collection"), sorts={"url": "url"})
         return {"form": form, "page": page, "spans": [(each, appearances(each, criteria.words)) for each in page]}
-    documents = criteria.documents(collections).select_related("page", "collection")
     sorts = {"time": "-harvested_at", "title": "title", "url": "page__url"}
-    page = table(request, documents if criteria.words else documents.defer("text"), sorts=sorts)
+    page = table(request, criteria.newest(collections), sorts=sorts)
     return {"form": form, "page": page, "rows": [(document, criteria.snippet(document)) for document in page]}
 
 
@@ -38,7 +37,8 @@ def changes_by_project(request: SignedInRequest) -> HttpResponse:
     page = table(request, Project.objects.visible_to(user), search=("name",), sorts={"name": "name"})
     if page.paginator.count == 1 and not search_term(request):
         return redirect("changes", page[0].pk)
-    rows = [(each, feed.changes_in(user, each).filter(pk__gt=feed.last_look(user, each)).count()) for each in page]
+    unseen = feed.unseen_by_project(user, list(page))
+    rows = [(each, unseen.get(each.pk, 0)) for each in page]
     return render(request, "documents/changes_by_project.html", {"page": page, "rows": rows})
 
 
@@ -48,7 +48,7 @@ def changes(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     since = request.GET.get("since", "")
     mark = int(since[:18]) if since.isdecimal() else feed.last_look(user, project)
     feed.note_look(user, project)
-    everything, kind = feed.changes_in(user, project), request.GET.get("kind", "")
+    everything, kind = Capture.objects.all(), request.GET.get("kind", "")
     shown = {
         "unseen": everything.filter(pk__gt=mark),
         "changed": everything.filter(kind="version", document__version__gt=1),
@@ -58,9 +58,9 @@ def changes(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     request.GET["since"] = str(mark)  # type: ignore[misc]
     context = {
         "project": project,
-        "page": table(request, feed.for_display(shown), sorts={"time": "-pk"}),
+        "page": table(request, feed.newest_changes(user, project, shown), sorts={"time": "-pk"}),
         "mark": mark,
-        "unseen": everything.filter(pk__gt=mark).count(),
+        "unseen": feed.count_unseen(user, project, mark),
         "kind": kind,
         "kinds": [
             ("", "All"),

@@ -32,12 +32,11 @@ class DocumentFilter(DatedPaging):
 
     def documents(self, collections: QuerySet[Collection]) -> dict[str, Any]:
         criteria = self.criteria()
-        documents = criteria.documents(collections).select_related("page")
 
         def show(document: Any) -> dict[str, Any]:
             return summary(document) | {"snippet": "".join(text for _, text in criteria.snippet(document)) or None}
 
-        return listing(documents if self.q else documents.defer("text"), self, show, by="harvested_at")
+        return listing(criteria.newest(collections), self, show, by="harvested_at")
 
     def appearances(self, collections: QuerySet[Collection]) -> dict[str, Any]:
         criteria = self.criteria()
@@ -115,7 +114,8 @@ def list_project_appearances(
 def list_changes(request: SignedInRequest, project_id: UUID, query: Query[ChangeFilter]) -> dict[str, Any]:
     project = find_project(request, project_id)
     mark = feed.last_look(request.user, project)
-    changes = query.within_dates(feed.for_display(feed.changes_in(request.user, project)), "fetched_at")
+    wanted = query.within_dates(Capture.objects.filter(pk__gt=mark if query.unseen else 0), "fetched_at")
+    changes = feed.newest_changes(request.user, project, wanted)
 
     def show(capture: Capture) -> dict[str, Any]:
         return {
@@ -127,7 +127,7 @@ def list_changes(request: SignedInRequest, project_id: UUID, query: Query[Change
             "unseen": capture.pk > mark,
         }
 
-    return listing(changes.filter(pk__gt=mark) if query.unseen else changes, query, show, by="id")
+    return listing(changes, query, show, by="id")
 
 
 @router.put("/projects/{uuid:project_id}/changes/seen", response={204: None})

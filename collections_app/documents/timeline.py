@@ -24,27 +24,33 @@ class Event:
     run_id: UUID | None = None
 
 
-def timeline_of(page: Page) -> list[Event]:
+def timeline_of(page: Page, longest: int = LONGEST) -> list[Event]:
     """Newest first, over the latest few thousand. Checks in a row with one result are one event."""
     fields = ("kind", "fetched_at", "document__uuid", "document__version", "document__change", "run_id")
     events = [
         Event(kind, at, at, 1, _label(kind, change), document_id, version, run_id)
         for kind, at, document_id, version, change, run_id in page.captures.order_by("-pk").values_list(*fields)[
-            :LONGEST
+            :longest
         ]
     ]
     captured = {event.run_id for event in events}
     checks = page.checks.exclude(result__in=(Result.NEW, Result.CHANGED)).order_by("-pk")
     events += [
         Event("still_gone" if result == Result.GONE else result, at, at, 1, detail, run_id=run_id)
-        for result, at, detail, run_id in checks.values_list("result", "at", "detail", "run")[:LONGEST]
+        for result, at, detail, run_id in checks.values_list("result", "at", "detail", "run")[:longest]
         if run_id not in captured
     ]
-    events.sort(key=lambda event: event.at, reverse=True)
+    events += [
+        Event("still_gone" if result == Result.GONE else result, first, last, count)
+        for result, first, last, count in page.spans.order_by("-last_at").values_list(
+            "result", "first_at", "last_at", "count"
+        )[:longest]
+    ]
+    events.sort(key=lambda event: event.until, reverse=True)
     folded = []
     for _, group in groupby(events, lambda event: id(event) if event.kind in Capture.Kind.values else event.kind):
-        latest, *earlier = group
-        latest.count, latest.at = 1 + len(earlier), earlier[-1].at if earlier else latest.at
+        latest, *_ = alike = list(group)
+        latest.count, latest.at = sum(each.count for each in alike), min(each.at for each in alike)
         folded.append(latest)
     return folded
 

@@ -15,7 +15,7 @@ from collections_app.documents.finding import find_document
 from collections_app.documents.reader import parts_of
 from collections_app.documents.sources import Evidence
 from collections_app.documents.timeline import timeline_of
-from collections_app.evidence.entries import entry_of
+from collections_app.evidence.entries import entry_of, last_checks
 from collections_app.models import Collection, Document, IgnoreRule
 from harvester.engine.compare.regions import Marked, changed_regions
 from projects.access import has_role
@@ -39,7 +39,7 @@ def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "may_edit": may_write(request.user, document.collection),
         "may_manage": has_role(request.user, document.collection.project, MANAGING),
         "entry": entry_of(document) if view == "record" else None,
-        "last_check": document.checks.order_by("pk").last(),
+        "last_check": last_checks([document]).get(document.pk, evidence.captures[-1].fetched_at),
     }
     return render(request, "documents/document.html", context)
 

@@ -47,12 +47,13 @@ def extend(collection: Collection, records: Iterable[tuple[int | None, Record]])
         sha256 = record_hash(record)
         collection.chain_length += 1
         collection.chain_head = next_link(collection.chain_head, sha256)
+        collection.document_count += "text_sha256" in record
         place = {"collection_id": collection.pk, "number": collection.chain_length, "sha256": collection.chain_head}
         deletion = None if capture_id else record
         rows.append(place | {"record_sha256": sha256, "capture_id": capture_id, "deletion": deletion, "stamp": ""})
     if rows:
         bulk.insert(Link, rows)
-        collection.save(update_fields=["chain_length", "chain_head"])
+        collection.save(update_fields=["chain_length", "chain_head", "document_count"])
 
 
 def links_of(collection: Collection, *related: str) -> Iterator[list[Link]]:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 
 from django.db.models import Max, QuerySet
 
 from collections_app import bulk
 from collections_app.evidence.chain import in_utc, record_of
-from collections_app.models import Capture, Document, Link, LogLine
+from collections_app.models import Capture, CheckSpan, Document, Link, LogLine
 from collections_app.storage import DamagedBlob
 from harvester.engine.evidence.hashes import FIRST_LINK, Record
 
@@ -28,13 +29,18 @@ class Entries:
         position = 0
         for documents in bulk.in_chunks(Document.objects.select_related("page"), self._ids):
             captures = _captures_of(documents)
-            checks = LogLine.objects.filter(document__in=documents).values_list("document").annotate(Max("at"))
-            confirmed = {pk: in_utc(at) for pk, at in checks.order_by()}
+            confirmed = {pk: in_utc(at) for pk, at in last_checks(documents).items()}
             yield [
                 {"position": n, "of": len(self)} | _entry(each, captures[each.pk], confirmed.get(each.pk, ""))
                 for n, each in enumerate(documents, position + 1)
             ]
             position += len(documents)
+
+
+def last_checks(documents: list[Document]) -> dict[int, datetime]:
+    logged = LogLine.objects.filter(document__in=documents).values_list("document").annotate(Max("at"))
+    folded = CheckSpan.objects.filter(document__in=documents).values_list("document", "last_at")
+    return dict(sorted([*logged.order_by(), *folded]))
 
 
 def entry_of(document: Document) -> Record:

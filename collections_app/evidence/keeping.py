@@ -42,6 +42,7 @@ def delete_page(user: User, page: Page) -> None:
         hashes = {sha256 for capture in page.captures.all() for _, sha256 in files_of(vars(capture))}
         audit.record(user, "page.deleted", collection, page.url)
         search.forget(page.documents.all())
+        collection.document_count -= page.documents.count()
         page.delete()
         deletion = {"kind": "deletion", "records": numbers, "by": user.username, "at": chain.in_utc(timezone.now())}
         chain.extend(collection, [(None, deletion)])

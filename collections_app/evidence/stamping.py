@@ -33,6 +33,7 @@ def stamp_due() -> None:
                 head.update(
                     stamp=base64.b64encode(request_stamp(settings.TIMESTAMP_URL, collection.chain_head)).decode()
                 )
+                Collection.objects.filter(pk=collection.pk).update(stamped_number=collection.chain_length)
         except BadStamp as error:
             logger.warning("The collection %s has no time stamp yet: %s.", collection.pk, error)
             again = timezone.now() + RETRY_AFTER

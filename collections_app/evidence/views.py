@@ -63,7 +63,7 @@ def evidence(request: SignedInRequest, collection_id: UUID) -> HttpResponse:
     context = {
         "collection": collection,
         "may_manage": has_role(request.user, collection.project, MANAGING),
-        "stamped": collection.links.exclude(stamp="").order_by("number").last(),
+        "stamped": collection.links.filter(number=collection.stamped_number).exclude(stamp="").first(),
         "deletions": collection.links.filter(deletion__isnull=False).order_by("-number")[:MOST_PROBLEMS],
         "problems": first_problems(collection) if request.method == "POST" else None,
     }

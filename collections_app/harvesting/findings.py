@@ -6,6 +6,7 @@ from typing import Any
 from collections_app.harvesting.history import History
 from collections_app.harvesting.leads import Details, Lead
 from collections_app.models import Capture, Result
+from collections_app.models.runs import HARVESTED
 from harvester.engine.discover import Listing
 from harvester.engine.errands import Sighting
 from harvester.engine.failures import Cause, Failure
@@ -32,6 +33,10 @@ class Finding:
     lead: Lead = field(default_factory=lambda: Lead(0))
     depth: int = 0
     details: Details = field(default_factory=dict)
+
+    @property
+    def is_delivery(self) -> bool:
+        return self.result in HARVESTED and self.history.seen_version != self.history.version
 
 
 def failed(url: str, history: History, failure: Failure) -> Finding:

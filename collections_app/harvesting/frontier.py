@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection as Container
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import timedelta
 from itertools import chain, zip_longest
 from uuid import UUID
@@ -98,22 +99,25 @@ def waiting(lease: Lease | None = None) -> QuerySet[Slice]:
     return slices.exclude(run__source_kind=SourceKind.COMMAND)
 
 
-def claim(
-    lease: Lease,
-    count: int,
-    *,
-    full_hosts: Container[str],
-    full_runs: Container[UUID],
-    is_idle: bool,
-    shares: bool = False,
-) -> list[Slice]:
-    """Up to `count` slices, with the right to talk to their hosts.
+@dataclass
+class Appetite:
+    slices: int
+    full_hosts: Container[str] = ()
+    full_runs: Container[UUID] = ()
+    is_idle: bool = True
+    # Takes fewer as the frontier runs out, so that all workers finish together.
+    shares: bool = False
+    held_hosts: Container[str] = ()
+    room_for_hosts: int = _CANDIDATES
 
-    A worker that `shares` takes fewer as the frontier runs out, so that all of them finish together.
-    """
-    queue = waiting(lease).exclude(host__in=full_hosts).exclude(run__in=full_runs).order_by("run__served_at", "pk")
-    candidates = list(queue.values_list("pk", "host", "deaths")[:_CANDIDATES])
-    chosen = _choose(candidates, min(count, 1 + len(candidates) // 3) if shares else count, is_idle)
+
+def claim(lease: Lease, wanted: Appetite) -> list[Slice]:
+    """Slices, with the right to talk to their hosts."""
+    queue = waiting(lease).exclude(host__in=wanted.full_hosts).exclude(run__in=wanted.full_runs)
+    queue = queue if wanted.room_for_hosts > 0 else queue.filter(host__in=wanted.held_hosts)
+    chosen = _choose(
+        list(queue.order_by("run__served_at", "pk").values_list("pk", "host", "deaths")[:_CANDIDATES]), wanted
+    )
     if not chosen:
         return []
     with transaction.atomic():
@@ -133,13 +137,14 @@ def claim(
     return slices
 
 
-def _choose(candidates: Iterable[tuple[int, str, int]], count: int, is_idle: bool) -> dict[int, str]:
-    chosen: dict[int, str] = {}
+def _choose(candidates: list[tuple[int, str, int]], wanted: Appetite) -> dict[int, str]:
+    chosen, room = dict[int, str](), wanted.room_for_hosts
+    count = min(wanted.slices, 1 + len(candidates) // 3) if wanted.shares else wanted.slices
     for pk, host, deaths in candidates:
         if deaths >= SUSPECT_AFTER_DEATHS:
-            return chosen or ({pk: host} if is_idle else {})
-        if host not in chosen.values():
-            chosen[pk] = host
+            return chosen or ({pk: host} if wanted.is_idle else {})
+        if host not in chosen.values() and (room > 0 or host in wanted.held_hosts):
+            chosen[pk], room = host, room - (host not in wanted.held_hosts)
         if len(chosen) == count:
             break
     return chosen

@@ -7,7 +7,7 @@ from django.utils import timezone
 from collections_app.collections import may_write
 from collections_app.evidence.stamping import request_stamp_of
 from collections_app.models import Outcome, Result, Run, SourceKind, Status
-from collections_app.models.runs import HARVESTED, TROUBLED
+from collections_app.models.runs import FOLD_AFTER, HARVESTED, TROUBLED
 from harvester.engine.failures import Cause
 
 OUR_OWN_FAULTS = (Cause.NO_BROWSER, Cause.STORAGE)
@@ -68,8 +68,8 @@ def fail(run: Run, cause: Cause, message: str) -> None:
 
 def finish(run: Run, outcome: Outcome, message: str = "", cause: str = "") -> None:
     run.status, run.outcome, run.finished_at = Status.FINISHED, outcome, timezone.now()
-    run.cause, run.message, run.retry_at = cause, message, None
-    run.save(update_fields=["status", "outcome", "finished_at", "cause", "message", "retry_at"])
+    run.cause, run.message, run.retry_at, run.fold_at = cause, message, None, run.finished_at + FOLD_AFTER
+    run.save(update_fields=["status", "outcome", "finished_at", "cause", "message", "retry_at", "fold_at"])
     run.slices.all().delete()
     run.found.all().delete()
     request_stamp_of(run.collection_id)

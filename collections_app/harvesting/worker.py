@@ -32,7 +32,6 @@ logger = logging.getLogger(__name__)
 
 BURST_SECONDS = 0.15
 RENEW_EVERY_SECONDS = 2
-MOST_SLICES = 64
 SLICES_PER_CLAIM = 4
 # A host with no more than this many visits left gets its next slice, so that its connections never run dry.
 _TOP_UP_AT = 12
@@ -133,7 +132,7 @@ class _Shift:
         if not frontier.has_free_slices():
             return
         if (
-            len(held) >= MOST_SLICES
+            len(held) >= 2 * settings.HOSTS_PER_WORKER
             or any(each.slice.deaths >= frontier.SUSPECT_AFTER_DEATHS for each in held)
             or (self._is_cpu_bound and per_host.total() > SLICES_PER_CLAIM * frontier.SLICE_LENGTH)
         ):
@@ -142,11 +141,9 @@ class _Shift:
         # A queue for the browser is no reason to keep other runs waiting, only to take no more of the same.
         queued = {each.slice.run_id for each in held} if self._visitor.browser.demand > 4 * TABS else set()
         count = 3 * SLICES_PER_CLAIM if self._was_quick else SLICES_PER_CLAIM
-        self._hand.take(
-            frontier.claim(
-                self._lease, count, full_hosts=full_hosts, full_runs=queued, is_idle=not held, shares=self._is_cpu_bound
-            )
-        )
+        wanted = frontier.Appetite(count, full_hosts, queued, is_idle=not held, shares=self._is_cpu_bound)
+        wanted.held_hosts, wanted.room_for_hosts = set(per_host), settings.HOSTS_PER_WORKER - len(per_host)
+        self._hand.take(frontier.claim(self._lease, wanted))
 
     def _burst(self) -> None:
         started, cpu_started, visits = time.monotonic(), time.process_time(), self._hand.visits

@@ -61,6 +61,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200)),
                 ("restricted", models.BooleanField(default=False)),
                 ("on_hold", models.BooleanField(default=False)),
+                ("document_count", models.PositiveBigIntegerField(default=0)),
                 ("chain_length", models.PositiveBigIntegerField(default=0)),
                 (
                     "chain_head",
@@ -68,6 +69,7 @@ class Migration(migrations.Migration):
                         default="0000000000000000000000000000000000000000000000000000000000000000", max_length=64
                     ),
                 ),
+                ("stamped_number", models.PositiveBigIntegerField(default=0)),
                 ("stamp_due_at", models.DateTimeField(db_index=True, null=True)),
                 ("members", models.ManyToManyField(related_name="+", to=settings.AUTH_USER_MODEL)),
                 (
@@ -178,6 +180,45 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="CheckSpan",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "result",
+                    models.CharField(
+                        choices=[
+                            ("new", "New"),
+                            ("changed", "Changed"),
+                            ("unchanged", "Unchanged"),
+                            ("gone", "Gone"),
+                            ("blocked", "Blocked"),
+                            ("excluded", "Excluded"),
+                            ("failed", "Failed"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("first_at", models.DateTimeField()),
+                ("last_at", models.DateTimeField()),
+                ("count", models.PositiveBigIntegerField()),
+                (
+                    "document",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="spans",
+                        to="collections_app.document",
+                    ),
+                ),
+                (
+                    "page",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="spans", to="collections_app.page"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Capture",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -217,6 +258,7 @@ class Migration(migrations.Migration):
                 (
                     "collection",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="captures",
                         to="collections_app.collection",
@@ -301,6 +343,7 @@ class Migration(migrations.Migration):
                 ("ends_at", models.DateTimeField(null=True)),
                 ("retry_until", models.DateTimeField(null=True)),
                 ("retry_at", models.DateTimeField(null=True)),
+                ("fold_at", models.DateTimeField(db_index=True, null=True)),
                 (
                     "collection",
                     models.ForeignKey(
@@ -344,6 +387,7 @@ class Migration(migrations.Migration):
                 ("detail", models.TextField()),
                 ("http_status", models.PositiveSmallIntegerField(null=True)),
                 ("delivered", models.BooleanField()),
+                ("is_routine", models.BooleanField()),
                 ("is_start", models.BooleanField()),
                 ("seed", models.PositiveSmallIntegerField()),
                 ("modified_at", models.DateTimeField(null=True)),
@@ -530,8 +574,19 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("deletion__isnull", False)),
+                        fields=["collection", "number"],
+                        name="deletions",
+                    )
+                ],
                 "constraints": [models.UniqueConstraint(fields=("collection", "number"), name="one_link_per_number")],
             },
+        ),
+        migrations.AddIndex(
+            model_name="page",
+            index=models.Index(fields=["collection", "host"], name="collections_collect_5b9dbc_idx"),
         ),
         migrations.AddConstraint(
             model_name="page",
@@ -548,6 +603,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="document",
             constraint=models.UniqueConstraint(fields=("page", "version"), name="one_document_per_version"),
+        ),
+        migrations.AddIndex(
+            model_name="capture",
+            index=models.Index(fields=["collection", "id", "kind"], name="collections_collect_067c88_idx"),
         ),
         migrations.AddIndex(
             model_name="run",

@@ -18,4 +18,7 @@ class Link(models.Model):
     stamp = models.TextField()
 
     class Meta:
+        indexes = [
+            models.Index(fields=["collection", "number"], condition=models.Q(deletion__isnull=False), name="deletions"),
+        ]
         constraints = [models.UniqueConstraint(fields=["collection", "number"], name="one_link_per_number")]

@@ -36,9 +36,12 @@ class Collection(Record):
     restricted = models.BooleanField(default=False)
     members = models.ManyToManyField(User, related_name="+")
     on_hold = models.BooleanField(default=False)
+    document_count = models.PositiveBigIntegerField(default=0)
     # Kept here as well, so that a chain that has lost its end is noticed.
     chain_length = models.PositiveBigIntegerField(default=0)
     chain_head = models.CharField(max_length=64, default=FIRST_LINK)
+    # Of the last link that has a time stamp.
+    stamped_number = models.PositiveBigIntegerField(default=0)
     stamp_due_at = models.DateTimeField(null=True, db_index=True)
 
     objects = CollectionQuerySet.as_manager()

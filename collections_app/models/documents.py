@@ -28,6 +28,7 @@ class Page(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "url"], name="one_page_per_address")]
+        indexes = [models.Index(fields=["collection", "host"])]
 
 
 class DocumentQuerySet(models.QuerySet["Document"]):
@@ -79,7 +80,7 @@ class Capture(models.Model):
         GONE = "gone", "Gone"
         BACK = "back", "Back"
 
-    collection = models.ForeignKey(Collection, models.CASCADE, related_name="captures")
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="captures", db_index=False)
     page = models.ForeignKey(Page, models.CASCADE, related_name="captures")
     # None for the answer that showed the page to be gone.
     document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="captures")
@@ -111,6 +112,9 @@ class Capture(models.Model):
     owner_name = models.CharField(max_length=150)
     options = models.JSONField()
     rules = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["collection", "id", "kind"])]
 
     @property
     def page_options(self) -> Options:

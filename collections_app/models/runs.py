@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
@@ -40,6 +41,7 @@ class Result(models.TextChoices):
     FAILED = "failed"
 
 
+FOLD_AFTER = timedelta(days=7)
 WORKABLE = (Status.PENDING, Status.RUNNING)
 ACTIVE = (*WORKABLE, Status.PAUSED)
 HARVESTED = (Result.NEW, Result.CHANGED, Result.UNCHANGED)
@@ -85,6 +87,8 @@ class Run(Record):
     ends_at = models.DateTimeField(null=True)
     retry_until = models.DateTimeField(null=True)
     retry_at = models.DateTimeField(null=True)
+    # When to see whether its log can be folded into spans.
+    fold_at = models.DateTimeField(null=True, db_index=True)
 
     objects = RunQuerySet.as_manager()
 
@@ -129,6 +133,8 @@ class LogLine(models.Model):
     document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="checks")
     # The run's source had not seen this version, though the collection may have held it.
     delivered = models.BooleanField()
+    # It stored nothing and delivered nothing.
+    is_routine = models.BooleanField()
     is_start = models.BooleanField()
     # The place among the run's seeds of the one that led here.
     seed = models.PositiveSmallIntegerField()
@@ -137,3 +143,14 @@ class LogLine(models.Model):
     # For an address that was not harvested, what is needed to try it again.
     retry = models.JSONField(null=True)
     at = models.DateTimeField()
+
+
+class CheckSpan(models.Model):
+    """Old routine checks of one page that had one result."""
+
+    page = models.ForeignKey(Page, models.CASCADE, related_name="spans")
+    document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="spans")
+    result = models.CharField(max_length=10, choices=Result.choices)
+    first_at = models.DateTimeField()
+    last_at = models.DateTimeField()
+    count = models.PositiveBigIntegerField()

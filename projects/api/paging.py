@@ -10,8 +10,11 @@ from pydantic import BaseModel, Field
 
 from projects.errors import Invalid
 from projects.schemas import Moment
+from projects.web import LongList
 
 Item = TypeVar("Item")
+
+_FEW = 100
 
 
 class Paging(BaseModel):
@@ -36,20 +39,28 @@ class Listing(BaseModel, Generic[Item]):
 
 
 def listing(
-    rows: QuerySet, paging: Paging, show: Callable[[Any], Any] = lambda row: row, by: str = "created_at"
+    source: QuerySet | LongList, paging: Paging, show: Callable[[Any], Any] = lambda row: row, by: str = "created_at"
 ) -> dict[str, Any]:
-    signer = signing.Signer(salt=rows.model._meta.label)
-    page = rows.order_by(f"-{by}", "-pk")
+    rows = source if isinstance(source, QuerySet) else source.rows
+    signer, wanted, value, after_cursor = signing.Signer(salt=rows.model._meta.label), paging.per_page + 1, None, Q()
+
+    def first(candidates: QuerySet) -> list[Any]:
+        return list(candidates.filter(after_cursor).order_by(f"-{by}", "-pk")[:wanted])
+
     if paging.page:
         try:
             value, pk = signer.unsign_object(paging.page)
-            page = page.filter(Q((f"{by}__lt", value)) | Q((by, value), pk__lt=pk), Q((f"{by}__lte", value)))
-        except (signing.BadSignature, ValidationError):
+            after_cursor = (Q((f"{by}__lt", value)) | Q((by, value), pk__lt=pk)) & Q((f"{by}__lte", value))
+            rows.filter(after_cursor)
+        except (signing.BadSignature, ValidationError, ValueError):
             raise Invalid("page", "is not a cursor of this list") from None
-    found = list(page[: paging.per_page + 1])
-    last = found[paging.per_page - 1] if len(found) > paging.per_page else None
+    total = rows.order_by().values("pk").count() if isinstance(source, QuerySet) else source.count()
+    recent = None if isinstance(source, QuerySet) or total <= _FEW else source.recent(wanted, value)
+    found = [] if recent is None else first(recent)
+    found = found if len(found) == wanted else first(rows)
+    last = found[paging.per_page - 1] if len(found) == wanted else None
     return {
         "items": [show(row) for row in found[: paging.per_page]],
-        "total": rows.order_by().values("pk").count(),
+        "total": total,
         "next_page": signer.sign_object([str(getattr(last, by)), str(last.pk)]) if last else None,
     }

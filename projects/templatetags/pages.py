@@ -1,6 +1,8 @@
 """Tags that every page may use."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 from django import template
@@ -101,3 +103,11 @@ def option_names(options: dict[str, Any] | None) -> str:
     chosen = Options(**(options or {}))
     names = [field.title for name, field in Options.model_fields.items() if field.title and getattr(chosen, name)]
     return ", ".join(names + [f"browser {chosen.render}"] * (chosen.render != "auto")) or "defaults"
+
+
+@register.filter
+def grouped_options(groups: list[tuple[str | None, list[dict[str, Any]], int]]) -> Iterator[tuple[str | None, str]]:
+    for name, alike in groupby(groups, lambda group: group[0]):
+        options = (option for _, some, _ in alike for option in some)
+        parts = ((each["value"], " selected" * bool(each["selected"]), each["label"]) for each in options)
+        yield name, format_html_join("", '<option value="{}"{}>{}</option>', parts)

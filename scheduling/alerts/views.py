@@ -10,6 +10,7 @@ from django.utils.functional import SimpleLazyObject
 from django.views.decorators.http import require_POST
 
 from collections_app.heartbeats import silent_parts
+from collections_app.models import Run
 from projects.models import Channel, User
 from projects.web import SignedInRequest, find_project, form_page, posted, redirect_back, table
 from scheduling.alerts import channels, searches
@@ -34,7 +35,8 @@ def bell_part(request: SignedInRequest) -> HttpResponse:
 def alert_list(request: SignedInRequest) -> HttpResponse:
     page = table(request, alerts_of(request.user), search=("message",), sorts={"time": "-created_at"})
     batches = Batch.objects.visible_to(request.user).filter(pk__in=[alert.job_id for alert in page]).in_bulk()
-    rows = [(alert, batches.get(alert.job_id)) for alert in page]
+    runs = set(Run.objects.filter(pk__in=[alert.run_id for alert in page]).values_list("pk", flat=True))
+    rows = [(alert, batches.get(alert.job_id), alert.run_id in runs) for alert in page]
     return render(request, "alerts/list.html", {"page": page, "rows": rows, "groups": paused_together(request.user)})
 
 

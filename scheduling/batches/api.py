@@ -4,8 +4,8 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db import connection, transaction
+from django.db.models import BooleanField, F, Func, QuerySet
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field, StringConstraints
 
@@ -58,23 +58,30 @@ class OwnerIn(Strict):
     username: Name | None
 
 
+class _HasLabel(Func):
+    output_field = BooleanField()
+
+    def as_sql(self, *arguments: Any, **options: Any) -> Any:
+        sql, parameters = super().as_sql(*arguments, **options)
+        return sql, [*parameters, *self.extra["values"]]
+
+
 class Labelled(DatedPaging):
     labels: list[Annotated[Line, StringConstraints(min_length=1)]] = Field(
         [], description="`key=value`, or a bare `key`. Repeat it, or separate by commas, to require several."
     )
 
     def labelled(self, batches: QuerySet[Batch]) -> QuerySet[Batch]:
-        if not self.labels:
-            return batches
-        # In Python: the databases would read a key such as "2027" as an index, and a value such as "true" as JSON.
-        wanted = [text.partition("=") for texts in self.labels for text in texts.split(",")]
-        return batches.filter(
-            pk__in=[
-                pk
-                for pk, labels in batches.values_list("pk", "labels")
-                if all(labels.get(key) == value if has_value else key in labels for key, has_value, value in wanted)
-            ]
-        )
+        # Not Django's key lookups, which read a key such as "2027" as an index, and a value such as "true" as JSON.
+        each = "json_each" if connection.vendor == "sqlite" else "jsonb_each_text"
+        for key, has_value, value in (text.partition("=") for texts in self.labels for text in texts.split(",")):
+            template = (
+                f"EXISTS (SELECT 1 FROM {each}(%(expressions)s) WHERE key = %%s{' AND value = %%s' * bool(has_value)})"
+            )
+            batches = batches.filter(
+                _HasLabel(F("labels"), template=template, values=[key, value][: 1 + bool(has_value)])
+            )
+        return batches
 
 
 class JobFilter(Labelled):

@@ -17,6 +17,8 @@ from scheduling.monitoring.offers import Offer
 from scheduling.triggers import editing as triggers
 from scheduling.triggers.forms import ScheduleForm, schedule_initial
 
+_MOST_LISTED = 300
+
 
 class CopyIntoBatchForm(forms.Form):
     choice = forms.ChoiceField(
@@ -25,11 +27,17 @@ class CopyIntoBatchForm(forms.Form):
     name = NameField(required=False)
     batch = forms.ModelChoiceField(Batch.objects.none(), required=False, empty_label="Choose a batch")
 
-    def __init__(self, user: User, query: SavedQuery, data: Any) -> None:
+    def __init__(self, user: User, query: SavedQuery, data: Any, find: str = "") -> None:
         super().__init__(data, initial={"choice": "new", "name": query.name}, auto_id="copy_%s")
         field: Any = self.fields["batch"]
-        field.queryset = Batch.objects.editable_by(user).select_related("project").order_by("name")
-        field.label_from_instance = lambda b: b.name if b.project_id == query.project_id else f"{b} ({b.project})"
+        field.queryset = Batch.objects.editable_by(user)
+        matching = field.queryset.filter(name__icontains=find).order_by("-created_at")
+        listed = list(matching.values_list("name", "pk", "project", "project__name")[:_MOST_LISTED])
+        self.is_cut_short = len(listed) == _MOST_LISTED
+        field.widget.choices = [("", field.empty_label)] + [
+            (pk, name if project_id == query.project_id else f"{name} ({project})")
+            for name, pk, project_id, project in sorted(listed)
+        ]
 
     def clean(self) -> None:
         choice = self.cleaned_data.get("choice")

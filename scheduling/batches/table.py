@@ -10,7 +10,7 @@ from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
 from collections_app.heartbeats import silent_parts
-from collections_app.models import Heartbeat, Run, Status
+from collections_app.models import Collection, Heartbeat, Run, Status
 from harvester.engine.failures import Cause
 from projects.models import User
 from scheduling.models import Batch, Trigger
@@ -55,8 +55,9 @@ def rows_for(user: User, batches: Sequence[Batch]) -> list[Row]:
     since = shown.annotate(since=Subquery(runs[RECENT_RUNS - 1 : RECENT_RUNS])).values_list("pk", "since")
     recent = [Q(source_id=pk, created_at__gte=at) if at else Q(source_id=pk) for pk, at in since]
     found = Run.objects.filter(Q(*recent, _connector=Q.OR)) if recent else Run.objects.none()
-    for run in found.visible_to(user).defer("settings").order_by("-created_at"):
-        rows[run.source_id].runs.append(run)
+    visible = set(Collection.objects.visible_to(user).values_list("pk", flat=True))
+    for run in found.defer("settings").order_by("-created_at"):
+        rows[run.source_id].runs += [run] * (run.collection_id in visible)
     for trigger in Trigger.objects.filter(batch__in=ids, enabled=True).order_by("created_at"):
         rows[trigger.batch_id].triggers.append(trigger)
     return list(rows.values())

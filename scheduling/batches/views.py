@@ -26,7 +26,7 @@ _RECENT_FIRINGS = 20
 def copy_into_batch(request: SignedInRequest, query_id: UUID) -> HttpResponse:
     user, query = request.user, find_query(request, query_id)
     require_analyst(user, query.project)
-    form = CopyIntoBatchForm(user, query, posted(request))
+    form = CopyIntoBatchForm(user, query, posted(request), request.GET.get("find", "").replace("\x00", ""))
 
     def copy() -> HttpResponse:
         if form.cleaned_data["choice"] == "new":

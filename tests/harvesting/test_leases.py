@@ -12,7 +12,7 @@ from tests.support.site import article
 
 def claim():
     lease = frontier.open_lease(None)
-    return lease, frontier.claim(lease, 4, full_hosts=[], full_runs=[], is_idle=True)
+    return lease, frontier.claim(lease, frontier.Appetite(4))
 
 
 @pytest.fixture

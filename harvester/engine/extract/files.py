@@ -7,7 +7,6 @@ import zipfile
 import zlib
 from contextlib import closing, suppress
 
-import pypdfium2
 from lxml import etree
 
 from harvester.engine.extract.reading import file_name
@@ -37,6 +36,8 @@ def file_text(response: Response) -> str:
 
 
 def _pdf_text(body: bytes) -> str:
+    import pypdfium2  # Large, and most processes never meet a PDF.
+
     with suppress(pypdfium2.PdfiumError), closing(pypdfium2.PdfDocument(body)) as document:
         return "\n".join(page.get_textpage().get_text_bounded() for page in document)
     return ""

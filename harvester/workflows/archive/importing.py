@@ -117,10 +117,12 @@ def _add_chain(collection: Collection, links: Iterable[LinkRecord]) -> None:
             if link.number <= collection.chain_length:
                 raise Invalid("file", f"The archive's chain is out of order at record {link.number}.")
             collection.chain_length, collection.chain_head = link.number, link.sha256
+            collection.stamped_number = link.number if link.stamp else collection.stamped_number
             place = {"collection_id": collection.pk, "capture_id": next(captures, None) if link.has_capture else None}
             rows.append(link.model_dump(exclude={"has_capture"}) | place)
         bulk.insert(Link, rows)
-    collection.save(update_fields=["chain_length", "chain_head"])
+    collection.document_count = collection.documents.count()
+    collection.save(update_fields=["chain_length", "chain_head", "document_count", "stamped_number"])
     if problem := next(problems_in(collection), None):
         raise Invalid("file", f"The archive does not match its evidence chain. {problem}")
 

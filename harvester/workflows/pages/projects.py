@@ -10,7 +10,7 @@ from django.utils.text import slugify
 
 from collections_app.collections import create_collection
 from collections_app.documents.finding import collections_of
-from collections_app.models import Document
+from collections_app.newest import documents_in
 from collections_app.views import with_sizes
 from harvester.workflows import deletion
 from harvester.workflows.archive import exporting, importing
@@ -110,10 +110,8 @@ def delete(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         deletion.delete_project(request.user, project)
         messages.success(request, f"The project “{project}” is deleted.")
         return redirect("project-list")
-    documents, batches = Document.objects.filter(collection__project=project), Batch.objects.filter(project=project)
-    return render(
-        request, "projects/delete.html", {"project": project, "documents": documents.count(), "batches": batches}
-    )
+    documents, batches = documents_in(project.collections.all()), Batch.objects.filter(project=project)
+    return render(request, "projects/delete.html", {"project": project, "documents": documents, "batches": batches})
 
 
 def audit_log(request: SignedInRequest, project_id: UUID | None = None) -> HttpResponse:

@@ -1,0 +1,82 @@
+"""Fills the store in HARVESTER_HOME with batches that have each run twice, through the code that records real runs.
+
+usage: python -m benchmarks.stores BATCHES
+"""
+
+import os
+import random
+import sys
+
+import django
+
+PAGES_PER_BATCH, BATCHES_PER_COLLECTION = 20, 50
+
+
+def fill(count):
+    from django.db import transaction
+
+    from collections_app.harvesting import outcomes
+    from collections_app.harvesting.findings import Finding
+    from collections_app.harvesting.history import load_histories
+    from collections_app.harvesting.recording import Recording
+    from collections_app.models import Capture, Result
+    from harvester.engine.ads import ad_blocker
+    from harvester.engine.errands import Sighting
+    from harvester.engine.extract import extract
+    from harvester.engine.options import Options
+    from harvester.engine.response import Response
+    from projects.models import User
+    from projects.workspaces import create_project
+    from scheduling import housekeeping
+    from scheduling.alerts.raising import alert
+    from scheduling.batches import editing, settling, starting
+    from scheduling.batches.config import JobIn
+    from scheduling.triggers.conditions import CONDITIONS
+    from scheduling.triggers.editing import add_trigger
+    from tests.support.people import seeds
+    from tests.support.site import article
+
+    chance, user, options = random.Random(1), User.objects.get(username="analyst"), Options(render="never")
+    project = create_project(user, "Wide")
+    yearly = CONDITIONS.validate_python({"kind": "interval", "params": {"every": "365d"}})
+
+    def finding(url, history):
+        words = " ".join(f"word{int(chance.paretovariate(0.4))}" for _ in range(150))
+        response = Response(
+            url, 200, [("Content-Type", "text/html")], article(f"Of {url}: {words}.", url[-20:]).encode()
+        )
+        sighting = Sighting(response, extract(response, options, ad_blocker()))
+        result = Result.CHANGED if history.page_id else Result.NEW
+        return Finding(url, history, result, sighting=sighting, capture=Capture.Kind.VERSION, options=options)
+
+    large = project.collections.create(name="Half of all")
+    for number in range(count):
+        with transaction.atomic():
+            if number % (2 * BATCHES_PER_COLLECTION) == 0:
+                small = project.collections.create(name=f"Collection {number}")
+            urls = [f"https://site{number}.invalid/page{page}" for page in range(PAGES_PER_BATCH)]
+            target = large if number % 2 else small
+            job = JobIn(
+                name=f"Batch {number}",
+                collection_id=target.pk,
+                labels={"n": str(number % 7)},
+                config={"seeds": seeds(*urls)},
+            )
+            batch = editing.create_job(user, job)
+            add_trigger(user, batch, "", yearly)
+            alert([user], batch, "site_recovered", f"“{batch}” harvests again.")
+            for _ in range(2):
+                run = outcomes.lock(starting.run_now(user, batch))
+                histories = load_histories(run, dict.fromkeys(urls, options))
+                recording = Recording(run, [finding(*each) for each in histories.items()])
+                recording.pack.write()
+                recording.commit(run)
+                outcomes.conclude(run)
+                settling.settle(run)
+    housekeeping.tidy()
+
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "harvester.settings"
+    django.setup()
+    fill(int(sys.argv[1]))

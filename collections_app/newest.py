@@ -1,0 +1,62 @@
+"""The first rows of a list of documents or captures, and their number, without reading all that collections hold."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.core.cache import cache
+from django.core.exceptions import EmptyResultSet
+from django.db.models import Max, OuterRef, Q, QuerySet, Subquery, Sum
+
+from collections_app.models import Collection
+
+# Filters leave rows out, so more are looked at than are shown.
+_LOOKED_AT_PER_ROW = 4
+
+
+@dataclass
+class Newest:
+    """`select` builds the list. It is given the lowest id that it need consider."""
+
+    collections: QuerySet[Collection]
+    select: Callable[[int], QuerySet]
+    field: str
+    # None where it has to be counted.
+    known_count: int | None = None
+    # Whether nothing but a new link in a collection's chain can alter it.
+    follows_chains: bool = True
+
+    @cached_property
+    def rows(self) -> QuerySet:
+        return self.select(0)
+
+    def count(self) -> int:
+        if self.known_count is not None:
+            return self.known_count
+        rows = self.rows.order_by().values("pk")
+        try:
+            state = rows.query.sql_with_params(), list(self.collections.values_list("pk", "chain_head"))
+        except EmptyResultSet:
+            return 0
+        key = hashlib.sha256(repr(state).encode()).hexdigest()
+        return int(cache.get_or_set(key, rows.count) or 0) if self.follows_chains else rows.count()
+
+    def recent(self, wanted: int, upto: Any = None) -> QuerySet | None:
+        """Those of `rows` from some point on. If they are `wanted` or more, they begin as `rows` do."""
+        everything = self.rows.model.objects.filter(Q((f"{self.field}__lte", upto)) if upto else Q())
+        own = everything.filter(collection=OuterRef("pk")).order_by(f"-{self.field}").values(self.field)
+        depth = wanted * _LOOKED_AT_PER_ROW
+        since = self.collections.aggregate(since=Max(Subquery(own[depth : depth + 1])))["since"]
+        if since is None:
+            return None
+        window = Q((f"{self.field}__gte", since))
+        ids = list(
+            everything.filter(window, collection__in=self.collections).values_list("pk", flat=True)[: 20 * depth]
+        )
+        return self.select(min(ids)).filter(pk__in=ids) if 0 < len(ids) < 20 * depth else None
+
+
+def documents_in(collections: QuerySet[Collection]) -> int:
+    return collections.aggregate(total=Sum("document_count"))["total"] or 0

@@ -1,0 +1,61 @@
+"""Old checks that stored nothing become spans, so that years of them take no room. Documents are never touched."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Count, Max, Min, QuerySet
+from django.utils import timezone
+
+from collections_app import bulk
+from collections_app.models import CheckSpan, LogLine, Outcome, Run
+from collections_app.models.runs import FOLD_AFTER
+
+# However old they are, a source's latest runs keep their logs, and rather more of them stay listed.
+LOGS_KEPT, RUNS_KEPT = 10, 100
+_LINES_AT_ONCE, _RUNS_AT_ONCE = 5_000, 200
+
+
+def due() -> QuerySet[Run]:
+    return Run.objects.filter(fold_at__lte=timezone.now())
+
+
+def fold_due() -> None:
+    while run := due().order_by("fold_at").values("source_id").first():
+        _fold_source(run["source_id"])
+
+
+def _fold_source(source_id: UUID) -> None:
+    latest = list(
+        Run.objects.filter(source_id=source_id).order_by("-created_at").values_list("pk", flat=True)[:RUNS_KEPT]
+    )
+    ids = list(due().filter(source_id=source_id).order_by("fold_at").values_list("pk", flat=True)[:_RUNS_AT_ONCE])
+    routine = LogLine.objects.filter(run__in=set(ids) - set(latest[:LOGS_KEPT]), is_routine=True)
+    while _fold_lines(routine):
+        pass
+    with transaction.atomic():
+        older = Run.objects.filter(pk__in=set(ids) - set(latest))
+        older.exclude(outcome=Outcome.FAILED).filter(log=None).delete()
+        older.update(fold_at=None)
+        Run.objects.filter(pk__in=set(ids) & set(latest)).update(fold_at=timezone.now() + FOLD_AFTER)
+
+
+@transaction.atomic
+def _fold_lines(routine: QuerySet[LogLine]) -> bool:
+    ids = list(routine.select_for_update().values_list("pk", flat=True)[:_LINES_AT_ONCE])
+    lines = LogLine.objects.filter(pk__in=ids)
+    groups = (
+        lines.exclude(page=None).values_list("page", "document", "result").annotate(Min("at"), Max("at"), Count("pk"))
+    )
+    earlier = CheckSpan.objects.filter(page__in=lines.values("page"))
+    spans = {(each.page_id, each.document_id, each.result): each for each in earlier}
+    rows, replaced = [], []
+    for page_id, document_id, result, first, last, count in groups.order_by():
+        if span := spans.get((page_id, document_id, result)):
+            first, last, count = min(first, span.first_at), max(last, span.last_at), count + span.count
+            replaced.append(span.pk)
+        place = {"page_id": page_id, "document_id": document_id, "result": result}
+        rows.append(place | {"first_at": first, "last_at": last, "count": count})
+    CheckSpan.objects.filter(pk__in=replaced).delete()
+    bulk.insert(CheckSpan, rows)
+    lines.delete()
+    return len(ids) == _LINES_AT_ONCE

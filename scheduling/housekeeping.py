@@ -1,0 +1,42 @@
+"""What keeps the database from growing, or slowing, with time alone."""
+
+from datetime import datetime, timedelta
+
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import connection
+from django.db.models import Count
+from django.utils import timezone
+
+from collections_app.models.runs import FOLD_AFTER
+from collections_app.runs import folding
+from projects.background import in_background
+from scheduling.models import Execution
+
+_EVERY = timedelta(minutes=2)
+_last: list[datetime] = []
+
+
+def tidy_in_background() -> None:
+    if not _last or abs(timezone.now() - _last[0]) > _EVERY:
+        _last[:] = [timezone.now()]
+        in_background("housekeeping", tidy)
+
+
+def tidy() -> None:
+    folding.fold_due()
+    # A catch-up stays, since it shows a gap.
+    old = Execution.objects.filter(scheduled_at__lt=timezone.now() - FOLD_AFTER, slots=1)
+    crowded = Execution.objects.values_list("trigger").annotate(count=Count("pk")).filter(count__gt=folding.RUNS_KEPT)
+    for trigger_id, _ in list(crowded):
+        times = Execution.objects.filter(trigger=trigger_id).order_by("-scheduled_at").values_list("scheduled_at")
+        old.filter(trigger=trigger_id, scheduled_at__lt=times[folding.RUNS_KEPT - 1 : folding.RUNS_KEPT]).delete()
+    SessionStore.clear_expired()
+    refresh_statistics()
+
+
+def refresh_statistics() -> None:
+    """PostgreSQL does this by itself. Without it, SQLite reads a whole collection to find a few rows of it."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA analysis_limit=2000")
+            cursor.execute("ANALYZE")
