@@ -19,3 +19,7 @@ def silent_parts(longer_than: timedelta = SILENT_AFTER) -> list[str]:
     now = timezone.now()
     heard = Heartbeat.objects.filter(at__range=(now - longer_than, now + longer_than)).values_list("part", flat=True)
     return sorted(set(Heartbeat.Part.values) - set(heard))
+
+
+def has_clock_gone_back() -> bool:
+    return Heartbeat.objects.filter(part=Heartbeat.Part.SCHEDULER, at__gt=timezone.now() + SILENT_AFTER).exists()

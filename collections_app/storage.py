@@ -7,11 +7,13 @@ import errno
 import hashlib
 import io
 import os
+import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any
 
 import zstandard
@@ -23,6 +25,7 @@ from projects.errors import Conflict
 
 MAX_BLOB_BYTES = 2**29
 _HASHES_PER_QUERY = 5_000
+_RESERVE = 200 * 2**20
 
 
 class DamagedBlob(Conflict):
@@ -52,6 +55,8 @@ class Pack:
             del self._contents[blob.sha256]
         if not self._contents:
             return
+        if is_nearly_full():
+            raise OSError(errno.ENOSPC, "the disk is full")
         self._is_begun = True
         compressor, offset = zstandard.ZstdCompressor(level=1), 0
         files, path = _locate(self._collection_id, self._name)
@@ -76,6 +81,16 @@ class Pack:
             return
         with suppress(OSError), _as_os_errors():
             files.rm_file(path)
+
+
+def is_nearly_full() -> bool:
+    """The last of the room is left to the database, which needs it to say so."""
+    folders = [
+        settings.HOME,
+        *[Path(settings.STORAGE_URL.removeprefix("file://"))] * ("s3://" not in settings.STORAGE_URL),
+    ]
+    disks = [shutil.disk_usage(folder) for folder in folders if folder.exists()]
+    return any(disk.free < min(disk.total / 10, _RESERVE) for disk in disks)
 
 
 def read_blob(collection_id: uuid.UUID, sha256: str) -> bytes:

@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
+from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -38,6 +39,7 @@ _PROBLEMS = {
     409: "The present state does not allow it.",
     413: "The body is too large.",
     422: "The input is not valid.",
+    429: "Too many requests.",
 }
 
 
@@ -107,6 +109,11 @@ def _as_problem(request: HttpRequest, error: Any) -> HttpResponse:
             return problem(413, "The body is larger than 40 MB.")
         case HttpError():
             return problem(422, f"body: cannot be read as JSON or YAML: {error.__cause__ or error}")
+        case OperationalError() | InterfaceError():
+            logger.warning("The database cannot be used: %s", error)
+            return problem(
+                503, "The database cannot be reached, or its disk is full. Try again shortly.", {"Retry-After": "10"}
+            )
         case SuspiciousOperation():
             return problem(400, str(error))
     logger.error("%s %s raised an error.", request.method, request.path, exc_info=error)

@@ -1,6 +1,7 @@
 """Django's settings, from the HARVESTER_* variables that docs/administration.md lists."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -31,8 +32,12 @@ def _positive_number(name: str, default: int) -> int:
 # Harvesting
 
 DEMO_PORT = int(_setting("DEMO_PORT", "0"))
+if not re.fullmatch(r"(http://(\S+@)?[^\s/@]+:\d{1,5}/?)?", _setting("PROXY")):
+    raise ImproperlyConfigured("HARVESTER_PROXY must look like http://host:3128 or http://user:password@host:3128.")
 try:
-    ADDRESS_GUARD = AddressGuard.allowing(_setting("ALLOW_NETWORKS"), (("127.0.0.1", DEMO_PORT),) if DEMO_PORT else ())
+    ADDRESS_GUARD = AddressGuard.allowing(
+        _setting("ALLOW_NETWORKS"), (("127.0.0.1", DEMO_PORT),) if DEMO_PORT else (), _setting("PROXY")
+    )
 except ValueError as error:
     raise ImproperlyConfigured(f"HARVESTER_ALLOW_NETWORKS takes networks such as 127.0.0.0/8: {error}.") from None
 BROWSER = _setting("BROWSER")
@@ -84,6 +89,9 @@ if _database["ENGINE"] == "django.db.backends.sqlite3":
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-16000",
     }
+else:
+    # A server that is away must not hold a process for minutes.
+    _database["OPTIONS"] = {"connect_timeout": 5, "tcp_user_timeout": 30_000, **_database.get("OPTIONS", {})}  # type: ignore[dict-item]
 DATABASES = {"default": _database | {"CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -95,18 +103,23 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
+CELERY_BEAT_SCHEDULER = "harvester.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {"tick": {"task": "tick", "schedule": 1.0, "options": {"queue": "tick"}}}
 
 # Web
 
-SECRET_KEY = _setting("SECRET_KEY") or secret_key()
+SECRET_KEY, SECRET_KEY_IS_GIVEN = _setting("SECRET_KEY") or secret_key(), bool(_setting("SECRET_KEY"))
 DEBUG = False
 PUBLIC_URL = _setting("URL")
 _public = urlsplit(PUBLIC_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_public.hostname or _setting("LISTEN_HOST")])]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
+SECURE_HSTS_SECONDS = 365 * 86_400 * SECURE_SSL_REDIRECT
+# Both ask us to bind every other site under this domain to HTTPS, which is not ours to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+TRUSTED_PROXY = _setting("TRUSTED_PROXY", "127.0.0.1" if PUBLIC_URL else "")
+REQUESTS_PER_MINUTE = _positive_number("REQUESTS_PER_MINUTE", 20_000)
 # Cookies ignore ports, so Django's default names would clash with other sites on localhost.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "harvester_session", "harvester_csrf"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 40 * 2**20
@@ -131,6 +144,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "harvester.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "harvester.middleware.request_limit",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -1,5 +1,11 @@
 """The two Celery tasks. Neither takes an argument: each looks in the database for what there is to do."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import InterfaceError, OperationalError, connection
+
 from collections_app import heartbeats
 from collections_app.evidence.stamping import stamp_in_background
 from collections_app.harvesting import frontier, upkeep
@@ -9,6 +15,7 @@ from harvester.celery import app, wake_workers
 from projects.outbox.sending import MESSAGES
 from scheduling.alerts.digests import post_due_digests
 from scheduling.batches.settling import settle, settle_finished_runs
+from scheduling.clock import start_over
 from scheduling.destinations.shipping import SHIPMENTS
 from scheduling.housekeeping import tidy_in_background
 from scheduling.monitoring.judging import attend_monitors
@@ -16,31 +23,62 @@ from scheduling.triggers.firing import fire_due_triggers
 
 LINGER_SECONDS = 20
 
+logger = logging.getLogger(__name__)
+
 
 @app.task(name="tick")
 def tick() -> None:
     """Sent by Beat every second, to a consumer that never harvests."""
-    fire_due_triggers()
-    upkeep.attend()
-    settle_finished_runs()
-    attend_monitors()
-    post_due_digests()
-    MESSAGES.send_in_background()
-    SHIPMENTS.send_in_background()
-    stamp_in_background()
-    tidy_in_background()
+    with _outlasting_the_database():
+        # One that fails must not keep the others from their turn.
+        for duty in _DUTIES:
+            try:
+                duty()
+            except (OperationalError, InterfaceError):
+                raise
+            except Exception:
+                logger.exception("The scheduler met an error.")
+
+
+def _stay_in_touch() -> None:
     quiet = heartbeats.silent_parts(heartbeats.BEAT_EVERY)
     if Heartbeat.Part.SCHEDULER in quiet:
+        if heartbeats.has_clock_gone_back():
+            start_over()
         heartbeats.beat(Heartbeat.Part.SCHEDULER)
-    if Heartbeat.Part.WORKER in quiet or frontier.waiting().exists():
+    if Heartbeat.Part.WORKER in quiet or (frontier.has_free_slices() and frontier.waiting().exists()):
         wake_workers()
+
+
+_DUTIES = (
+    fire_due_triggers,
+    upkeep.attend,
+    settle_finished_runs,
+    attend_monitors,
+    _stay_in_touch,
+    post_due_digests,
+    MESSAGES.send_in_background,
+    SHIPMENTS.send_in_background,
+    stamp_in_background,
+    tidy_in_background,
+)
+
+
+@contextmanager
+def _outlasting_the_database() -> Iterator[None]:
+    try:
+        yield
+    except (OperationalError, InterfaceError) as error:
+        logger.warning("The database cannot be used, and is tried again: %s", " ".join(str(error).split()))
+        connection.close()
 
 
 @app.task(name="harvest")
 def harvest() -> None:
     from collections_app.harvesting.worker import work  # The scheduler's process has no use for the engine.
 
-    if not CREW.at_work():  # Otherwise they speak for themselves, so that it shows when they hang.
-        heartbeats.beat(Heartbeat.Part.WORKER)
-    if frontier.waiting().exists():
-        CREW.fill(lambda carry_on: work(on_run_end=settle, carry_on=carry_on, linger_seconds=LINGER_SECONDS))
+    with _outlasting_the_database():
+        if not CREW.at_work():  # Otherwise they speak for themselves, so that it shows when they hang.
+            heartbeats.beat(Heartbeat.Part.WORKER)
+        if frontier.waiting().exists():
+            CREW.fill(lambda carry_on: work(on_run_end=settle, carry_on=carry_on, linger_seconds=LINGER_SECONDS))

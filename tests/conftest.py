@@ -14,6 +14,7 @@ from tests.support.receivers import MailServer, S3Server
 from tests.support.site import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.register_profile("fuzz", max_examples=20_000, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
 

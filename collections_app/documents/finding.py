@@ -60,7 +60,9 @@ class Criteria:
         except InvalidUrl:
             return Document.objects.none()
         # Not both, or SQLite would start from the whole collection.
-        documents = Document.objects.filter(Q(page__in=pages) if self.url or self.site else Q(collection__in=collections))
+        documents = Document.objects.filter(
+            Q(page__in=pages) if self.url or self.site else Q(collection__in=collections)
+        )
         if self.source_id:
             # What the batch stored, and what it met after a colleague had stored it.
             stored = Capture.objects.filter(collection__in=collections, source_id=self.source_id)

@@ -31,7 +31,9 @@ def stamp_due() -> None:
         try:
             if head.exists():
                 head.update(
-                    stamp=base64.b64encode(request_stamp(settings.TIMESTAMP_URL, collection.chain_head)).decode()
+                    stamp=base64.b64encode(
+                        request_stamp(settings.TIMESTAMP_URL, collection.chain_head, settings.ADDRESS_GUARD.proxy)
+                    ).decode()
                 )
                 Collection.objects.filter(pk=collection.pk).update(stamped_number=collection.chain_length)
         except BadStamp as error:

@@ -7,14 +7,17 @@ import faulthandler
 import gc
 import logging
 import os
+import resource
 import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
-from django.db import connections
+from django.db import InterfaceError, OperationalError, connections
 
 HUNG_AFTER_SECONDS = 120
+MOST_BYTES = 4 * 2**30
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +54,13 @@ def spare_the_collector() -> None:
     gc.set_threshold(50_000, 10, 10)
 
 
+def cap_memory() -> None:
+    """A page that no limit foresaw must not take the machine's memory. The browser's processes inherit this."""
+    _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, hard))
+
+
 def _serve(work: Callable[[Callable[[], bool]], None]) -> None:
     parent, dismissed = os.getppid(), threading.Event()
 
@@ -62,12 +72,15 @@ def _serve(work: Callable[[Callable[[], bool]], None]) -> None:
     def serve() -> None:
         try:
             work(carry_on)
+        except (OperationalError, InterfaceError) as error:
+            logger.warning("A worker cannot use the database, and leaves its work for later: %s", error)
         except Exception:
             logger.exception("A worker met an error. Another takes over its work.")
         finally:
             connections.close_all()
 
     try:
+        cap_memory()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: dismissed.set())
         # For its empty stack. Under Celery's frames the walk through a page keeps crossing the end of one of CPython's

@@ -1,5 +1,7 @@
 """Cuts a run's addresses into slices, and leases them to workers, in turn among runs."""
 
+import os
+import socket
 from collections import defaultdict
 from collections.abc import Collection as Container
 from collections.abc import Iterable
@@ -8,6 +10,7 @@ from datetime import timedelta
 from itertools import chain, zip_longest
 from uuid import UUID
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import F, Min, Q, QuerySet
 from django.utils import timezone
@@ -67,8 +70,14 @@ def advance(run: Run) -> bool:
     return lowest is not None
 
 
+def this_home() -> str:
+    return f"{socket.gethostname()}:{settings.HOME}"
+
+
 def open_lease(only_run: Run | None) -> Lease:
-    return Lease.objects.create(expires_at=timezone.now() + LEASE_LIFE, only_run=only_run)
+    return Lease.objects.create(
+        expires_at=timezone.now() + LEASE_LIFE, only_run=only_run, home=this_home(), pid=os.getpid()
+    )
 
 
 def renew(lease: Lease) -> None:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, InterfaceError, OperationalError, transaction
 
 from collections_app.harvesting import frontier, outcomes
 from collections_app.harvesting.findings import Finding, failed
@@ -23,8 +23,10 @@ def save(lease: Lease, slices: list[Slice], findings: list[Finding], on_run_end:
     """`slices` are those of one run that the findings came from."""
     try:
         _save(lease, slices, findings, on_run_end)
+    except (OperationalError, InterfaceError):
+        raise  # The database is away, which passes. The slices return to the frontier.
     except (OSError, DatabaseError) as error:
-        logger.exception("Pages could not be stored.")
+        logger.error("Pages could not be stored: %s", error, exc_info=not isinstance(error, OSError))
         reason = error.strerror if isinstance(error, OSError) and error.strerror else "the database refused it"
         failure = Failure(Cause.STORAGE, f"The page could not be stored: {reason}.")
         # If not even the log can be written, the error goes on up, and the slices return to the frontier.

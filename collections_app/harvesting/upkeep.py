@@ -1,5 +1,6 @@
 """What time does to runs: dead workers' slices come back, waits end, and runs reach their age limit."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,8 +23,11 @@ GIVE_UP_AFTER_DEATHS = 3
 
 def attend() -> None:
     now = timezone.now()
-    for lease in Lease.objects.filter(expires_at__lt=now):
-        bury(Lease.objects.filter(pk=lease.pk, expires_at__lt=now))
+    # One that lasts longer than any can was renewed before the clock went back.
+    expired = Lease.objects.exclude(expires_at__range=(now, now + 4 * frontier.LEASE_LIFE))
+    # After a sleep or an outage every lease has expired, and no page is to blame.
+    for lease in expired:
+        bury(expired.filter(pk=lease.pk), blames_pages=abs(now - lease.expires_at) < frontier.LEASE_LIFE)
     for run in _each_locked(Run.objects.filter(status__in=WORKABLE, retry_at__lte=now)):
         _try_again(run)
     # Every address of these was unticked.
@@ -33,15 +37,24 @@ def attend() -> None:
         outcomes.conclude(run, "The run reached its age limit.")
 
 
+def take_back_after_restart() -> None:
+    """From the workers that ended with this home's last start. No page is to blame for that."""
+    for lease in Lease.objects.filter(home=frontier.this_home()):
+        try:
+            os.kill(lease.pid, 0)
+        except OSError:
+            bury(Lease.objects.filter(pk=lease.pk), blames_pages=False)
+
+
 @transaction.atomic
-def bury(dead: QuerySet[Lease]) -> None:
+def bury(dead: QuerySet[Lease], *, blames_pages: bool = True) -> None:
     """Take back the work of a worker that died."""
     lease = dead.select_for_update(skip_locked=True).first()
     if lease is None:
         return
     for run in _each_locked(Run.objects.active().filter(pk__in=dead.values("only_run"))):
         outcomes.finish(run, Outcome.STOPPED, "The command was ended before the run was.")
-    for run in _each_locked(Run.objects.filter(pk__in=lease.slices.values("run"))):
+    for run in _each_locked(Run.objects.filter(pk__in=lease.slices.values("run"))) if blames_pages else ():
         held = lease.slices.filter(run=run)
         held.update(deaths=F("deaths") + 1)
         for suspect in held.filter(deaths__gte=frontier.SUSPECT_AFTER_DEATHS):

@@ -13,7 +13,7 @@ from contextlib import suppress
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import Error
 
 from collections_app import heartbeats, storage
 from collections_app.harvesting import frontier, saving, upkeep
@@ -60,9 +60,9 @@ def work(
             lease.delete()
         except frontier.LeaseLost:
             logger.warning("This worker was silent for too long, and others have taken over its work.")
-        except DatabaseError:
+        except Error:
             # No page is to blame, so this must not count as a death.
-            with suppress(DatabaseError):
+            with suppress(Error):
                 lease.delete()
             raise
         except Exception:

@@ -51,6 +51,8 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("expires_at", models.DateTimeField()),
+                ("home", models.TextField()),
+                ("pid", models.PositiveIntegerField()),
             ],
         ),
         migrations.CreateModel(

@@ -12,6 +12,9 @@ class Lease(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     expires_at = models.DateTimeField()
+    # Where its worker runs, so that a restart there need not wait for it to expire.
+    home = models.TextField()
+    pid = models.PositiveIntegerField()
     # Set by a command that works through its own run, which no other worker will take over.
     only_run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
 

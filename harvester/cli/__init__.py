@@ -2,7 +2,7 @@
 
 import click
 
-from harvester.cli import evidence, harvesting, people, projects, serving
+from harvester.cli import backups, evidence, harvesting, people, projects, serving
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -22,6 +22,8 @@ for _command in (
     harvesting.harvest,
     evidence.export,
     evidence.verify,
+    backups.backup,
+    backups.restore,
     projects.export_project,
     projects.import_project,
 ):

@@ -107,12 +107,13 @@ def _seeds(urls: list[str], flags: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _work_through(run: "Run") -> None:
-    from collections_app.harvesting.crew import spare_the_collector
+    from collections_app.harvesting.crew import cap_memory, spare_the_collector
     from collections_app.harvesting.worker import work
     from collections_app.runs.control import stop_because
     from scheduling.batches.settling import settle
 
     spare_the_collector()
+    cap_memory()
     interrupted = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: interrupted.set())

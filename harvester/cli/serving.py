@@ -13,9 +13,8 @@ from contextlib import closing
 from typing import Any
 
 import click
-from filelock import FileLock, Timeout
 
-from harvester.cli.store import opened_store
+from harvester.cli.store import opened_store, sole_use_of_home
 from harvester.cli.supervisor import command_line, follow_supervisor, is_supervised, supervise
 from harvester.home import DEFAULT_PORT, cores, home, public_url, remember_address
 
@@ -34,13 +33,7 @@ _workers = click.option("--workers", type=click.IntRange(1), default=cores, help
 @click.option("--demo", is_flag=True, help="Add a small site that changes, on the next port, and a project for it.")
 def up(host: str, port: int, workers: int, demo: bool) -> None:
     """Run the web server, the scheduler and the workers, until Ctrl-C."""
-    try:
-        lock = FileLock(home() / "up.lock", timeout=0)
-        lock.acquire()
-    except Timeout:
-        raise click.ClickException(f"Harvester is already running on {home()}, at {public_url()}.") from None
-    except OSError as error:
-        raise click.ClickException(f"HARVESTER_HOME cannot be used: {error}") from None
+    click.get_current_context().with_resource(sole_use_of_home())
     _listen(host, port).close()
     if demo:
         _listen("127.0.0.1", port + 1).close()
@@ -66,13 +59,16 @@ def prepare() -> None:
     """What `up` does first, in a process of its own so that the supervisor stays small."""
     with opened_store():
         from django.conf import settings
+        from django.utils import timezone
 
+        from collections_app.heartbeats import SILENT_AFTER
         from collections_app.models import Heartbeat
         from harvester.engine.ads import ad_blocker
         from harvester.workflows.deletion import sweep
         from harvester.workflows.demo import set_up_demo
 
-        Heartbeat.objects.all().delete()
+        # One that lies ahead stays, to show that the clock has gone back.
+        Heartbeat.objects.filter(at__lte=timezone.now() + SILENT_AFTER).delete()
         sweep()
         set_up_demo()
         ad_blocker(settings.FILTER_LISTS).compile()
@@ -100,8 +96,12 @@ def web(host: str, port: int) -> None:
             remember_address(host, port)
             _print_setup_link()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    options: dict[str, Any] = {"url_scheme": "https"} if settings.SECURE_SSL_REDIRECT else {}
+    if settings.TRUSTED_PROXY:
+        options |= {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for"}
+    application = get_wsgi_application()
     waitress.serve(
-        get_wsgi_application(), sockets=[listener], threads=8, ident="", max_request_body_size=MAX_UPLOAD_BYTES
+        application, sockets=[listener], threads=8, ident="", max_request_body_size=MAX_UPLOAD_BYTES, **options
     )
 
 
@@ -131,12 +131,14 @@ def worker(workers: int) -> None:
         from celery.signals import worker_shutdown
 
         from collections_app.harvesting.crew import CREW
+        from collections_app.harvesting.upkeep import take_back_after_restart
         from collections_app.harvesting.worker import warm_up
         from harvester.celery import wake_workers
 
         CREW.size = workers
         worker_shutdown.connect(lambda **_: CREW.dismiss(), weak=False)
         warm_up()
+        take_back_after_restart()
         wake_workers()
 
     _consume("harvest", get_ready)

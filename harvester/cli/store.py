@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
-from harvester.home import home
+from harvester.home import home, public_url
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def opened_store(*, migrate: bool = True) -> Iterator[None]:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "harvester.settings")
     import django
     from django.core.exceptions import ImproperlyConfigured
-    from django.db import OperationalError
+    from django.db import DatabaseError
 
     from projects.errors import Refusal
 
@@ -28,8 +28,20 @@ def opened_store(*, migrate: bool = True) -> Iterator[None]:
         yield
     except (ImproperlyConfigured, Refusal, OSError) as error:
         raise click.ClickException(str(error)) from None
-    except OperationalError as error:
+    except DatabaseError as error:
         raise click.ClickException(f"The database cannot be used: {error}") from None
+
+
+@contextmanager
+def sole_use_of_home() -> Iterator[None]:
+    try:
+        held = FileLock(home() / "up.lock", timeout=0).acquire()
+    except Timeout:
+        raise click.ClickException(f"Harvester is already running on {home()}, at {public_url()}.") from None
+    except OSError as error:
+        raise click.ClickException(f"HARVESTER_HOME cannot be used: {error}") from None
+    with held:
+        yield
 
 
 def named(candidates: Iterable[Any], name_or_id: str, what: str) -> Any:
@@ -43,11 +55,8 @@ def named(candidates: Iterable[Any], name_or_id: str, what: str) -> Any:
 
 
 def _migrate() -> None:
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
+    from harvester.workflows.upgrading import bring_up_to_date
 
     with FileLock(home() / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
+        if backup := bring_up_to_date():
+            click.echo(f"The database has been migrated. Its earlier state is in {backup}.", err=True)

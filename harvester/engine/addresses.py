@@ -2,8 +2,10 @@
 
 import asyncio
 import socket
+from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from harvester.engine.failures import Cause, Failure
 
@@ -18,11 +20,12 @@ _PROTOCOL_ASSIGNMENTS = IPv4Network("192.0.0.0/24")
 class AddressGuard:
     networks: tuple[IPv4Network | IPv6Network, ...] = ()
     endpoints: tuple[tuple[str, int], ...] = ()
+    proxy: str = ""
 
     @classmethod
-    def allowing(cls, cidrs: str, endpoints: tuple[tuple[str, int], ...] = ()) -> "AddressGuard":
+    def allowing(cls, cidrs: str, endpoints: tuple[tuple[str, int], ...] = (), proxy: str = "") -> "AddressGuard":
         networks = (ip_network(cidr.strip(), strict=False) for cidr in cidrs.split(",") if cidr.strip())
-        return cls(tuple(networks), endpoints)
+        return cls(tuple(networks), endpoints, proxy)
 
     def permits(self, ip: str, port: int) -> bool:
         address = _destination(ip_address(ip))
@@ -39,12 +42,22 @@ class AddressGuard:
         except ValueError:
             found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
             addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
-        if permitted := [address for address in addresses if self.permits(address, port)]:
+        permitted = [address for address in addresses if self.permits(address, port)]
+        # A proxy chooses among them itself, so then all must be permitted.
+        if permitted and (not self.proxy or len(permitted) == len(addresses)):
             return permitted
         raise Failure(
             Cause.FORBIDDEN_ADDRESS,
             f"{host} is not a public address. An admin can allow its network with HARVESTER_ALLOW_NETWORKS.",
         )
+
+    async def goes_by_proxy(self, host: str, port: int) -> bool:
+        """Refuses a host that is known to be forbidden. A name that only the proxy can resolve is left to it."""
+        if not self.proxy or (host, port) in self.endpoints or proxy_bypass_environment(host):
+            return False
+        with suppress(socket.gaierror):
+            await self.resolve(host, port)
+        return True
 
 
 def _destination(address: Address) -> Address:

@@ -3,14 +3,18 @@
 Apprise makes its own connections, so it runs in a process of its own, in which the guard is asked before each one.
 """
 
+import asyncio
 import json
+import os
 import re
 import subprocess
 import sys
+import threading
 from ipaddress import ip_address
 from typing import Any
 
 from harvester.engine.addresses import AddressGuard
+from harvester.engine.proxy import GuardProxy
 
 # Apprise also has plugins that reach this machine's desktop, logs and files.
 SCHEMES = (
@@ -32,7 +36,7 @@ def send(url: str, guard: AddressGuard, text: str) -> str:
 
 
 def _in_child(url: str, guard: AddressGuard, text: str | None) -> str:
-    task = {"url": url, "networks": ",".join(map(str, guard.networks)), "text": text}
+    task = {"url": url, "networks": ",".join(map(str, guard.networks)), "proxy": guard.proxy, "text": text}
     try:
         done = subprocess.run(
             [sys.executable, "-P", "-m", __name__],
@@ -46,13 +50,18 @@ def _in_child(url: str, guard: AddressGuard, text: str | None) -> str:
     return done.stdout.strip() or "The message could not be put together." * bool(done.returncode)
 
 
-def _carry_out(url: str, networks: str, text: str | None) -> str:
-    guard, refused = AddressGuard.allowing(networks), []
+def _carry_out(url: str, networks: str, proxy: str, text: str | None) -> str:
+    guard, refused = AddressGuard.allowing(networks, proxy=proxy), []
+    way_out = _start_proxy(guard) if proxy else ""
+    os.environ.update(http_proxy=way_out, https_proxy=way_out, all_proxy="")
 
     def ask_guard(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in ("socket.connect", "socket.sendto") and not _is_permitted(guard, arguments[1]):
-            refused.append(arguments[1])
-            raise PermissionError
+        # The other thread is our proxy, which asks for itself.
+        if event in ("socket.connect", "socket.sendto") and threading.current_thread().name != "proxy":
+            is_way_out = way_out == "http://{}:{}".format(*arguments[1])
+            if not (is_way_out or _is_permitted(guard, arguments[1])):
+                refused.append(arguments[1])
+                raise PermissionError
 
     sys.addaudithook(ask_guard)
     import apprise  # Slow to import, and only the child needs it.
@@ -71,6 +80,13 @@ def _carry_out(url: str, networks: str, text: str | None) -> str:
     if refused:
         return "Its address is not public. An admin can allow its network with HARVESTER_ALLOW_NETWORKS."
     return "The service did not answer, or refused the message."
+
+
+def _start_proxy(guard: AddressGuard) -> str:
+    loop = asyncio.new_event_loop()
+    address = loop.run_until_complete(GuardProxy(guard).start())
+    threading.Thread(target=loop.run_forever, name="proxy", daemon=True).start()
+    return address
 
 
 def _is_permitted(guard: AddressGuard, address: Any) -> bool:

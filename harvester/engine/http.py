@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 from collections.abc import Mapping
 
 import aiohttp
@@ -19,6 +20,7 @@ from harvester.engine.urls import InvalidUrl, host_of, parse_url
 # One name by HTTP and by browser, so that a site shows both the same page.
 USER_AGENT = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0 Harvester/0.1"
 MAX_BODY_BYTES = 50 * 2**20
+DRIPPING_AFTER_SECONDS, SLOWEST_BYTES_A_SECOND = 10, 1_000
 MAX_REDIRECTS = 20
 SEND_SECONDS = 20
 PAUSES_BETWEEN_TRIES = (0.25, 1.0)
@@ -32,18 +34,13 @@ _OVERLOADED = (429, 502, 503, 504)
 class HttpClient:
     def __init__(self, guard: AddressGuard, gates: Gates) -> None:
         self._guard, self._gates = guard, gates
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(resolver=_GuardedResolver(guard), limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers=_HEADERS,
-            timeout=TIMEOUT,
-            read_bufsize=2**18,
-            max_line_size=2**16,
-            max_field_size=2**16,
-        )
+        self._session = _session(aiohttp.TCPConnector(resolver=_GuardedResolver(guard), limit=0))
+        # It only ever connects to the proxy, which may itself be at a private address.
+        self._proxied = _session(aiohttp.TCPConnector(limit=0), guard.proxy) if guard.proxy else self._session
 
     async def close(self) -> None:
         await self._session.close()
+        await self._proxied.close()
 
     async def get(
         self,
@@ -124,19 +121,37 @@ class HttpClient:
             await self._guard.resolve(target.raw_host or "", target.port or 0)
         if cookies:
             headers = {**(headers or {}), "Cookie": "; ".join(f"{name}={value}" for name, value in cookies.items())}
-        async with self._session.request(method, target, headers=headers, data=body, allow_redirects=False) as answer:
+        is_proxied = await self._guard.goes_by_proxy(target.raw_host or "", target.port or 0)
+        async with (self._proxied if is_proxied else self._session).request(
+            method, target, headers=headers, data=body, allow_redirects=False
+        ) as answer:
             transport = answer.connection and answer.connection.transport
             peer = transport.get_extra_info("peername") if transport else None
             received = [(name.decode("latin-1"), value.decode(errors="replace")) for name, value in answer.raw_headers]
             return Response(url, answer.status, received, await _read_body(answer), peer[0] if peer else "")
 
 
+def _session(connector: aiohttp.TCPConnector, proxy: str | None = None) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=connector,
+        proxy=proxy,
+        cookie_jar=aiohttp.DummyCookieJar(),
+        headers=_HEADERS,
+        timeout=TIMEOUT,
+        read_bufsize=2**18,
+        max_line_size=2**16,
+        max_field_size=2**16,
+    )
+
+
 async def _read_body(answer: aiohttp.ClientResponse) -> bytes:
-    chunks, size = [], 0
+    chunks, size, started = [], 0, time.monotonic()
     async for chunk in answer.content.iter_any():
         size += len(chunk)
         if max(size, answer.content_length or 0) > MAX_BODY_BYTES:
             raise Failure(Cause.BAD_ANSWER, f"The answer is larger than {MAX_BODY_BYTES // 2**20} MB.", answer.status)
+        if size < (time.monotonic() - started - DRIPPING_AFTER_SECONDS) * SLOWEST_BYTES_A_SECOND:
+            raise Failure(Cause.BAD_ANSWER, "The answer drips in at less than 1 kB a second.", answer.status)
         chunks.append(chunk)
     return b"".join(chunks)
 
@@ -146,6 +161,10 @@ def _explain(error: Exception, host: str) -> Failure:
         case aiohttp.ClientConnectorCertificateError():
             reason = getattr(error.certificate_error, "verify_message", error.certificate_error)
             return Failure(Cause.CERTIFICATE, f"The certificate of {host} is not valid: {reason}.")
+        case aiohttp.ClientProxyConnectionError():
+            return Failure(Cause.UNREACHABLE, "The outbound proxy could not be reached.")
+        case aiohttp.ClientHttpProxyError():
+            return Failure(Cause.UNREACHABLE, f"The outbound proxy answered {error.status} for {host}.")
         case aiohttp.ClientSSLError():
             return Failure(Cause.UNREACHABLE, f"No secure connection to {host} could be made. Try http://.")
         case aiohttp.ClientConnectorDNSError() | socket.gaierror():

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from collections_app.heartbeats import silent_parts
 from collections_app.models import Run
+from collections_app.storage import is_nearly_full
 from projects.models import Channel, User
 from projects.web import SignedInRequest, find_project, form_page, posted, redirect_back, table
 from scheduling.alerts import channels, searches
@@ -25,7 +26,11 @@ def bell(request: HttpRequest) -> dict[str, Any]:
     if not isinstance(user, User):
         return {}
     unread = alerts_of(user).filter(read=False)
-    return {"unread_alerts": SimpleLazyObject(unread.count), "silent_parts": SimpleLazyObject(silent_parts)}
+    return {
+        "unread_alerts": SimpleLazyObject(unread.count),
+        "silent_parts": SimpleLazyObject(silent_parts),
+        "disk_is_full": SimpleLazyObject(is_nearly_full),
+    }
 
 
 def bell_part(request: SignedInRequest) -> HttpResponse:

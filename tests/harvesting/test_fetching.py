@@ -95,10 +95,16 @@ def dripping():
             "larger than 50 MB",
         ),
         (lambda _: Answer(b"not gzip", headers={"Content-Encoding": "gzip"}), "damaged"),
-        (lambda _: Answer(dripping()), "did not answer in time"),
+        (lambda _: Answer(dripping()), "drips in"),
+        (lambda _: Answer("Late.", delay=0.6), "did not answer in time"),
+        (lambda _: Answer("<div>" * 200_000), "nests more than 10,000 elements"),
+        (lambda _: Answer("".join(f"<b id={n}><p>x" for n in range(5_000))), "500 different styles"),
+        (lambda _: Answer("<br>" * 1_000_001), "more than 1,000,000 tags"),
+        (lambda _: Answer(f"<p {' '.join(f'a{n}' for n in range(200_000))}>x"), "20,000 attributes"),
     ],
 )
 def test_hostile_answer_is_refused_with_its_cause(site, analyst, monkeypatch, answer, cause):
+    monkeypatch.setattr(http, "DRIPPING_AFTER_SECONDS", 0.1 if "drips" in cause else 10)
     if "in time" in cause:
         monkeypatch.setattr(http, "TIMEOUT", aiohttp.ClientTimeout(total=0.4))
     (line,) = analyst.job(site.serve("/", answer)).run()["log"]

@@ -34,7 +34,7 @@ def install(tmp_path, worker_id):
     yield install
     for installation in made:
         installation.stop()
-        assert "Traceback" not in installation.output(), installation.output()
+        assert installation.expects_tracebacks or "Traceback" not in installation.output(), installation.output()
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ class Installation:
         self.environment |= {"HARVESTER_HOME": str(home), "HARVESTER_ALLOW_NETWORKS": "127.0.0.0/8", **variables}
         self.home.mkdir(parents=True, exist_ok=True)
         self.log = self.home / "output.log"
-        self.processes = []
+        self.processes, self.expects_tracebacks = [], False
 
     def command(self, *arguments, **options):
         line = [self.executable, *map(str, arguments)]

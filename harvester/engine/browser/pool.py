@@ -1,22 +1,26 @@
 """One browser per worker, started on first use, with a few tabs that are used again and again."""
 
 import asyncio
+import logging
+import os
+import re
 import time
 from collections.abc import Collection
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
 from harvester.engine.addresses import AddressGuard
 from harvester.engine.browser.locate import LAUNCH_ARGUMENTS, locate_browser, needless_arguments
-from harvester.engine.browser.proxy import GuardProxy
 from harvester.engine.browser.signing_in import sign_in
 from harvester.engine.browser.tab import VIEWPORT_HEIGHT, VIEWPORT_WIDTH, WATCH, Rendering, Tab, Wishes
 from harvester.engine.browser.turns import Turns
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.http import USER_AGENT
 from harvester.engine.logins import Login
+from harvester.engine.proxy import GuardProxy
 from harvester.engine.response import Response
 from harvester.engine.throttle import Gates
 from harvester.engine.urls import host_of
@@ -28,6 +32,9 @@ _LOADS_PER_TAB = 100
 # Playwright's driver and the network service grow with every page.
 LOADS_PER_BROWSER = 500
 _SECONDS_BETWEEN_FAILED_STARTS = 5
+_SECRET = re.compile("HARVESTER_|AWS_|PG")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -158,12 +165,22 @@ class BrowserPool:
             await self.close()
             try:
                 self._playwright = await async_playwright().start()
-                return await self._playwright.chromium.launch(
+                launch = partial(
+                    self._playwright.chromium.launch,
                     executable_path=locate_browser(self._executable),
                     args=LAUNCH_ARGUMENTS,
                     ignore_default_args=needless_arguments(),
                     proxy={"server": await self._proxy.start(), "bypass": "<-loopback>"},
+                    env={name: value for name, value in os.environ.items() if not _SECRET.match(name)},
                 )
+                if os.geteuid():  # Chromium has no sandbox for root.
+                    try:
+                        return await launch(chromium_sandbox=True)
+                    except Error as error:
+                        if "sandbox" not in error.message.lower().replace("no-sandbox", ""):
+                            raise
+                        logger.warning("This machine does not allow Chromium's sandbox, so it runs without.")
+                return await launch()
             except (Error, OSError) as error:
                 reason = str(error).partition("\n")[0].removeprefix("BrowserType.launch: ")
                 self._failed_start = (time.monotonic(), reason)

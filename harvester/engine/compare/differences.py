@@ -17,6 +17,8 @@ BY_USER = "part that a user chose to ignore"
 
 _SIMILAR = 0.5
 _PAIRING_WINDOW = 20
+# So many lines in a row differ only where a page has been replaced.
+_REWRITTEN = 1_000
 _SENTENCE_WORDS = 8
 _PRICE = re.compile(r"[$€£¥₹]|\b(?:USD|EUR|GBP)\b")
 _WORDS = re.compile(r"\d[\d,.]*\d|[\u3040-\u9fff]|\w+|\s+|.", re.DOTALL)
@@ -116,7 +118,7 @@ def _paired(old: list[Line], new: list[Line], moved: set[str]) -> Iterator[Row]:
     """Each old line with the next new one that resembles it, so that an edit shows word by word."""
     position = 0
     for line in old:
-        window = range(position, min(position + _PAIRING_WINDOW, len(new)))
+        window = range(position, min(position + (_PAIRING_WINDOW if len(old) < _REWRITTEN else 1), len(new)))
         scores = {index: _likeness(line, new[index]) for index in window if not moved & {line.plain, new[index].plain}}
         best = max(scores, key=scores.__getitem__, default=None)
         is_only_pair = len(old) == len(new) == 1 and line.kind == new[0].kind

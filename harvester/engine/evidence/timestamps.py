@@ -16,14 +16,15 @@ class BadStamp(Exception):
     pass
 
 
-def request_stamp(authority: str, head: str) -> bytes:
+def request_stamp(authority: str, head: str, proxy: str = "") -> bytes:
     """The authority's whole reply, as `openssl ts -verify` reads it."""
     nonce = secrets.randbits(63)
     imprint = {"hash_algorithm": {"algorithm": "sha256"}, "hashed_message": hashlib.sha256(head.encode()).digest()}
     query = tsp.TimeStampReq({"version": "v1", "message_imprint": imprint, "nonce": nonce, "cert_req": True})
     request = urllib.request.Request(authority, query.dump(), {"Content-Type": "application/timestamp-query"})
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({"http": proxy, "https": proxy} if proxy else {}))
     try:
-        with urllib.request.urlopen(request, timeout=_SECONDS) as answer:
+        with opener.open(request, timeout=_SECONDS) as answer:
             reply: bytes = answer.read(_MOST_BYTES)
     except (OSError, HTTPException) as error:
         raise BadStamp(f"the authority gave no stamp: {error}") from None

@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from harvester.engine.ads import AdBlocker, PageAds
+from harvester.engine.extract.nesting import require_readable
 from harvester.engine.extract.outline import Block, Box, Outline, Zone, outline_of
 from harvester.engine.extract.roles import Role
 from harvester.engine.extract.zones import assign_zones
@@ -69,7 +70,8 @@ def compared_zones(options: Options) -> tuple[Zone, ...]:
 def read_html(
     html: str, url: str, options: Options, blocker: AdBlocker, *, in_detail: bool = False, to_compare: bool = False
 ) -> Reading:
-    tree = LexborHTMLParser(html, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
+    require_readable(source := html.encode(errors="ignore"))
+    tree = LexborHTMLParser(source, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
     ads, in_detail, rules = blocker.ads_in(tree, url), in_detail or options.full_page, options.rules
     if tree.body is None:
         return Reading(tree, ads, Outline(), range(0), options)

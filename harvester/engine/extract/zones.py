@@ -1,9 +1,10 @@
 """Decides which of a page's blocks are its content, and what the others are. In doubt, text is kept."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from itertools import accumulate, pairwise
+from operator import attrgetter
 
 from harvester.engine.extract.labels import label_in
 from harvester.engine.extract.outline import HEADINGS, Block, Box, Outline, Zone
@@ -12,6 +13,8 @@ from harvester.engine.extract.roles import Role
 # Sizes are in characters of prose, as `_weights` counts them.
 _SENTENCE, _PARAGRAPH, _LONG_PARAGRAPH, _ARTICLE = 60, 200, 400, 1000
 _MOSTLY = 0.6
+_BOXES_SEARCHED = 500
+_START, _END = attrgetter("start"), attrgetter("end")
 _PRICE = re.compile(r"[$€£¥₹]")
 
 # Strongest first: a box inside one that is already placed stays with it.
@@ -25,6 +28,7 @@ _ZONE_OF = {
     Role.HEADER: Zone.SIDEBAR,
     **dict.fromkeys((Role.CONTROL, Role.DETAILS, Role.EXTRA, Role.AUTHOR), Zone.MARGIN),
 }
+_MARKS_CONTENT = (Role.MAIN.value, Role.ARTICLE.value, Role.BODY.value)
 _UNPLACED = (Zone.MARGIN,)
 _YIELDS_TO = dict.fromkeys((Zone.ADVERT, Zone.ROTATING), (Zone.MARGIN, Zone.SIDEBAR))
 # Looking a member up in its enum takes five times as long as reading a constant, and these are asked of every box.
@@ -89,8 +93,7 @@ class _Page:
         self._by_role: defaultdict[int, list[Box]] = defaultdict(list)
         for box in self._boxes:
             self._by_role[box.role].append(box)
-        self._marked = _outermost(self._by_role[Role.MAIN]) + _outermost(self._by_role[Role.ARTICLE])
-        self._marked += self._by_role[Role.BODY]
+        self._marked = _outermost([box for box in self._boxes if box.role in _MARKS_CONTENT])
         self._add_up()
 
     def set_aside_marked_boxes(self) -> None:
@@ -151,8 +154,11 @@ class _Page:
 
     def _links_under(self, label: int, most_of_page: float) -> Box | None:
         """The links and their blurbs from a label to the end of its box, or to the first block that is neither."""
-        around = next((box for box in self._boxes if box.start <= label < box.end - 1), None)
-        end, limit, opens_box = label + 1, around.end if around else len(self._blocks), around and around.start == label
+        # Boxes end in order, and the innermost comes first.
+        later = range(bisect_right(self._boxes, label + 1, key=_END), len(self._boxes))
+        around = next((self._boxes[n] for n in later[:_BOXES_SEARCHED] if self._boxes[n].start <= label), None)
+        end, opens_box = label + 1, around and around.start == label
+        limit = min(around.end if around else len(self._blocks), label + _BOXES_SEARCHED)
         while end < limit and self._blocks[end].tag != "h1":
             block = self._blocks[end]
             is_item = block.linked > len(block.text) / 2
@@ -248,4 +254,5 @@ class _Page:
         return bisect_left(self._titles, box.start) < bisect_left(self._titles, box.end)
 
     def _is_in_marked_content(self, box: Box) -> bool:
-        return any(outer.start <= box.start and box.end <= outer.end for outer in self._marked)
+        place = bisect_right(self._marked, box.start, key=_START)
+        return place > 0 and box.end <= self._marked[place - 1].end

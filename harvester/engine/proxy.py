@@ -1,8 +1,14 @@
-"""A SOCKS5 proxy on loopback. The browser has no other way out, so the guard sees every connection."""
+"""A proxy on loopback, for programs that make their own connections. They have no other way out than past the guard.
+
+It speaks SOCKS5, which suits any traffic, unless it has to pass requests on to an outbound HTTP proxy.
+"""
 
 import asyncio
-from contextlib import suppress
+import base64
+from contextlib import closing, suppress
 from ipaddress import ip_address
+
+import yarl
 
 from harvester.engine.addresses import AddressGuard
 from harvester.engine.failures import Failure
@@ -21,7 +27,7 @@ class GuardProxy:
 
     async def start(self) -> str:
         self._server = self._server or await asyncio.start_server(self._accept, "127.0.0.1", 0)
-        return f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        return f"{'http' if self._guard.proxy else 'socks5'}://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
 
     async def close(self) -> None:
         if self._server:
@@ -32,7 +38,7 @@ class GuardProxy:
         await asyncio.gather(*self._connections, return_exceptions=True)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        connection = asyncio.create_task(self._serve(reader, writer))
+        connection = asyncio.create_task((self._pass_on if self._guard.proxy else self._serve)(reader, writer))
         self._connections.add(connection)
         connection.add_done_callback(self._connections.discard)
 
@@ -44,6 +50,46 @@ class GuardProxy:
             await asyncio.gather(_pipe(reader, site_writer), _pipe(site_reader, writer))
         except (Failure, OSError, ValueError, asyncio.IncompleteReadError):
             writer.write(_REFUSED)
+        finally:
+            writer.close()
+
+    async def _pass_on(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """One request to a connection, since the next could be for another host."""
+        try:
+            first, *headers = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").strip().split("\r\n")
+            method, target, version = first.split(" ")
+            url, outbound = (
+                yarl.URL(f"//{target}" if method == "CONNECT" else target, encoded=True),
+                yarl.URL(self._guard.proxy),
+            )
+            host, port = url.raw_host or "", url.port or 80
+            headers = [line for line in headers if not line.lower().startswith(("connection:", "proxy-"))]
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                if by_proxy := await self._guard.goes_by_proxy(host, port):
+                    far_reader, far_writer = await asyncio.open_connection(outbound.host, outbound.port)
+                    if outbound.user:
+                        pair = f"{outbound.user}:{outbound.password or ''}".encode()
+                        headers.append(f"Proxy-Authorization: Basic {base64.b64encode(pair).decode()}")
+                else:
+                    far_reader, far_writer = await self._connect(host, port)
+                    first = f"{method} {url.raw_path_qs} {version}"
+            if method == "CONNECT" and not by_proxy:
+                writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            else:
+                far_writer.write(
+                    "\r\n".join([first, *headers, *["Connection: close"] * (method != "CONNECT"), "", ""]).encode(
+                        "latin-1"
+                    )
+                )
+            if method == "CONNECT":
+                await asyncio.gather(_pipe(reader, far_writer), _pipe(far_reader, writer))
+                return
+            lengths = [line.partition(":")[2] for line in headers if line.lower().startswith("content-length:")]
+            with closing(far_writer):
+                far_writer.write(await reader.readexactly(int(lengths[0]) if lengths else 0))
+                await _pipe(far_reader, writer)
+        except (Failure, OSError, ValueError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
+            pass  # Closed with no answer, so that none is taken for the site's.
         finally:
             writer.close()
 

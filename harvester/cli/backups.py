@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from harvester.cli.store import opened_store, sole_use_of_home
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Write everything to FILE, also while Harvester is running. It holds the secret key, so guard it."""
+    with opened_store():
+        from harvester.workflows.backups import write_backup
+
+        write_backup(file)
+    click.echo(f"Backed up to {file}: {file.stat().st_size / 2**20:,.1f} MB.")
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+def restore(file: BinaryIO) -> None:
+    """Load a backup into an empty home, on either kind of database and storage."""
+    with sole_use_of_home(), opened_store(migrate=False):
+        from harvester.workflows import backups
+
+        backups.restore(file)
+    click.echo("Restored. `harvester verify` checks it, and `harvester up` runs its schedules.")

@@ -1,0 +1,51 @@
+"""Refuses pages that an HTML parser would take minutes or gigabytes to read: its work grows with depth squared."""
+
+import re
+from collections import Counter
+
+from harvester.engine.failures import Cause, Failure
+
+MOST_LEVELS, MOST_OPEN_STYLES, MOST_TAGS = 10_000, 500, 1_000_000
+MOST_ATTRIBUTES, _LARGE = 20_000, 500_000
+_TAG = re.compile(rb"<(/?[a-zA-Z][^\s/<>]{0,40})([^<>]{0,200})")
+# These have no end tag, or need none.
+_NEVER_NESTED = {
+    *("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr"),
+    *("a", "p", "li", "dt", "dd", "tr", "td", "th", "option", "optgroup", "tbody", "thead", "rt", "rp"),
+}
+# While one of these is open, the parser copies it into every new paragraph, unless it has three that are the same.
+_STYLES = {"b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"}
+
+
+def require_readable(html: bytes) -> None:
+    if len(html) < 8 * MOST_OPEN_STYLES:
+        return
+    tags = html.count(b"<")
+    if tags > MOST_TAGS:
+        raise Failure(Cause.BAD_ANSWER, f"The page has more than {MOST_TAGS:,} tags.")
+    if len(html) > _LARGE and any(len(tag.split()) > MOST_ATTRIBUTES for tag in _long_tags(html)):
+        raise Failure(Cause.BAD_ANSWER, f"A tag of the page has more than {MOST_ATTRIBUTES:,} attributes.")
+    if tags < 2 * MOST_OPEN_STYLES or (tags - 2 * html.count(b"</") < MOST_OPEN_STYLES and tags < 2 * MOST_LEVELS):
+        return
+    depth, still_open, styles = 0, Counter[str](), set[tuple[str, bytes]]()
+    for written, rest in _TAG.findall(html):
+        name = written.decode("latin-1").lower()
+        if name[0] == "/":
+            if still_open[name[1:]]:
+                still_open[name[1:]] -= 1
+                depth -= 1
+        elif name not in _NEVER_NESTED and not rest.endswith(b"/"):
+            still_open[name] += 1
+            depth += 1
+            if name in _STYLES and still_open[name] > 3:
+                styles.add((name, rest))
+            if depth > MOST_LEVELS:
+                raise Failure(Cause.BAD_ANSWER, f"The page nests more than {MOST_LEVELS:,} elements.")
+    if min(len(styles), sum(still_open[name] for name in _STYLES)) > MOST_OPEN_STYLES:
+        raise Failure(Cause.BAD_ANSWER, f"The page nests more than {MOST_OPEN_STYLES:,} different styles.")
+
+
+def _long_tags(html: bytes) -> list[bytes]:
+    """Without what their quotes hold."""
+    long = re.findall(rb"<[a-zA-Z][^<>]{%d,}+" % (2 * MOST_ATTRIBUTES), html)
+    return [re.sub(rb"""(?:"[^"]*"|'[^']*')""", b"", tag) for tag in long]

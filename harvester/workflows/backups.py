@@ -1,0 +1,157 @@
+"""A whole installation in one file, and back. It names no kind of database, so it also moves one to another."""
+
+import json
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+from uuid import UUID
+
+from django.conf import settings
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
+
+from collections_app import bulk, search, storage
+from harvester.engine.evidence.zips import ZipStream
+from harvester.home import keep_secret_key
+from harvester.workflows.schema import Migration, applied_migrations, migrate_to, models_at, require_known
+from projects.errors import Conflict, Invalid
+
+FORMAT = 1
+_MANIFEST, _ROWS_AT_ONCE = "manifest.json", 500
+
+
+class Manifest(BaseModel):
+    format: int
+    migrations: list[Migration]
+    columns: dict[str, list[str]]
+    # None where it comes from HARVESTER_SECRET_KEY, which the admin keeps.
+    secret_key: str | None
+
+
+def write_backup(target: Path, *, with_files: bool = True) -> None:
+    """Of one moment, while harvests go on. Only its owner can read it, and it appears only once it is whole."""
+    draft = target.with_name(f".{target.name}.part")
+    try:
+        draft.touch(mode=0o600)
+        with draft.open("wb") as file, _snapshot():
+            file.writelines(_backup(with_files))
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Not `atomic`, which on SQLite would take the write lock."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    try:
+        yield
+    finally:
+        with connection.cursor() as cursor:
+            cursor.execute("ROLLBACK")
+
+
+def _backup(with_files: bool) -> Iterator[bytes]:
+    migrations, output = applied_migrations(), ZipStream()
+    tables = models_at(migrations)
+    columns = {name: [field.attname for field in model._meta.concrete_fields] for name, model in tables.items()}
+    for name, model in tables.items():
+        yield from output.add(f"tables/{name}.jsonl", (to_json(row) + b"\n" for row in _rows(model, columns[name])))
+    if with_files:
+        for collection_id, pack in (
+            tables["collections_app.blob"].objects.values_list("collection_id", "pack").distinct()
+        ):
+            try:
+                with storage.open_pack(collection_id, pack, "rb") as file:
+                    yield from output.add(f"files/{collection_id}/{pack}", iter(lambda: file.read(2**20), b""))
+            except FileNotFoundError:
+                raise Conflict(
+                    f"The stored file {collection_id}/{pack} is missing. If its collection has just been deleted, try"
+                    " again. If not, `harvester verify` says what is damaged."
+                ) from None
+    key = None if settings.SECRET_KEY_IS_GIVEN else settings.SECRET_KEY
+    manifest = Manifest(format=FORMAT, migrations=migrations, columns=columns, secret_key=key)
+    yield from output.add(_MANIFEST, [manifest.model_dump_json().encode()])
+    yield output.end()
+
+
+def _rows(model: Any, columns: list[str]) -> Iterator[tuple]:
+    rows, key = model.objects.order_by("pk").values_list(*columns), columns.index(model._meta.pk.attname)
+    chunk = list(rows[:_ROWS_AT_ONCE])
+    while chunk:
+        yield from chunk
+        chunk = list(rows.filter(pk__gt=chunk[-1][key])[:_ROWS_AT_ONCE])
+
+
+def restore(file: IO[bytes]) -> None:
+    """Into a store that holds nothing. One from an earlier version is loaded as it was, and then migrated."""
+    try:
+        archive = zipfile.ZipFile(file)
+        manifest = Manifest.model_validate_json(archive.read(_MANIFEST))
+        if manifest.format != FORMAT:
+            raise Invalid("file", "This backup was made by a newer version of Harvester.")
+        require_known(manifest.migrations, "This backup")
+        _require_empty()
+        if damaged := archive.testzip():
+            raise Invalid("file", f"The backup is damaged, at {damaged}.")
+        if manifest.secret_key and settings.SECRET_KEY_IS_GIVEN and manifest.secret_key != settings.SECRET_KEY:
+            raise Conflict(
+                "HARVESTER_SECRET_KEY is not the key that this backup's logins are encrypted with. Set it to what the"
+                " file secret_key in the old home holds."
+            )
+    except (zipfile.BadZipFile, KeyError, ValidationError, zlib.error, EOFError):
+        raise Invalid("file", "This is not a backup of Harvester, or it is cut short.") from None
+    migrate_to(manifest.migrations)
+    for name in (name for name in archive.namelist() if name.startswith("files/")):
+        _restore_pack(archive, name)
+    if manifest.secret_key:
+        keep_secret_key(manifest.secret_key)
+    _restore_tables(archive, manifest)
+    migrate_to(None)
+
+
+def _require_empty() -> None:
+    tables = models_at(applied_migrations())
+    if any(tables[name].objects.exists() for name in ("projects.user", "projects.project") if name in tables):
+        raise Conflict("This store is not empty. Restore into a new HARVESTER_HOME and database.")
+
+
+def _restore_pack(archive: zipfile.ZipFile, name: str) -> None:
+    if not (match := re.fullmatch(r"files/([0-9a-f-]{36})/([0-9a-f]{2}/[0-9a-f]{32}\.zst)", name)):
+        raise Invalid("file", f"The backup holds a file that is none of Harvester's: {name[:100]!r}.")
+    with archive.open(name) as source, storage.open_pack(UUID(match[1]), match[2], "wb") as target:
+        shutil.copyfileobj(source, target)
+
+
+@transaction.atomic
+def _restore_tables(archive: zipfile.ZipFile, manifest: Manifest) -> None:
+    tables = models_at(manifest.migrations)
+    for name, columns in manifest.columns.items():
+        model = tables[name]
+        readers = [model._meta.get_field(column).to_python for column in columns]
+        with archive.open(f"tables/{name}.jsonl") as lines:
+            while chunk := list(islice(lines, _ROWS_AT_ONCE)):
+                rows = [
+                    {
+                        column: read(value)
+                        for column, read, value in zip(columns, readers, json.loads(line), strict=True)
+                    }
+                    for line in chunk
+                ]
+                bulk.insert(model, rows)
+                if name == "collections_app.document":
+                    search.index((row["id"], row["title"], row["text"]) for row in rows)
+    # Their workers are not here.
+    tables["collections_app.lease"].objects.all().delete()
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
+            cursor.execute(statement)
