@@ -102,6 +102,8 @@ class Search:
         first = pattern.search(folded)
         start, end = first.span() if first else (0, _SNIPPET_CONTEXT)
         start, end = max(0, start - _SNIPPET_CONTEXT), min(len(text), end + _SNIPPET_CONTEXT)
+        if start and first:  # At a word's start, where there is one.
+            start = text.find(" ", start, first.start()) + 1 or start
         stretches, position = [(False, "…" * (start > 0))], start
         for match in pattern.finditer(folded, start, end):
             stretches += [(False, text[position : match.start()]), (True, text[match.start() : match.end()])]

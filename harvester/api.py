@@ -70,7 +70,7 @@ api = _Api(
     renderer=Renderer(),
     openapi_url="/.well-known/openapi.json",
     docs_url="/.well-known/docs",
-    docs=Swagger(settings={"validatorUrl": None}),
+    docs=Swagger(settings={"validatorUrl": None, "deepLinking": False}),
 )
 for _module in (
     scheduling.batches.api,

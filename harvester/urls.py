@@ -14,6 +14,7 @@ from projects.engines import views as engines
 from projects.logins import views as logins
 from projects.queries import views as queries
 from scheduling.alerts import views as alerts
+from scheduling.batches import bulk_actions
 from scheduling.batches import views as batches
 from scheduling.destinations import views as destinations
 from scheduling.monitoring import metrics
@@ -67,6 +68,8 @@ urlpatterns = [
     path(f"{_QUERY}copy/", batches.copy_into_batch, name="query-copy"),
     path("batch/", batches.batch_list, name="batch-list"),
     path("batch/reschedule-all/", batches.reschedule_all, name="batch-reschedule-all"),
+    path("batch/act/", bulk_actions.act, name="batch-act"),
+    path(f"{_BATCH}duplicate/", batches.duplicate, name="batch-duplicate"),
     path("batch/preview/", triggers.preview, name="schedule-preview"),
     path(_BATCH, batches.batch_page, name="batch"),
     path(f"{_BATCH}edit/", batches.edit, name="batch-edit"),

@@ -1,6 +1,6 @@
 """What the views and forms of all apps share."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol
 from uuid import UUID
@@ -8,9 +8,10 @@ from uuid import UUID
 from django import forms
 from django.core.paginator import Page, Paginator
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
+from django.utils.text import slugify
 from pydantic import ValidationError
 
 from projects.errors import Conflict, Invalid
@@ -132,3 +133,8 @@ def table(
         found = list(recent.order_by(*ordering)[page.start_index() - 1 : page.end_index()])
         page.object_list = found if len(found) == ROWS_PER_PAGE else page.object_list
     return page
+
+
+def download(chunks: Iterable[bytes], media_type: str, name: str, ending: str) -> StreamingHttpResponse:
+    disposition = content_disposition_header(True, f"{slugify(name) or 'export'}.{ending}") or ""
+    return StreamingHttpResponse(chunks, content_type=media_type, headers={"Content-Disposition": disposition})

@@ -29,10 +29,14 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submits]")) target.form.requestSubmit();
 });
 
+document.addEventListener("change", ({ target }) => {
+  if (target.dataset.ticks) for (const box of all(`input[name=${target.dataset.ticks}]`)) box.checked = target.checked;
+});
+
 // A refresh must not take away what someone is typing, or move the keyboard's focus.
 document.addEventListener("htmx:beforeSwap", (event) => {
   const { target } = event.detail;
-  if (target.matches("[data-live]") && target.querySelector(":focus-visible, :active")) event.preventDefault();
+  if (target.matches("[data-live]") && target.querySelector(":focus-visible, :active, [form=bulk]:checked")) event.preventDefault();
 });
 
 // In the rule editor, a click on a part of the page adds its selector to the list that is chosen.

@@ -1,11 +1,13 @@
 """Pages that list many documents: search, the feed of changes, and flapping pages."""
 
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django.db.models import F, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 
 from collections_app.documents import feed
 from collections_app.documents.finding import appearances, collections_of
@@ -51,6 +53,7 @@ def changes(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     everything, kind = Capture.objects.all(), request.GET.get("kind", "")
     shown = {
         "unseen": everything.filter(pk__gt=mark),
+        "day": everything.filter(fetched_at__gt=timezone.now().replace(second=0, microsecond=0) - timedelta(days=1)),
         "changed": everything.filter(kind="version", document__version__gt=1),
         "gone": everything.filter(kind__in=("gone", "back")),
     }.get(kind, everything)
@@ -65,6 +68,7 @@ def changes(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "kinds": [
             ("", "All"),
             ("unseen", "Since you last looked"),
+            ("day", "Last 24 hours"),
             ("changed", "Changed pages"),
             ("gone", "Gone or back"),
         ],

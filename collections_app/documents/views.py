@@ -39,6 +39,7 @@ def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "may_edit": may_write(request.user, document.collection),
         "may_manage": has_role(request.user, document.collection.project, MANAGING),
         "entry": entry_of(document) if view == "record" else None,
+        "batch_url": document.collection.url_of_batch(evidence.first.source_id),
         "last_check": last_checks([document]).get(document.pk, evidence.captures[-1].fetched_at),
     }
     return render(request, "documents/document.html", context)

@@ -8,8 +8,6 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from collections_app.documents.finding import collections_of, find_document
@@ -19,6 +17,7 @@ from collections_app.evidence.entries import Entries
 from collections_app.evidence.verifying import problems_in
 from collections_app.models import Collection, Document
 from collections_app.views import find_collection
+from projects import web
 from projects.access import has_role, require_manager
 from projects.errors import Invalid
 from projects.models import MANAGING, Project
@@ -30,9 +29,9 @@ MOST_IN_A_REPORT, MOST_PROBLEMS = 200, 100
 def download(
     request: SignedInRequest, source: Collection | Project, documents: QuerySet[Document], kind: str
 ) -> StreamingHttpResponse:
-    name = content_disposition_header(True, f"{slugify(source.name) or 'documents'}.{kind}") or ""
-    stream = exports.export(request.user, source, documents, kind)
-    return StreamingHttpResponse(stream, content_type=exports.MEDIA_TYPES[kind], headers={"Content-Disposition": name})
+    return web.download(
+        exports.export(request.user, source, documents, kind), exports.MEDIA_TYPES[kind], source.name, kind
+    )
 
 
 def export(request: SignedInRequest, collection_id: UUID | None = None, project_id: Any = None) -> HttpResponseBase:

@@ -1,4 +1,5 @@
 from typing import Self
+from uuid import UUID
 
 from django.db import models
 from django.db.models import OuterRef, Q
@@ -51,3 +52,7 @@ class Collection(Record):
 
     def get_absolute_url(self) -> str:
         return reverse("collection", args=[self.pk])
+
+    def url_of_batch(self, source_id: UUID) -> str:
+        """Empty unless it is one that still harvests into this collection, and so is seen by all who see that."""
+        return reverse("batch", args=[source_id]) if self.batches.filter(pk=source_id).exists() else ""

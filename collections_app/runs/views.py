@@ -51,7 +51,7 @@ def run_page(request: SignedInRequest, run_id: UUID) -> HttpResponse:
         lines = lines.filter(result=result)
     page = table(request, lines, search=("url",), sorts={"time": "-pk", "url": "url", "result": "result"})
     context = {"run": run, "page": page, "result": result, "may_control": may_write(request.user, run.collection)}
-    return render(request, "runs/run.html", context)
+    return render(request, "runs/run.html", context | {"batch_url": run.collection.url_of_batch(run.source_id)})
 
 
 @require_POST

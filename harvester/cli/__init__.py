@@ -5,10 +5,13 @@ import click
 from harvester.cli import backups, evidence, harvesting, people, projects, serving
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="harvester")
 def main() -> None:
-    """Keeps collections of web pages up to date."""
+    """Keeps collections of web pages up to date.
+
+    Start with `harvester up`. Settings are HARVESTER_* variables, and the data is in HARVESTER_HOME.
+    """
 
 
 for _command in (

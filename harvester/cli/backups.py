@@ -9,7 +9,10 @@ from harvester.cli.store import opened_store, sole_use_of_home
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
-    """Write everything to FILE, also while Harvester is running. It holds the secret key, so guard it."""
+    """Write the whole store to one file.
+
+    Harvester may be running. The file holds the secret key, so guard it.
+    """
     with opened_store():
         from harvester.workflows.backups import write_backup
 
@@ -20,7 +23,10 @@ def backup(file: Path) -> None:
 @click.command()
 @click.argument("file", type=click.File("rb"))
 def restore(file: BinaryIO) -> None:
-    """Load a backup into an empty home, on either kind of database and storage."""
+    """Load a backup into an empty home.
+
+    Its database and storage may be of another kind than those that were backed up.
+    """
     with sole_use_of_home(), opened_store(migrate=False):
         from harvester.workflows import backups
 

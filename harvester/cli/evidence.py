@@ -10,13 +10,22 @@ from harvester.cli.store import named, opened_store
 
 @click.command()
 @click.argument("collection")
-@click.option("--format", "kind", type=click.Choice(["jsonl", "csv", "wacz"], case_sensitive=False), default="jsonl")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["jsonl", "csv", "wacz"], case_sensitive=False),
+    default="jsonl",
+    show_default=True,
+)
 @click.option(
     "--output", type=click.File("wb", lazy=True, atomic=True), default="-", help="By default, standard output."
 )
 @click.option("--search", default="", metavar="WORDS", help="Only the documents that hold these.")
 def export(collection: str, kind: str, output: BinaryIO, search: str) -> None:
-    """Write the documents of a collection, given by name or id, with their evidence."""
+    """Write a collection's documents with their evidence.
+
+    COLLECTION is its name or id.
+    """
     with opened_store():
         from collections_app.documents.finding import Criteria
         from collections_app.evidence import exports
@@ -30,7 +39,7 @@ def export(collection: str, kind: str, output: BinaryIO, search: str) -> None:
 @click.command()
 @click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def verify(file: Path | None) -> None:
-    """Check the store, or an exported file, against its hashes. Exits with 1 on a mismatch."""
+    """Check the store, or an export, against its hashes. Exits with 1 on a mismatch."""
     if file:
         from harvester.engine.evidence.checking import ExportCheck
 

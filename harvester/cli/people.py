@@ -9,7 +9,7 @@ from harvester.home import public_url
 @click.option("--admin", is_flag=True, help="Let the user see every project, and manage users.")
 @click.option("--reset", is_flag=True, help="Print a new link for a user who exists.")
 def user(name: str, admin: bool, reset: bool) -> None:
-    """Create a user, and print a one-time link to set the password."""
+    """Create a user, and print a link to set the password."""
     if admin and reset:
         raise click.UsageError("--admin is for a new user, so it does not go with --reset.")
     with opened_store():

@@ -9,7 +9,10 @@ from harvester.cli.store import named, opened_store
 @click.argument("project")
 @click.argument("file", type=click.File("wb", lazy=True, atomic=True))
 def export_project(project: str, file: BinaryIO) -> None:
-    """Write a project, given by name or id, to a ZIP file. Batches and schedules do not go along."""
+    """Write a project to a ZIP file.
+
+    PROJECT is its name or id. Batches and schedules do not go along.
+    """
     with opened_store():
         from harvester.workflows.archive import exporting
         from projects.models import BACKSTAGE, Project

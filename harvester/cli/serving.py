@@ -22,7 +22,9 @@ MAX_UPLOAD_BYTES = 2 * 2**30
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 _host = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-_port = click.option("--port", type=click.IntRange(1, 65534), default=DEFAULT_PORT, show_default=True)
+_port = click.option(
+    "--port", type=click.IntRange(1, 65534), default=DEFAULT_PORT, show_default=True, help="The port to listen on."
+)
 _workers = click.option("--workers", type=click.IntRange(1), default=cores, help="One per core, by default.")
 
 
@@ -32,7 +34,7 @@ _workers = click.option("--workers", type=click.IntRange(1), default=cores, help
 @_workers
 @click.option("--demo", is_flag=True, help="Add a small site that changes, on the next port, and a project for it.")
 def up(host: str, port: int, workers: int, demo: bool) -> None:
-    """Run the web server, the scheduler and the workers, until Ctrl-C."""
+    """Run the web server, scheduler and workers together."""
     click.get_current_context().with_resource(sole_use_of_home())
     _listen(host, port).close()
     if demo:
@@ -107,7 +109,7 @@ def web(host: str, port: int) -> None:
 
 @click.command()
 def beat() -> None:
-    """Run only the scheduler: Celery Beat, and the consumer of its ticks."""
+    """Run only the scheduler. It fires triggers, judges deadlines, and sends messages and documents."""
 
     def run_beat() -> None:
         from celery.beat import Service

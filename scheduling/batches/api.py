@@ -16,7 +16,7 @@ from projects.accounts.users import find_user
 from projects.api.bodies import MergePatch
 from projects.api.paging import DatedPaging, Listing, listing
 from projects.errors import Forbidden
-from projects.schemas import Line, Name, Strict
+from projects.schemas import Line, Name, OptionalName, Strict
 from projects.web import SignedInRequest
 from scheduling.batches import editing, ownership, starting
 from scheduling.batches.access import find_batch, lock_for_editor
@@ -54,6 +54,10 @@ class CreatedJob(JobOut):
     run_id: UUID | None = None
 
 
+class CopyIn(Strict):
+    name: OptionalName = ""
+
+
 class OwnerIn(Strict):
     username: Name | None
 
@@ -88,6 +92,7 @@ class JobFilter(Labelled):
     state: State | None = None
     project_id: UUID | None = None
     collection_id: UUID | None = None
+    owner: Name | None = None
 
 
 class AllRunsFilter(Labelled, RunFilter):
@@ -111,6 +116,7 @@ def create_job(request: SignedInRequest, body: JobIn, create_run: bool = False) 
 def list_jobs(request: SignedInRequest, query: Query[JobFilter]) -> dict[str, Any]:
     batches = Batch.objects.visible_to(request.user).with_state().in_state(query.state)
     batches = batches.filter(**query.model_dump(include={"project_id", "collection_id"}, exclude_none=True))
+    batches = batches.filter(owner__username=query.owner) if query.owner else batches
     found = query.labelled(query.within_dates(batches)).select_related("owner", "collection", "project")
     return listing(found.prefetch_related("queries"), query, JobOut.of)
 
@@ -133,6 +139,12 @@ def delete_job(request: SignedInRequest, job_id: UUID) -> Status[None]:
     """Its active runs are stopped. Its documents and runs stay."""
     editing.delete_batch(request.user, find_batch(request.user, job_id))
     return Status(204, None)
+
+
+@router.post("/jobs/{uuid:job_id}/copy", response={201: JobOut})
+def copy_job(request: SignedInRequest, job_id: UUID, body: CopyIn) -> Status[JobOut]:
+    """The copy is the caller's, and suspended. It has the seeds, options and triggers, but no one else's logins."""
+    return Status(201, _show(request, editing.duplicate(request.user, find_batch(request.user, job_id), body.name).pk))
 
 
 @router.put("/jobs/{uuid:job_id}/suspend", response=JobOut)

@@ -14,9 +14,9 @@ from collections_app.runs.control import stop_because
 from projects import audit
 from projects.access import require_analyst
 from projects.errors import Conflict, Forbidden, Invalid, NotFound
-from projects.models import SavedQuery, User
+from projects.models import NAME_LENGTH, SavedQuery, User
 from projects.queries.saved import require_usable
-from projects.queries.seeds import SEEDS, Seed, SeedData
+from projects.queries.seeds import SEEDS, Seed, SeedData, without_login
 from projects.workspaces import personal_project
 from scheduling.batches import ownership
 from scheduling.batches.access import lock_for_editor
@@ -75,6 +75,20 @@ def create_job(user: User, job: JobIn) -> Batch:
     _set_seeds(user, batch, job.config.seeds)
     audit.record(user, "batch.created", batch)
     return batch
+
+
+@transaction.atomic
+def duplicate(user: User, batch: Batch, name: str = "") -> Batch:
+    """It is the user's own, and suspended. Others' logins, destinations and monitoring do not go along."""
+    batch = lock_for_editor(user, batch)
+    same = {each: getattr(batch, each) for each in ("project", "collection", "labels", "config", "schedule_chosen")}
+    copy = Batch.objects.create(name=name or f"Copy of {batch}"[:NAME_LENGTH], owner=user, suspended=True, **same)
+    for query in batch.queries.all():
+        copy.queries.create(name=query.name, seed=query.seed if batch.owner == user else without_login(query.seed))
+    for trigger in batch.triggers.values("name", "kind", "params", "enabled", "made_in_form"):
+        copy.triggers.create(**trigger)
+    audit.record(user, "batch.created", copy, f"As a copy of “{batch}”.")
+    return copy
 
 
 def as_job(batch: Batch) -> JobIn:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import F, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from collections_app.heartbeats import silent_parts
@@ -43,7 +43,12 @@ def rows_for(user: User, batches: Sequence[Batch]) -> list[Row]:
     """`batches` need not have their state yet: working it out is dear, so it is done for these alone."""
     ids = [batch.pk for batch in batches]
     shown = Batch.objects.filter(pk__in=ids)
-    whole = shown.with_state().select_related("project", "collection", "owner").in_bulk()
+    whole = (
+        shown.with_state()
+        .annotate(delivery_status=F("monitor__status"))
+        .select_related("project", "collection", "owner")
+        .in_bulk()
+    )
     editable, late = (
         set(each.values_list("pk", flat=True)) for each in (shown.editable_by(user), shown.filter(overdue()))
     )

@@ -14,6 +14,7 @@ from projects.queries.views import find_query, tab_context
 from projects.web import SignedInRequest, form_page, posted, redirect_back, refusals_shown_on, table
 from scheduling.batches import editing, ownership, starting
 from scheduling.batches.access import find_batch, require_editor
+from scheduling.batches.bulk_actions import ACTIONS
 from scheduling.batches.forms import BatchForm, CopyIntoBatchForm
 from scheduling.batches.table import paused_together, rows_for
 from scheduling.models import Batch, Execution, State
@@ -44,6 +45,8 @@ def batch_list(request: SignedInRequest) -> HttpResponse:
     batches, state = Batch.objects.visible_to(request.user), request.GET.get("state", "")
     if state in State.values or "status" in request.GET.get("sort", ""):
         batches = batches.with_state()
+    if state == "mine":
+        batches = batches.filter(owner=request.user)
     page = table(
         request,
         batches.in_state(state if state in State.values else None),
@@ -51,7 +54,16 @@ def batch_list(request: SignedInRequest) -> HttpResponse:
         sorts={"newest": "-created_at", "name": "name", "status": "state"},
     )
     context = {"page": page, "rows": rows_for(request.user, page), "groups": paused_together(request.user)}
-    return render(request, "batches/list.html", context | {"states": State.choices, "state": state})
+    return render(
+        request,
+        "batches/list.html",
+        context
+        | {
+            "states": [("mine", "Mine"), *State.choices],
+            "state": state,
+            "actions": [(name, each[0]) for name, each in ACTIONS.items()],
+        },
+    )
 
 
 def batch_page(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
@@ -125,6 +137,13 @@ def reschedule_all(request: SignedInRequest) -> HttpResponse:
 @require_POST
 def run_now(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
     return redirect(starting.run_now(request.user, find_batch(request.user, batch_id)))
+
+
+@require_POST
+def duplicate(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
+    copy = editing.duplicate(request.user, find_batch(request.user, batch_id))
+    messages.success(request, f"“{copy}” is made. It stays suspended until you choose Reschedule.")
+    return redirect("batch-edit", copy.pk)
 
 
 @require_POST

@@ -4,6 +4,7 @@ import psutil
 import pytest
 
 from harvester.engine.browser import pool
+from harvester.engine.browser.locate import locate_browser
 from harvester.engine.browser.tab import Tab
 from tests.support.site import Answer, article, scripted
 
@@ -200,3 +201,14 @@ def test_content_that_waits_for_the_layout_is_harvested(analyst, site, script):
     job = analyst.job(site.serve("/", article("The berths.</p><p id=live>", head=head)))
     job.run()
     assert job.texts() == ["The berths.\nNine are free."]
+
+
+def test_browser_that_dies_as_it_starts_is_started_again(analyst, site, settings, tmp_path):
+    (browser := tmp_path / "browser").write_text(
+        f'#!/bin/sh\nmkdir {tmp_path}/tried 2>/dev/null && kill -9 $$\nexec "{locate_browser(settings.BROWSER)}" "$@"\n'
+    )
+    if locate_browser(settings.BROWSER) is None:
+        pytest.skip("Only Playwright knows where its own browser is.")
+    browser.chmod(0o700)
+    settings.BROWSER = str(browser)
+    assert analyst.job(site.serve("/", article("Text.")), render="always").result() == "new"

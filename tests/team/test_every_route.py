@@ -47,11 +47,11 @@ PAGES = {
         f"GET /{tab}/": USERS
         for tab in ("batch", "runs", "collections", "alerts", "alerts/bell", "audit", "changes", "health")
     },
-    **{f"POST /{step}/": USERS for step in ("batch/reschedule-all", "batch/preview", "alerts/read")},
+    **{f"POST /{step}/": USERS for step in ("batch/reschedule-all", "batch/act", "batch/preview", "alerts/read")},
     "GET /batch/{job}/": VIEWERS,
     "POST /batch/{job}/watch/": VIEWERS,
     **{f"GET POST /batch/{{job}}/{step}/": ANALYSTS for step in ("edit", "delete", "triggers/new")},
-    **{f"POST /batch/{{job}}/{step}/": ANALYSTS for step in ("suspend", "reschedule", "run")},
+    **{f"POST /batch/{{job}}/{step}/": ANALYSTS for step in ("suspend", "reschedule", "run", "duplicate")},
     "GET POST /batch/{job}/reassign/": ADMINS,
     "GET /triggers/{trigger}/": VIEWERS,
     **{f"GET POST /triggers/{{trigger}}/{step}/": ANALYSTS for step in ("edit", "delete")},
@@ -147,6 +147,7 @@ API = {
     **{f"GET /jobs/{{job}}{part}": VIEWERS for part in ("", "/runs", "/triggers")},
     "PATCH DELETE /jobs/{job}": (ANALYSTS, NAME),
     **{f"PUT /jobs/{{job}}/{step}": ANALYSTS for step in ("suspend", "reschedule")},
+    "POST /jobs/{job}/copy": (ANALYSTS, NAME),
     "PUT /jobs/{job}/owner": ("in -- no no no ok", {"username": "second-admin"}),
     "PUT DELETE /jobs/{job}/watch": VIEWERS,
     "POST /jobs/{job}/runs": ANALYSTS,

@@ -8,7 +8,6 @@ import time
 from collections.abc import Collection
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
@@ -31,7 +30,7 @@ _TRIES = 3
 _LOADS_PER_TAB = 100
 # Playwright's driver and the network service grow with every page.
 LOADS_PER_BROWSER = 500
-_SECONDS_BETWEEN_FAILED_STARTS = 5
+_SECONDS_BETWEEN_FAILED_STARTS, _START_MILLISECONDS = 5, 30_000
 _SECRET = re.compile("HARVESTER_|AWS_|PG")
 
 logger = logging.getLogger(__name__)
@@ -162,29 +161,32 @@ class BrowserPool:
     async def _launch(self) -> Browser:
         failed_at, reason = self._failed_start
         if not reason or time.monotonic() - failed_at > _SECONDS_BETWEEN_FAILED_STARTS:
-            await self.close()
-            try:
-                self._playwright = await async_playwright().start()
-                launch = partial(
-                    self._playwright.chromium.launch,
-                    executable_path=locate_browser(self._executable),
-                    args=LAUNCH_ARGUMENTS,
-                    ignore_default_args=needless_arguments(),
-                    proxy={"server": await self._proxy.start(), "bypass": "<-loopback>"},
-                    env={name: value for name, value in os.environ.items() if not _SECRET.match(name)},
-                )
-                if os.geteuid():  # Chromium has no sandbox for root.
-                    try:
-                        return await launch(chromium_sandbox=True)
-                    except Error as error:
-                        if "sandbox" not in error.message.lower().replace("no-sandbox", ""):
-                            raise
-                        logger.warning("This machine does not allow Chromium's sandbox, so it runs without.")
-                return await launch()
-            except (Error, OSError) as error:
-                reason = str(error).partition("\n")[0].removeprefix("BrowserType.launch: ")
-                self._failed_start = (time.monotonic(), reason)
+            # Each way twice, since a browser may be killed as it starts. Chromium has no sandbox for root.
+            may_sandbox = os.geteuid() != 0
+            for sandbox in (may_sandbox, may_sandbox, False, False):
+                try:
+                    browser = await self._launch_once(sandbox)
+                except (Error, OSError) as error:
+                    reason = str(error).partition("\n")[0].removeprefix("BrowserType.launch: ")
+                    continue
+                if may_sandbox and not sandbox:
+                    logger.warning("This machine does not allow Chromium's sandbox, so it runs without.")
+                return browser
+            self._failed_start = (time.monotonic(), reason)
         raise Failure(Cause.NO_BROWSER, f"This page needs a browser, and none could be started: {reason}")
+
+    async def _launch_once(self, sandbox: bool) -> Browser:
+        await self.close()
+        self._playwright = await async_playwright().start()
+        return await self._playwright.chromium.launch(
+            executable_path=locate_browser(self._executable),
+            args=LAUNCH_ARGUMENTS,
+            ignore_default_args=needless_arguments(),
+            chromium_sandbox=sandbox,
+            proxy={"server": await self._proxy.start(), "bypass": "<-loopback>"},
+            env={name: value for name, value in os.environ.items() if not _SECRET.match(name)},
+            timeout=_START_MILLISECONDS,
+        )
 
 
 async def _close(context: BrowserContext) -> None:

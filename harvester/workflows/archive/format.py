@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from collections_app.models import Capture
 from harvester.engine.compare import IgnoredPart
+from harvester.engine.evidence.hashes import files_of
 from harvester.engine.options import Options
 from harvester.engine.rules import Rules
 from harvester.engine.urls import normalise_address
@@ -146,8 +147,7 @@ class CaptureFields(Strict):
 
     @property
     def hashes(self) -> set[str]:
-        hashes = {self.body_sha256, self.rendered_sha256, self.screenshot_sha256}
-        return (hashes | {image.sha256 for image in self.images}) - {""}
+        return {sha256 for _, sha256 in files_of(self.model_dump())}
 
 
 class CaptureRecord(Strict):

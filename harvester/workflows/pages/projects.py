@@ -5,8 +5,6 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 
 from collections_app.collections import create_collection
 from collections_app.documents.finding import collections_of
@@ -18,7 +16,7 @@ from harvester.workflows.pages.forms import ImportForm
 from projects import audit, workspaces
 from projects.access import has_role, require_analyst, require_manager
 from projects.models import HARVESTING, MANAGING, Project
-from projects.web import NameForm, SignedInRequest, find_project, form_page, posted, table
+from projects.web import NameForm, SignedInRequest, download, find_project, form_page, posted, table
 from scheduling.models import Batch
 
 
@@ -90,9 +88,7 @@ def export(request: SignedInRequest, project_id: UUID) -> HttpResponseBase:
 
 def archive_download(request: SignedInRequest, project_id: UUID) -> StreamingHttpResponse:
     project = find_project(request, project_id)
-    name = content_disposition_header(True, f"{slugify(project.name) or 'project'}.harvester.zip") or ""
-    archive = exporting.export_project(request.user, project)
-    return StreamingHttpResponse(archive, content_type="application/zip", headers={"Content-Disposition": name})
+    return download(exporting.export_project(request.user, project), "application/zip", project.name, "harvester.zip")
 
 
 def import_(request: SignedInRequest) -> HttpResponse:
