@@ -64,9 +64,10 @@ class TestWeb:
 
 
 @contextmanager
-def test_web(data: Path, hosts: int, latency: int) -> Iterator[TestWeb]:
+def test_web(data: Path, hosts: int, latency: int, corpus: Path | None = None) -> Iterator[TestWeb]:
     port = free_port()
     line = [UV, "run", "-q", "--script", data / "testweb/serve.py", "--port", str(port), "--hosts", str(hosts)]
+    line += ["--corpus", f"other={corpus}"] if corpus else []
     with subprocess.Popen(line, stdout=subprocess.DEVNULL) as server:
         try:
             web = TestWeb(port)
@@ -124,10 +125,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--hosts", type=int, default=20)
     parser.add_argument("--latency", type=int, default=0, metavar="MS")
+    parser.add_argument("--corpus", type=Path, help="a folder of other pages to serve")
     parser.add_argument("--no-peer", action="store_true")
     arguments = parser.parse_intermixed_args()
     print(f"{'workload':<16}{'Harvester':>10}{'peer':>9}{'ratio':>7}{'our repeat':>12}")
-    with test_web(arguments.data, arguments.hosts, arguments.latency) as web:
+    with test_web(arguments.data, arguments.hosts, arguments.latency, arguments.corpus) as web:
         for name in arguments.workloads or WORKLOADS:
             rounds = [
                 one_round(arguments.data, web, WORKLOADS[name], with_peer=not arguments.no_peer)
