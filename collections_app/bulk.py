@@ -50,6 +50,13 @@ def update(model: type[models.Model], column: str, values_by_pk: Mapping[Any, An
         cursor.executemany(f"UPDATE {table} SET {target} = %s WHERE id = %s", rows)
 
 
+def any_row(model: type[models.Model], where: str = "TRUE") -> bool:
+    """For what is asked all the time: building the query would cost ten times the answer."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(f"SELECT 1 FROM {model._meta.db_table} WHERE {where} LIMIT 1")
+        return cursor.fetchone() is not None
+
+
 def ids_of(rows: models.QuerySet) -> "array[int]":
     return array("q", rows.order_by("pk").values_list("pk", flat=True).iterator())
 

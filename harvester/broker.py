@@ -42,5 +42,5 @@ class Channel(virtual.Channel):
 class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "embedded"
-    polling_interval = 0.03
+    polling_interval = 0.04
     connection_errors = (sqlite3.OperationalError,)

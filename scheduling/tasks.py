@@ -3,21 +3,24 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection
 
-from collections_app import heartbeats
+from collections_app import bulk, heartbeats
 from collections_app.evidence.stamping import stamp_in_background
 from collections_app.harvesting import frontier, upkeep
 from collections_app.harvesting.crew import CREW
 from collections_app.models import Heartbeat
 from harvester.celery import app, wake_workers
+from projects.models import Channel
 from projects.outbox.sending import MESSAGES
 from scheduling.alerts.digests import post_due_digests
 from scheduling.batches.settling import settle, settle_finished_runs
 from scheduling.clock import start_over
 from scheduling.destinations.shipping import SHIPMENTS
 from scheduling.housekeeping import tidy_in_background
+from scheduling.models import Destination, Monitor, OpenRun
 from scheduling.monitoring.judging import attend_monitors
 from scheduling.triggers.firing import fire_due_triggers
 
@@ -31,9 +34,10 @@ def tick() -> None:
     """Sent by Beat every second, to a consumer that never harvests."""
     with _outlasting_the_database():
         # One that fails must not keep the others from their turn.
-        for duty in _DUTIES:
+        for duty, *condition in _DUTIES:
             try:
-                duty()
+                if not condition or bulk.any_row(*condition):
+                    duty()
             except (OperationalError, InterfaceError):
                 raise
             except Exception:
@@ -50,18 +54,19 @@ def _stay_in_touch() -> None:
         wake_workers()
 
 
-_DUTIES = (
-    fire_due_triggers,
-    upkeep.attend,
-    settle_finished_runs,
-    attend_monitors,
-    _stay_in_touch,
-    post_due_digests,
-    MESSAGES.send_in_background,
-    SHIPMENTS.send_in_background,
-    stamp_in_background,
-    tidy_in_background,
-)
+# Some have a table, and rows in it, without which there is nothing to do. That keeps an idle scheduler idle.
+_DUTIES: list[tuple[Any, ...]] = [
+    (fire_due_triggers,),
+    (upkeep.attend,),
+    (settle_finished_runs, OpenRun),
+    (attend_monitors, Monitor, "due_at IS NOT NULL"),
+    (_stay_in_touch,),
+    (post_due_digests, Channel, "digest_due_at IS NOT NULL"),
+    (MESSAGES.send_in_background, Channel, "next_try_at IS NOT NULL"),
+    (SHIPMENTS.send_in_background, Destination, "next_try_at IS NOT NULL"),
+    (stamp_in_background,),
+    (tidy_in_background,),
+]
 
 
 @contextmanager

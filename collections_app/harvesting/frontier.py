@@ -11,7 +11,7 @@ from itertools import chain, zip_longest
 from uuid import UUID
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F, Min, Q, QuerySet
 from django.utils import timezone
 
@@ -87,10 +87,7 @@ def renew(lease: Lease) -> None:
 
 
 def has_free_slices() -> bool:
-    """Asked at every turn of every worker, so in plain SQL: building the query would cost ten times the answer."""
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT 1 FROM {Slice._meta.db_table} WHERE lease_id IS NULL LIMIT 1")
-        return cursor.fetchone() is not None
+    return bulk.any_row(Slice, "lease_id IS NULL")
 
 
 def waiting(lease: Lease | None = None) -> QuerySet[Slice]:

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Count, F, QuerySet
 from django.utils import timezone
 
+from collections_app import bulk
 from collections_app.harvesting import frontier, outcomes
 from collections_app.harvesting.findings import failed
 from collections_app.harvesting.history import History
@@ -22,6 +23,8 @@ GIVE_UP_AFTER_DEATHS = 3
 
 
 def attend() -> None:
+    if not (bulk.any_row(Lease) or bulk.any_row(Run, "status IN ('pending', 'running', 'paused')")):
+        return
     now = timezone.now()
     # One that lasts longer than any can was renewed before the clock went back.
     expired = Lease.objects.exclude(expires_at__range=(now, now + 4 * frontier.LEASE_LIFE))

@@ -140,7 +140,7 @@ class _Shift:
         full_hosts = [host for host, visits in per_host.items() if visits > _TOP_UP_AT]
         # A queue for the browser is no reason to keep other runs waiting, only to take no more of the same.
         queued = {each.slice.run_id for each in held} if self._visitor.browser.demand > 4 * TABS else set()
-        count = 3 * SLICES_PER_CLAIM if self._was_quick else SLICES_PER_CLAIM
+        count = SLICES_PER_CLAIM * (3 if self._was_quick else 2 if held and not self._is_cpu_bound else 1)
         wanted = frontier.Appetite(count, full_hosts, queued, is_idle=not held, shares=self._is_cpu_bound)
         wanted.held_hosts, wanted.room_for_hosts = set(per_host), settings.HOSTS_PER_WORKER - len(per_host)
         self._hand.take(frontier.claim(self._lease, wanted))

@@ -61,7 +61,7 @@ class AdBlocker:
         return engine
 
     @cached_property
-    def _named(self) -> set[str]:
+    def listed_names(self) -> set[str]:
         """The classes and ids that generic rules start from. Asking the engine about every other name is slow."""
         return set(json.loads(self._part("names")))
 
@@ -86,10 +86,8 @@ class AdBlocker:
         ads.apply_generic(self._generic.possible_in(ads.body))
         return ads
 
-    def rules_for_names(self, names: list[str], element_id: str | None) -> "NamedRules | None":
+    def rules_for_names(self, names: list[str], element_id: str | None) -> "NamedRules":
         """The generic rules that start from one of these classes or from this id."""
-        if self._named.isdisjoint(names) and element_id not in self._named:
-            return None
         has, rules = {f"#{element_id}", *(f".{name}" for name in names)}, NamedRules([], [])
         for selector in self._engine.hidden_class_id_selectors(names, [element_id or ""], set()):
             first = _NAMES_ONLY.match(selector)
@@ -101,7 +99,9 @@ class AdBlocker:
         tree = LexborHTMLParser(html)
         ads = self.ads_in(tree, page_url)
         for classes, element_id in {(node.attributes.get("class"), node.id) for node in tree.css(":is([class],[id])")}:
-            if rules := self.rules_for_names((classes or "").split(), element_id):
+            names = (classes or "").split()
+            if not self.listed_names.isdisjoint([*names, element_id]):
+                rules = self.rules_for_names(names, element_id)
                 ads.apply_generic(rules.own + rules.wider)
         return sorted(ads.selectors)
 

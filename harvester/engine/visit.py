@@ -1,5 +1,6 @@
 """One look at one page: as little work as proves it unchanged, or else everything that the options ask for."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -143,6 +144,8 @@ class Visitor:
 
     async def _read(self, errand: Errand, response: Response) -> Sighting:
         options = errand.options
+        # The host's next requests go out first, so that they are under way while this page is read.
+        await asyncio.sleep(0.001)
         content = extract(response, options, self.ads)
         sighting = Sighting(response, content, content.script_signature)
 

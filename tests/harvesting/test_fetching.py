@@ -98,7 +98,7 @@ def dripping():
         (lambda _: Answer(dripping()), "drips in"),
         (lambda _: Answer("Late.", delay=0.6), "did not answer in time"),
         (lambda _: Answer("<div>" * 200_000), "nests more than 10,000 elements"),
-        (lambda _: Answer("".join(f"<b id={n}><p>x" for n in range(5_000))), "500 different styles"),
+        (lambda _: Answer("".join(f"<b id={n}><p>x" for n in range(5_000))), "1,500 different styles"),
         (lambda _: Answer("<br>" * 1_000_001), "more than 1,000,000 tags"),
         (lambda _: Answer(f"<p {' '.join(f'a{n}' for n in range(200_000))}>x"), "20,000 attributes"),
     ],

@@ -5,7 +5,7 @@ from collections import Counter
 
 from harvester.engine.failures import Cause, Failure
 
-MOST_LEVELS, MOST_OPEN_STYLES, MOST_TAGS = 10_000, 500, 1_000_000
+MOST_LEVELS, MOST_OPEN_STYLES, MOST_TAGS = 10_000, 1_500, 1_000_000
 MOST_ATTRIBUTES, _LARGE = 20_000, 500_000
 _TAG = re.compile(rb"<(/?[a-zA-Z][^\s/<>]{0,40})([^<>]{0,200})")
 # These have no end tag, or need none.
@@ -18,7 +18,7 @@ _STYLES = {"b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike"
 
 
 def require_readable(html: bytes) -> None:
-    if len(html) < 8 * MOST_OPEN_STYLES:
+    if len(html) < 6 * MOST_OPEN_STYLES:
         return
     tags = html.count(b"<")
     if tags > MOST_TAGS:

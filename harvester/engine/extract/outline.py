@@ -100,14 +100,16 @@ class _KnownNames(dict[Names, tuple[int, NamedRules | None]]):
     """The role, and the ad rules, of each class list or pair of class list and id. A site repeats a few hundred."""
 
     def __init__(self, blocker: AdBlocker) -> None:
-        self._blocker = blocker
+        self._blocker, self._listed = blocker, blocker.listed_names
 
     def __missing__(self, names: Names) -> tuple[int, NamedRules | None]:
         if len(self) > _MOST_KNOWN_NAMES:
             self.clear()
-        classes, element_id = names if isinstance(names, tuple) else (names, None)
+        classes, element_id = (names, None) if isinstance(names, str) else names or (None, None)
         split = classes.split() if classes else []
-        found = self[names] = role_by_names(split, element_id), self._blocker.rules_for_names(split, element_id)
+        is_listed = element_id in self._listed or not self._listed.isdisjoint(split)
+        rules = self._blocker.rules_for_names(split, element_id) if is_listed else None
+        found = self[names] = role_by_names(split, element_id), rules
         return found
 
 
