@@ -36,6 +36,7 @@ SLICES_PER_CLAIM = 4
 # A host with no more than this many visits left gets its next slice, so that its connections never run dry.
 _TOP_UP_AT = 12
 _CPU_BOUND = 0.6
+_LONGEST_STALL_SECONDS = 8
 # Answers that need no reading, such as a 304. More of them are taken at once.
 _QUICK_VISIT_SECONDS = 0.0005
 
@@ -91,7 +92,7 @@ class _Shift:
         self, lease: Lease, visitor: Visitor, hand: Hand, loop: asyncio.AbstractEventLoop, on_run_end: saving.OnRunEnd
     ) -> None:
         self._lease, self._visitor, self._hand, self._loop, self._on_run_end = lease, visitor, hand, loop, on_run_end
-        self._renewed_at = 0.0
+        self._renewed_at, self._not_at_work = 0.0, time.time() - time.process_time()
         self._is_cpu_bound = self._was_quick = False
 
     def work(self, carry_on: Callable[[], bool], linger_seconds: float) -> None:
@@ -103,13 +104,21 @@ class _Shift:
             self._close_ended_sessions()
             if self._hand.slices:
                 self._burst()
+                if self._was_held_up():
+                    self._hand.let_go(self._hand.slices)
                 self._save_finished()
                 self._let_go()
                 busy_at = time.monotonic()
             elif self._has_reason_to_wait(time.monotonic() - busy_at < linger_seconds):
                 self._loop.run_until_complete(asyncio.sleep(0.02))
+                self._was_held_up()  # With nothing in hand, that does no harm.
             else:
                 return
+
+    def _was_held_up(self) -> bool:
+        """By a sleep, or a wait for the database. Visits that ran out of time meanwhile are not the pages' fault."""
+        before, self._not_at_work = self._not_at_work, time.time() - time.process_time()
+        return self._not_at_work - before > _LONGEST_STALL_SECONDS
 
     def _has_reason_to_wait(self, was_busy_lately: bool) -> bool:
         if self._lease.only_run_id:

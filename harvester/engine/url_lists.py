@@ -181,7 +181,9 @@ def _are_columns(rows: list[list[str]], separator: str, is_table: bool) -> bool:
 
 
 def _table(rows: list[Row], found: UrlList) -> Iterator[tuple[int, str]]:
-    first = next(index for index, (_, cells) in enumerate(rows) if any(map(_is_url, cells)))
+    first = next((index for index, (_, cells) in enumerate(rows) if any(map(_is_url, cells))), None)
+    if first is None:
+        raise _Unusable("No column of this table holds web addresses.")
     header = rows[first - 1][1] if first else []
     found.headings += [" ".join(cells).strip() for _, cells in rows[:first]]
     columns = _url_columns(header, rows[first:])

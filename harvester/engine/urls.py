@@ -45,7 +45,8 @@ def normalise_url(typed: str) -> str:
     if not url.hash.startswith(("#/", "#!")):
         url.hash = ""
     if "utm_" in url.search:
-        url.search = "&".join(pair for pair in url.search[1:].split("&") if not pair.startswith("utm_"))
+        kept = "&".join(pair for pair in url.search[1:].split("&") if not pair.startswith("utm_"))
+        url.search = kept and f"?{kept}"
     if len(url.href) > MAX_URL_LENGTH:
         raise InvalidUrl(f"is longer than {MAX_URL_LENGTH:,} characters")
     return str(url.href)

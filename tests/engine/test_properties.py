@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from harvester.engine.ads import ad_blocker
@@ -46,6 +46,7 @@ def test_only_the_star_is_special_in_a_pattern(pattern, path):
 
 
 @given(pieces("http://", "https://", "example.org", "[::1]", *"/:?#@%.\\", "utm_a=1", "2027-03-01", "&"))
+@example("http://example.org/??utm_a=1")
 def test_address_has_one_spelling(text):
     with suppress(InvalidUrl):
         url = normalise_url(text)

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from harvester.engine import url_lists
@@ -126,6 +126,7 @@ def test_saved_list_reads_back_unchanged(paths):
 
 
 @given(st.lists(st.sampled_from([A, "example.org", ",", ";", "\t", '"', "\n", "\r", " ", "url", "\x00", "#", "1"])))
+@example(['|"example.org\r\x1c\n'])
 def test_any_text_gives_addresses_or_problems(pieces):
     for url in read_url_list("".join(pieces)).urls:
         assert normalise_url(url) == url

@@ -7,7 +7,7 @@ from collections_app.harvesting.findings import failed
 from collections_app.harvesting.history import History
 from harvester.engine.failures import Cause, Failure
 from tests.support.people import drain
-from tests.support.site import article
+from tests.support.site import Answer, article
 
 
 def claim():
@@ -65,3 +65,12 @@ def test_one_worker_at_a_time_holds_a_host(job, site, other_site, analyst):
     claim()
     analyst.job(site.url("/0"), other_site.url("/")).start()
     assert [each.host for each in claim()[1]] == ["localhost"]
+
+
+def test_visit_that_a_sleep_interrupted_is_made_again(clock, analyst, site):
+    def fall_asleep(request):
+        clock.advance(minutes=5)
+        site.serve("/", article("Awake."))
+        return Answer("What came while the machine was asleep.", 400)
+
+    assert analyst.job(site.serve("/", fall_asleep)).result() == "new"
