@@ -58,7 +58,7 @@ class ChannelOut(Schema):
 
 
 class SavedSearchIn(Strict):
-    words: Line = Field(max_length=500, description="As typed into a search.")
+    words: Line = Field(description=f"As typed into a search, in at most {SavedSearch.LONGEST} characters.")
 
 
 class SavedSearchOut(Schema):

@@ -27,6 +27,8 @@ def save_search(user: User, project: Project, words: str) -> SavedSearch:
     """The caller has found the project among those that the user may see."""
     if not any(map(str.isalnum, words)):
         raise Invalid("words", "Give at least one word to look for.")
+    if len(words) > SavedSearch.LONGEST:
+        raise Invalid("words", f"A saved search has at most {SavedSearch.LONGEST} characters.")
     if user.saved_searches.count() >= MOST_SAVED_SEARCHES:
         raise Conflict(f"A user has at most {MOST_SAVED_SEARCHES} saved searches.")
     return user.saved_searches.get_or_create(project=project, words=" ".join(words.split()))[0]

@@ -91,7 +91,7 @@ def change_channel(request: SignedInRequest, channel_id: UUID) -> HttpResponse:
 
 @require_POST
 def save_search(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    words = request.POST.get("words", "").replace("\x00", "")[:500]
+    words = request.POST.get("words", "").replace("\x00", "")
     saved = searches.save_search(request.user, find_project(request, project_id), words)
     messages.success(request, f"You will be told when a run adds “{saved}” to “{saved.project}”.")
     return redirect_back(request, "notifications")

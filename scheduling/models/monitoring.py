@@ -62,9 +62,11 @@ class Delivery(models.Model):
 class SavedSearch(Record):
     """Its user is told when a run adds these words to a project."""
 
+    LONGEST = 500
+
     user = models.ForeignKey(User, models.CASCADE, related_name="saved_searches")
     project = models.ForeignKey(Project, models.CASCADE, related_name="saved_searches")
-    words = models.CharField(max_length=500)
+    words = models.CharField(max_length=LONGEST)
 
     def __str__(self) -> str:
         return self.words

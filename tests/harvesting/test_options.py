@@ -82,6 +82,16 @@ def test_screenshot_shows_the_whole_page_from_the_same_load_as_the_text(site, an
     assert image.height >= 4200 and is_red(image.getpixel((100, 4100)))
 
 
+def test_screenshot_waits_for_a_picture_that_is_loaded_a_moment_after_scrolling(site, analyst):
+    serve_picture(site, "/red.png", "red")
+    below = """<img id=late data-src=/red.png style="position:absolute;left:0;top:4000px"><script>
+        addEventListener("scroll", () => setTimeout(() => { late.src = late.dataset.src; }, 300), {once: true});
+        </script><div style="height:4500px"></div>"""
+    job = analyst.job(site.serve("/", article("Text.", footer=below)), screenshots=True)
+    job.run()
+    assert is_red(screenshot(analyst, job.documents()[0]).getpixel((100, 4100)))
+
+
 def test_very_tall_page_is_cut_and_says_so(site, analyst):
     job = analyst.job(
         site.serve("/", article('Tall.<div style="height:50000px;background:red"></div>')), screenshots=True

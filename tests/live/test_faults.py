@@ -34,10 +34,18 @@ def wait_for_another_run(api):
     wait_for(lambda: (succeeded() or 0) > before + 3, every=0.2)
 
 
-def test_outages_of_the_database_the_broker_and_the_whole_machine_pass(harvester):
+@pytest.fixture
+def broker():
+    """A Redis of the test's own, where the stack under test has one."""
+    server = redis_server() if "HARVESTER_BROKER_URL" in os.environ else None
+    yield server
+    if server:
+        server.stop()
+
+
+def test_outages_of_the_database_the_broker_and_the_whole_machine_pass(broker, harvester):
     settings = harvester.environment
     relay = Relay(settings["HARVESTER_DATABASE_URL"]) if "HARVESTER_DATABASE_URL" in settings else None
-    broker = redis_server() if "HARVESTER_BROKER_URL" in settings else None
     settings |= {"HARVESTER_DATABASE_URL": relay.url} if relay else {}
     settings |= {"HARVESTER_BROKER_URL": f"redis://127.0.0.1:{broker.port}/0"} if broker else {}
     harvester.up()
@@ -70,9 +78,6 @@ def test_outages_of_the_database_the_broker_and_the_whole_machine_pass(harvester
         time.sleep(OUTAGE * (signal is psutil.Process.suspend))
     wait_for_another_run(api)
     assert list(faults.problems_of(harvester, api, load)) == []
-    harvester.stop()
-    if broker:
-        broker.stop()
 
 
 def test_schedule_goes_on_when_the_clock_is_set_back_and_forward(install, site, tmp_path):

@@ -106,3 +106,10 @@ def test_saved_search_does_not_tell_of_a_restricted_collection(analyst, join, si
     site.serve("/", article("The merger is off."))
     job.run()
     assert (analyst.user.alerts.count(), viewer.user.alerts.count()) == (1, 0)
+
+
+def test_saved_search_that_is_too_long_is_refused_not_cut(analyst, site):
+    path, too_long = f"/projects/{analyst.job(site.url('/')).project}/saved_searches", "w" * 501
+    assert "at most 500 characters" in analyst.request("POST", path, {"words": too_long}).json()["detail"]
+    assert "at most 500 characters" in analyst.post(f"{path.replace('_', '-')}/", words=too_long).text
+    assert analyst.items("/saved_searches") == []

@@ -1,8 +1,9 @@
-// Brings in what a page only loads once it is scrolled to, and returns to the top.
+// Brings in what a page only loads once it is scrolled to, and returns to the top. Says whether there was any.
 async (maxHeight) => {
   window.__harvesterLayOut?.();
   const painted = () => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
-  document.querySelectorAll('[loading="lazy" i]').forEach((element) => { element.loading = "eager"; });
+  const lazy = document.querySelectorAll('[loading="lazy" i]');
+  lazy.forEach((element) => { element.loading = "eager"; });
   const waiting = [...document.querySelectorAll('img:not([src]), img[src^="data:"], [data-src], [data-srcset], [class*="lazy" i]')];
   const screens = new Set(waiting.map((element) => Math.floor(element.getBoundingClientRect().top / innerHeight)));
   for (const screen of screens) {
@@ -14,4 +15,5 @@ async (maxHeight) => {
     scrollTo({ top: 0, behavior: "instant" });
     await painted();
   }
+  return lazy.length + waiting.length > 0;
 }

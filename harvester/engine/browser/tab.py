@@ -109,11 +109,8 @@ class Tab:
                 await self._evaluate(_LAY_OUT)
                 await self._take(step)
                 await self._settle(traffic)
-            if screenshot:
-                started = traffic.started
-                await self._evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT)
-                if traffic.started > started:
-                    await self._settle(traffic)
+            if screenshot and await self._evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT):
+                await self._settle(traffic)
             if not self._page.url.startswith("http"):
                 raise Failure(Cause.RENDERING, "The page leads on to an address that is forbidden or does not answer.")
             require_page(traffic.status)

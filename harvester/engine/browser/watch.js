@@ -69,7 +69,9 @@
   Object.defineProperty(window, "__harvesterLayOut", { value: layOut });
 
   const isRedirecting = () => /^\s*[0-3]\s*[;,]/.test(document.querySelector('meta[http-equiv="refresh" i]')?.content);
-  const isBusy = () => document.readyState !== "complete" || awaited.size || now() - lastChange < QUIET || isRedirecting();
+  // The page knows of an image's request before Harvester hears of it.
+  const isLoading = () => document.readyState !== "complete" || [...document.images].some((image) => !image.complete && image.loading !== "lazy");
+  const isBusy = () => awaited.size || now() - lastChange < QUIET || isLoading() || isRedirecting();
 
   Object.defineProperty(window, "__harvesterSettled", {
     value: async (isNewStep) => {
