@@ -4,16 +4,16 @@ import gzip
 import hashlib
 import json
 import re
-from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
 from zipfile import ZipFile
 
 import adblock
-from ahocorasick_rs import BytesAhoCorasick, Implementation
+import hyperscan
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from harvester.engine.urls import host_of
@@ -23,18 +23,19 @@ BUNDLED_LISTS = Path(__file__).parent / "filter_lists"
 
 _FIRST_NAME = re.compile(r"^##[.#]([\w-]+)", re.MULTILINE)
 _FOR_SITES = re.compile(r"^(?:[^#!\n]+(?=#@?#)|@@.*(?:generic|elem|[$,][ge])hide.*)", re.MULTILINE)
-_SITE_NAME = re.compile(r"(?:www\.)?([\w-]+)[\w.*-]*")
+_SITE_NAME = re.compile(r"(?:www\.)?([\w-]+(?:\.[\w*-]+)?)[\w.*-]*")
 _NAMES_ONLY, _ONE_NAME = re.compile(r"(?:[.#][\w-]++)+(?!\\)"), re.compile(r"[.#][\w-]+")
 _LITERALS = re.compile(r""""([^"\\]+)"|([\w-]+)""")
 _ON_EVERY_PAGE = {"a", "div", "i", "s", "id", "class", "style", "href", "src", "title", "aria-label", "data-testid"}
 # Of the compiled file. Another value makes it anew.
-_LAYOUT = "1"
+_LAYOUT = "2"
 
 
 class AdBlocker:
     def __init__(self, lists: Path) -> None:
         self._lists = lists
         self._rules_for_host = lru_cache(maxsize=1024)(self._read_rules_for_host)
+        self.rules_for_names = lru_cache(maxsize=1024)(self._read_rules_for_names)
 
     def compile(self) -> Path:
         """Reading the lists takes a third of a second and 70 MB, so what comes of it is kept in the home."""
@@ -67,7 +68,7 @@ class AdBlocker:
 
     @cached_property
     def _site_names(self) -> set[str]:
-        """The first label of each site that has rules of its own. For most sites the engine need not be loaded."""
+        """The first two labels of each site with rules of its own. For most sites the engine need not be loaded."""
         return set(json.loads(self._part("sites")))
 
     @cached_property
@@ -80,14 +81,14 @@ class AdBlocker:
 
     def ads_in(self, tree: LexborHTMLParser, page_url: str) -> "PageAds":
         specific, exceptions, generic_rules_apply = self._rules_for_host(host_of(page_url))
-        html = tree.raw_html
-        ads = PageAds(tree, html[max(0, html.find(b"<body")) :], exceptions, generic_rules_apply)
-        ads.apply(specific)
-        ads.apply_generic(self._generic.possible_in(ads.body))
+        html, ads = tree.raw_html, PageAds(tree, exceptions, generic_rules_apply)
+        generic = self._generic.possible_in(html[max(0, html.find(b"<body")) :]) if generic_rules_apply else []
+        ads.apply(specific + generic)
         return ads
 
-    def rules_for_names(self, names: list[str], element_id: str | None) -> "NamedRules":
+    def _read_rules_for_names(self, classes: str, element_id: str | None) -> "NamedRules":
         """The generic rules that start from one of these classes or from this id."""
+        names = classes.split()
         has, rules = {f"#{element_id}", *(f".{name}" for name in names)}, NamedRules([], [])
         for selector in self._engine.hidden_class_id_selectors(names, [element_id or ""], set()):
             first = _NAMES_ONLY.match(selector)
@@ -101,14 +102,16 @@ class AdBlocker:
         for classes, element_id in {(node.attributes.get("class"), node.id) for node in tree.css(":is([class],[id])")}:
             names = (classes or "").split()
             if not self.listed_names.isdisjoint([*names, element_id]):
-                rules = self.rules_for_names(names, element_id)
+                rules = self.rules_for_names(classes or "", element_id)
                 ads.apply_generic(rules.own + rules.wider)
         return sorted(ads.selectors)
 
     def _read_rules_for_host(self, host: str) -> tuple[list[str], set[str], bool]:
         # The lists exempt local addresses to spare developers. Here they are sites like any other.
         is_local = host == "localhost" or not re.search(r"[a-z]\.?$", host)
-        if is_local or self._site_names.isdisjoint(host.split(".")):
+        labels = host.split(".")
+        spellings = [*labels, *map(".".join, pairwise(labels)), *(f"{label}.*" for label in labels)]
+        if is_local or self._site_names.isdisjoint(spellings):
             return [], set(), True
         rules: Any = self._engine.url_cosmetic_resources(f"https://{host}/")
         return list(rules.hide_selectors - self._generic.selectors), rules.exceptions, not rules.generichide
@@ -142,10 +145,9 @@ def _compile(lists: list[Path], target: Path) -> None:
 class PageAds:
     """The ad elements of one page, as far as they have been found."""
 
-    def __init__(self, tree: LexborHTMLParser, body: bytes, exceptions: set[str], generic_rules_apply: bool) -> None:
+    def __init__(self, tree: LexborHTMLParser, exceptions: set[str], generic_rules_apply: bool) -> None:
         self._tree, self._exceptions, self._generic_rules_apply = tree, exceptions, generic_rules_apply
         self._tried = set(exceptions)
-        self.body = body
         self.selectors: set[str] = set()
         self.element_ids: set[int] = set()
 
@@ -159,42 +161,53 @@ class PageAds:
             self.apply(selectors)
 
     def apply(self, selectors: list[str]) -> None:
-        for selector in set(selectors) - self._tried:
-            self._tried.add(selector)
-            # A search of the tree costs a hundred times one of the bytes. Some selectors only an extension understands.
-            with suppress(SelectolaxError):
-                if all(literal in self.body for literal in _literals(selector)) and (found := self._tree.css(selector)):
-                    self.selectors.add(selector)
-                    self.element_ids.update(node.mem_id for node in found)
+        untried = list(filter(_is_standard, set(selectors) - self._tried))
+        self._tried.update(untried)
+        if untried and (found := self._tree.css(",".join(untried))):
+            self.selectors.update(untried)
+            self.element_ids.update(node.mem_id for node in found)
 
 
 @lru_cache(maxsize=8192)
-def _literals(selector: str) -> list[bytes]:
-    """Pieces of text that any page must hold for the selector to match, the most telling first."""
+def _is_standard(selector: str) -> bool:
+    """Some selectors only an extension understands, and one of those would spoil a whole list."""
+    try:
+        LexborHTMLParser("").css(f"{selector},a")
+    except SelectolaxError:
+        return False
+    return True
+
+
+def _literal(selector: str) -> bytes:
+    """The most telling piece of text that a page must hold for the selector to match."""
     parts = ["".join(groups) for groups in _LITERALS.findall(re.sub(r'("[^"]*")|[:,\\].*', r"\1", selector))]
     if parts == [selector]:
-        return [f"<{selector.lower()}".encode()]
+        return f"<{selector.lower()}".encode()
     # An address in a page may have "&amp;" for "&".
-    pieces = [piece for part in parts if part not in _ON_EVERY_PAGE for piece in part.split("&") if piece]
-    return [piece.encode() for piece in sorted(pieces, key=len, reverse=True)] or [b"<"]
+    pieces = [piece for part in parts if part not in _ON_EVERY_PAGE for piece in part.split("&")]
+    return max(pieces, key=len, default="").encode() or b"<"
 
 
 class _SelectorIndex:
-    """Finds in one pass which of hundreds of selectors have their first literal in a page."""
+    """Finds in one pass which of hundreds of selectors have their literal in a page."""
 
     def __init__(self, selectors: set[str]) -> None:
         self.selectors = selectors
         by_literal: dict[bytes, list[str]] = {}
         for selector in sorted(selectors):
-            by_literal.setdefault(_literals(selector)[0], []).append(selector)
+            by_literal.setdefault(_literal(selector), []).append(selector)
         self._groups = list(by_literal.values())
-        self._search = BytesAhoCorasick(list(by_literal), implementation=Implementation.DFA)
+        self._search = hyperscan.Database()
+        if by_literal:
+            numbers = list(range(len(by_literal)))
+            self._search.compile(list(by_literal), ids=numbers, flags=hyperscan.HS_FLAG_SINGLEMATCH, literal=True)
 
     def possible_in(self, html: bytes) -> list[str]:
-        if not self._groups:
-            return []
-        found = {index for index, _, _ in self._search.find_matches_as_indexes(html, overlapping=True)}
-        return [selector for index in found for selector in self._groups[index]]
+        found: list[str] = []
+        if self._groups:
+            scratch = self._search.scratch.clone()  # Threads cannot share one.
+            self._search.scan(html, lambda number, *_: found.extend(self._groups[number]), scratch=scratch)
+        return found
 
 
 @cache

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from harvester.engine.ads import AdBlocker
 from harvester.engine.compare.noise import Masked, mask
-from harvester.engine.extract import DECLARATIONS, pictures_of
+from harvester.engine.extract import pictures_of
 from harvester.engine.extract.files import file_text
 from harvester.engine.extract.metadata import read_metadata
 from harvester.engine.extract.outline import Block, Zone
@@ -87,7 +87,7 @@ def lines_of(source: Source, options: Options, ads: AdBlocker) -> list[Line]:
             return [Line(text, "line") for text in whole.split("\n") if text.strip()]
         return [Line(f"A file of {len(response.body):,} bytes, with the SHA-256 {response.sha256}", "file")]
     blocks = reading.outline.blocks
-    title = read_metadata(reading.tree.css(DECLARATIONS), reading.outline, None).title
+    title = read_metadata(reading.tree, reading.outline).title
     lines = [Line(_UNREAD_COUNT.sub("", title), "title")] if title else []
     documents: dict[int, list[str]] = {}
     for index, name in reading.linked_documents():

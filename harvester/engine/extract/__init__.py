@@ -21,7 +21,6 @@ from harvester.engine.response import Response
 # Raise this with any change to what is extracted or compared. Stored pages are then read from their sources again.
 EXTRACTOR_VERSION = 1
 
-DECLARATIONS = ":is(title,meta,script,iframe,frame,template,body)"
 _QUOTED_LENGTH = 80
 
 
@@ -58,8 +57,8 @@ def extract(response: Response, options: Options, ads: AdBlocker) -> Content:
 
 def extract_html(html: str, url: str, options: Options, ads: AdBlocker, asked_for: str = "") -> Content:
     reading = read_html(html, url, options, ads)
-    tree, outline, declarations = reading.tree, reading.outline, reading.tree.css(DECLARATIONS)
-    metadata = read_metadata(declarations, outline, tree.root)
+    tree, outline = reading.tree, reading.outline
+    metadata = read_metadata(tree, outline)
     zones = compared_zones(options)
     compared = [block.text for block in outline.blocks if block.zone in zones]
     by_zone: defaultdict[Zone, list[str]] = defaultdict(list)
@@ -73,12 +72,9 @@ def extract_html(html: str, url: str, options: Options, ads: AdBlocker, asked_fo
         _hash([metadata.title, *compared, *(name for _, name in reading.linked_documents()), *pictures]),
         is_empty=not (text or pictures),
         surroundings={zone.value: _digest(texts) for zone, texts in by_zone.items()},
-        script_signature=""
-        if options.render == "never"
-        else script_signature(declarations, outline, reading.stretch, url),
     )
-    if content.script_signature:
-        content.script_sources = script_sources(declarations)
+    if options.render != "never" and (signature := script_signature(tree, outline, reading.stretch, url)):
+        content.script_signature, content.script_sources = signature, script_sources(tree)
     if options.all_images or options.rules.images:
         ad_ids = reading.ads.element_ids if options.blocks_ads else ()
         content.image_urls = image_urls(tree, url, ad_ids, () if options.all_images else options.rules.images)

@@ -1,6 +1,7 @@
 """The words with which pages label adverts and boxes of other pages, in the major languages."""
 
 import re
+from functools import lru_cache
 
 from harvester.engine.extract.roles import Role
 
@@ -25,6 +26,7 @@ _ROTATING_HEADING = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def label_in(text: str) -> int:
     """The role that a short text gives to what stands under it, or 0."""
     text = text.lower().lstrip("-–—[( ")

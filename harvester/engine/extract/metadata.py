@@ -9,7 +9,7 @@ from datetime import date
 from itertools import chain
 from typing import Any
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser
 
 from harvester.engine.extract.outline import Outline, Zone
 from harvester.engine.extract.roles import Role
@@ -32,18 +32,15 @@ class Metadata:
     language: str = ""
 
 
-def read_metadata(declarations: list[LexborNode], outline: Outline, root: LexborNode | None) -> Metadata:
-    """`declarations` are the page's title, meta and script elements."""
-    title, tags, records = "", {}, []
-    for node in declarations:
-        attributes, tag = node.attributes, node.tag
-        if tag == "meta":
-            name = attributes.get("name") or attributes.get("property") or attributes.get("itemprop")
-            tags[(name or attributes.get("http-equiv") or "").lower()] = attributes.get("content") or ""
-        elif tag == "title" and not title and node.parent and node.parent.tag in ("head", "body"):
-            title = node.text()
-        elif attributes.get("type") == "application/ld+json":
-            records += _articles_in(node.text())
+def read_metadata(tree: LexborHTMLParser, outline: Outline) -> Metadata:
+    tags = {}
+    for attributes in [node.attributes for node in tree.tags("meta")]:
+        name = attributes.get("name") or attributes.get("property") or attributes.get("itemprop")
+        tags[(name or attributes.get("http-equiv") or "").lower()] = attributes.get("content") or ""
+    linked_data = [node for node in tree.tags("script") if node.attrs.get("type") == "application/ld+json"]
+    records = [record for node in linked_data for record in _articles_in(node.text())]
+    root, element = tree.root, tree.css_first(":is(head,body)>title")
+    title = element.text() if element else ""
     heading = (block.text for block in outline.blocks if block.tag == "h1")
     authors = chain((_name(each.get("author")) for each in records), map(tags.get, _AUTHOR_TAGS), _bylines(outline))
     dates = chain((each.get("datePublished") for each in records), map(tags.get, _DATE_TAGS), outline.times[:1])

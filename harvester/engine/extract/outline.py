@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
 
+from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from harvester.engine.ads import AdBlocker, NamedRules, PageAds
-from harvester.engine.extract.roles import BY_ARIA_ROLE, BY_TAG, Role, role_by_names
+from harvester.engine.ads import AdBlocker, PageAds
+from harvester.engine.extract.roles import BY_ARIA_ROLE, BY_TAG, Role, role_of_id, role_of_name
 
 
 class Zone(StrEnum):
@@ -27,8 +28,7 @@ class Zone(StrEnum):
 Run = tuple[str, LexborNode, LexborNode | None]
 
 
-@dataclass(slots=True)
-class Block:
+class Block(Struct, gc=False):
     """A paragraph, heading, list item, table row (with tabs between its cells) or piece of code."""
 
     text: str
@@ -39,8 +39,7 @@ class Block:
     zone: Zone
 
 
-@dataclass(slots=True, eq=False)
-class Box:
+class Box(Struct, eq=False, gc=False):
     start: int
     end: int
     role: int
@@ -71,15 +70,15 @@ _NEVER_TEXT = {
 _HIDING_STYLE = re.compile(r"(?<!-)(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 _FURNITURE: dict[int, Zone] = {Role.NAVIGATION: Zone.NAVIGATION, Role.FOOTER: Zone.FOOTER, Role.NOTICE: Zone.NOTICE}
 _CONTENT, _PANEL = (Role.MAIN.value, Role.ARTICLE.value), Role.PANEL.value
+_ADVERT, _CONTROL, _HIDDEN = Role.ADVERT.value, Role.CONTROL.value, -1
 _DEEPEST = 300
 _LONGEST_CELL = 400
 _SHORT_FURNITURE, _LONG_LINK = 300, 40
-
-
-Names = str | tuple[str | None, str | None] | None
+_LISTED = max(Role) + 1
 _MOST_KNOWN_NAMES = 50_000
-_SKIP, _INLINE, _BLOCK, _BREAK = range(4)
-_SPECIAL_ATTRIBUTES = frozenset({"role", "style", "hidden", "rel"})
+# A telling element says something by its attributes, even when it is empty.
+_SKIP, _INLINE, _TELLING, _BLOCK, _BREAK = range(5)
+_SPECIAL = frozenset({"id", "role", "style", "hidden", "rel"})
 
 
 def _by_tag_id() -> tuple[int, dict[int, tuple[int, str, int]]]:
@@ -87,7 +86,7 @@ def _by_tag_id() -> tuple[int, dict[int, tuple[int, str, int]]]:
     tree = LexborHTMLParser("text<!---->")
     assert tree.body and tree.body.first_child and tree.body.last_child
     table = {tree.body.last_child.tag_id: (_SKIP, "", 0)}
-    for kind, tags in ((_SKIP, _NEVER_TEXT), (_BLOCK, _BLOCKS), (_BREAK, ("br", "hr")), (_INLINE, ("a", "time"))):
+    for kind, tags in ((_SKIP, _NEVER_TEXT), (_BLOCK, _BLOCKS), (_BREAK, ("br", "hr")), (_TELLING, ("a", "time"))):
         table |= {tree.create_node(tag).tag_id: (kind, tag, int(BY_TAG.get(tag, 0))) for tag in tags}
     return tree.body.first_child.tag_id, table
 
@@ -96,21 +95,21 @@ _TEXT_ID, _TAGS = _by_tag_id()
 _OTHER_TAG = (_INLINE, "", 0)
 
 
-class _KnownNames(dict[Names, tuple[int, NamedRules | None]]):
-    """The role, and the ad rules, of each class list or pair of class list and id. A site repeats a few hundred."""
+class _KnownNames(dict[str | None, int]):
+    """The role of each class and class list, or `_LISTED` if ad rules start from it. A site repeats a few hundred."""
 
     def __init__(self, blocker: AdBlocker) -> None:
-        self._blocker, self._listed = blocker, blocker.listed_names
+        self[None], self._listed = 0, blocker.listed_names
 
-    def __missing__(self, names: Names) -> tuple[int, NamedRules | None]:
-        if len(self) > _MOST_KNOWN_NAMES:
-            self.clear()
-        classes, element_id = (names, None) if isinstance(names, str) else names or (None, None)
-        split = classes.split() if classes else []
-        is_listed = element_id in self._listed or not self._listed.isdisjoint(split)
-        rules = self._blocker.rules_for_names(split, element_id) if is_listed else None
-        found = self[names] = role_by_names(split, element_id), rules
-        return found
+    def learn(self, classes: str) -> int:
+        role = 0
+        for name in classes.split():
+            if (named := self.get(name)) is None:
+                named = self[name] = _LISTED if name in self._listed else role_of_name(name)
+            if named > role:
+                role = named
+        self[classes] = role
+        return role
 
 
 _known_names = cache(_KnownNames)
@@ -121,8 +120,11 @@ def outline_of(
 ) -> Outline:
     """Only in detail do blocks get their runs, and is plain furniture cut into blocks."""
     outline = Outline()
-    blocks, boxes, ad_ids, look_up = outline.blocks, outline.boxes, ads.element_ids, _TAGS.get
-    advert, control, margin, known_names = Role.ADVERT.value, Role.CONTROL.value, Zone.MARGIN, _known_names(blocker)
+    blocks, boxes, gaps, links = outline.blocks, outline.boxes, outline.gaps, outline.links
+    ad_ids, look_up = ads.element_ids, _TAGS.get
+    margin, known_names, listed = Zone.MARGIN, _known_names(blocker), blocker.listed_names
+    if len(known_names) > _MOST_KNOWN_NAMES:
+        _known_names.cache_clear()
     pieces: list[str] = []
     runs: list[Run] = []
     linked = 0
@@ -138,89 +140,116 @@ def outline_of(
         if runs:
             runs = []
 
+    def closer_role(node: LexborNode, attributes: dict[str, str | None], tag: str, role: int, named: int) -> int:
+        """Of an element that has more to it than classes."""
+        # A section's id is usually made from its heading.
+        element_id = attributes.get("id") if tag != "section" else None
+        if named == _LISTED or element_id in listed:
+            classes = attributes.get("class") or ""
+            ads.apply_named(blocker.rules_for_names(classes, element_id), node)
+            named = max(map(role_of_name, classes.split()), default=0)
+        if (named or element_id) and tag != "main":
+            role = max(role, named, role_of_id(element_id) if element_id else 0)
+        if "role" in attributes:
+            role = BY_ARIA_ROLE.get(attributes["role"] or "", role)
+        if "rel" in attributes and not pieces and "sponsored" in (attributes["rel"] or ""):
+            role = _ADVERT
+        if "style" in attributes or "hidden" in attributes:
+            return _HIDDEN if _is_hidden(attributes) and not with_hidden and role != _PANEL else role
+        return role
+
     # This loop is most of what a harvest costs, so it is one function, and tests the commonest cases first.
     def walk(
-        parent: LexborNode, owner: LexborNode, owner_tag: str, link: LexborNode | None, inside: bool, depth: int
+        following: LexborNode | None,
+        owner: LexborNode,
+        owner_tag: str,
+        link: LexborNode | None,
+        inside: bool,
+        depth: int,
     ) -> None:
         nonlocal linked
-        following = parent.first_child
         while following is not None:
-            node, following = following, following.next
+            node = following
+            following = node.next
             if (tag_id := node.tag_id) == _TEXT_ID:
+                if not pieces and node.is_empty_text_node:
+                    continue
                 if (text := node.text_content) and (pieces or not text.isspace()):
                     pieces.append(text)
                     if link is not None:
                         linked += len(text.strip())
                     if in_detail:
-                        runs.append((text, parent, link))
+                        runs.append((text, node.parent or owner, link))
                 continue
             kind, tag, role = look_up(tag_id, _OTHER_TAG)
             if not kind:
                 continue
+            if (child := node.first_child) is None and kind != _TELLING:
+                if pieces and kind != _INLINE:
+                    end_block(owner_tag, owner)
+                if node.attributes if kind == _BLOCK else node.id:
+                    gaps.append((len(blocks), node))
+                continue
             if attributes := node.attributes:
-                names: Names = attributes.get("class")
-                has_more = names is None or len(attributes) > 1
-                if has_more and "id" in attributes and tag != "section":  # That id is usually made from a heading.
-                    names = attributes.get("class"), attributes["id"]
-                if names:
-                    named, rules = known_names[names]
-                    if rules:
-                        ads.apply_named(rules, node)
-                    if named > role and tag != "main":
-                        role = named
-                if has_more and not _SPECIAL_ATTRIBUTES.isdisjoint(attributes):
-                    role = BY_ARIA_ROLE.get(attributes.get("role") or "", role)
-                    if not pieces and "sponsored" in (attributes.get("rel") or ""):
-                        role = advert
-                    if not with_hidden and role != _PANEL and _is_hidden(attributes):
-                        outline.gaps += [(len(blocks), node)] if node.first_child is None else []
+                if (named := known_names.get(classes := attributes.get("class"))) is None:
+                    named = known_names.learn(classes or "")
+                if named == _LISTED or ((not classes or len(attributes) > 1) and not _SPECIAL.isdisjoint(attributes)):
+                    if (role := closer_role(node, attributes, tag, role, named)) == _HIDDEN:
                         continue
+                elif named > role and tag != "main":
+                    role = named
             if ad_ids and node.mem_id in ad_ids:
-                role = advert
+                role = _ADVERT
             if depth > _DEEPEST:
                 pieces.extend(filter(str.strip, [node.text(separator=" ")]))
-            elif kind == _BLOCK or role == advert:
+            elif kind == _BLOCK or role == _ADVERT:
                 if pieces:
                     end_block(owner_tag, owner)
-                start, first_box = len(blocks), len(boxes)
-                if role == control and (owner_tag in HEADINGS or "aria-expanded" in attributes):
-                    role = 0  # A button that opens a part of the page is that part's heading.
-                words = _plain_furniture(node) if role in _FURNITURE and not inside else None
-                if words is not None and not in_detail:
-                    blocks.extend([Block(words, tag, 0, node, [], margin)] if words else ())
-                elif tag == "pre":
+                start = len(blocks)
+                if role:
+                    if role == _CONTROL and (owner_tag in HEADINGS or "aria-expanded" in attributes):
+                        role = 0  # A button that opens a part of the page is that part's heading.
+                    elif role in _FURNITURE and not inside and (words := _plain_furniture(node)) is not None:
+                        add_furniture(node, tag, words, _FURNITURE[role], depth)
+                        continue
+                if tag == "pre":
                     _add_code(node, blocks)
                 else:
-                    walk(node, node, tag, link, inside or role in _CONTENT, depth + 1)
+                    walk(child, node, tag, link, inside or role in _CONTENT, depth + 1)
                     if pieces:
                         end_block(tag, node)
                     if tag == "tr":
-                        _join_cells(node, outline, start, first_box)
+                        _join_cells(node, outline, start)
                 count = len(blocks) - start
-                if words is not None:
-                    del boxes[first_box:]
-                    for block in blocks[start:]:
-                        block.zone = _FURNITURE[role]
-                elif count > 1 or (count and role):
+                if count > 1 or (count and role):
                     boxes.append(Box(start, start + count, role, node))
-                elif not count and attributes and (node.first_child is None or next(node.iter(), None) is None):
-                    outline.gaps.append((start, node))
-            elif kind == _BREAK:
-                if pieces:
-                    end_block(owner_tag, owner)
-            elif role == control:
+                elif not count and attributes and next(node.iter(), None) is None:
+                    gaps.append((start, node))
+            elif role == _CONTROL:
                 continue
             elif tag == "a" and "href" in attributes:
-                outline.links.append((len(blocks), attributes["href"] or ""))
+                links.append((len(blocks), attributes["href"] or ""))
                 if pieces and (before := node.prev) is not None and before.tag == "a":
                     pieces.append(" ")  # A row of links, which only the style sheet sets apart.
-                walk(node, owner, owner_tag, node, inside, depth + 1)
+                walk(child, owner, owner_tag, node, inside, depth + 1)
             else:
-                if "id" in attributes and node.first_child is None:
-                    outline.gaps.append((len(blocks), node))
+                if child is None and "id" in attributes:
+                    gaps.append((len(blocks), node))
                 elif tag and inside:
                     outline.times += filter(None, [attributes.get("datetime")])
-                walk(node, owner, owner_tag, link, inside, depth + 1)
+                walk(child, owner, owner_tag, link, inside, depth + 1)
+
+    def add_furniture(node: LexborNode, tag: str, words: str, zone: Zone, depth: int) -> None:
+        start, first_box = len(blocks), len(boxes)
+        if in_detail:
+            walk(node.first_child, node, tag, None, False, depth + 1)
+            if pieces:
+                end_block(tag, node)
+            del boxes[first_box:]
+            for block in blocks[start:]:
+                block.zone = zone
+        elif words:
+            blocks.append(Block(words, tag, 0, node, [], zone))
 
     for root in roots:
         # A part that a rule chose is content, with whatever menus it holds.
@@ -228,11 +257,11 @@ def outline_of(
         if tag == "pre":
             _add_code(root, blocks)
         else:
-            walk(root, root, tag, None, tag != "body", 0)
+            walk(root.first_child, root, tag, None, tag != "body", 0)
         if pieces:
             end_block(tag, root)
         if tag == "tr":
-            _join_cells(root, outline, start, len(boxes))
+            _join_cells(root, outline, start)
     # It refers to itself, which would keep the whole tree until a garbage collection.
     walk = None  # type: ignore[assignment]
     return outline
@@ -250,7 +279,7 @@ def _plain_furniture(node: LexborNode) -> str | None:
     if len(text) < _SHORT_FURNITURE and node.tag in ("nav", "footer"):
         return text
     is_links = len(text) < _SHORT_FURNITURE or len(text) < _SHORT_FURNITURE + len(node.css("a")) * _LONG_LINK
-    return text if is_links and node.css_first(":is(h1,main,article)") is None else None
+    return text if is_links and node.css_first("h1,main,article") is None else None
 
 
 def _add_code(pre: LexborNode, blocks: list[Block]) -> None:
@@ -266,10 +295,11 @@ def cell_of(element: LexborNode) -> LexborNode:
     return element
 
 
-def _join_cells(row: LexborNode, outline: Outline, start: int, first_box: int) -> None:
+def _join_cells(row: LexborNode, outline: Outline, start: int) -> None:
     """A row of data is one block. A row that lays a page out is left as it is."""
     cells = outline.blocks[start:]
-    if not cells or len(outline.boxes) > first_box or any(len(c.text) > _LONGEST_CELL or c.tag == "pre" for c in cells):
+    has_boxes = outline.boxes and outline.boxes[-1].start >= start
+    if not cells or has_boxes or any(len(c.text) > _LONGEST_CELL or c.tag == "pre" for c in cells):
         return
     runs = [run for cell in cells for run in cell.runs]
     # An empty cell keeps its place, or a value that moves to the next column would go unseen.

@@ -2,7 +2,6 @@
 
 import re
 from enum import IntEnum
-from operator import add
 
 
 class Role(IntEnum):
@@ -86,34 +85,21 @@ _WORDS = re.compile(r"(?:[A-Z]|(?<![a-z0-9]))[a-z]++(?![0-9]+[a-zA-Z0-9])")
 # Such a name tells of the layout around an element, of a topic, or of a style.
 _SAYS_NOTHING = re.compile(r"(?:^|[-_])(?:has|with|without|no|not|is|tag|category|topic)[-_]|[:\[]|--")
 _LONGEST_MEANINGFUL_ID = 3
-_MOST_REMEMBERED = 50_000
 
 
-def role_by_names(classes: list[str], element_id: str | None) -> int:
-    role = 0
-    for name in classes:
-        if (named := _ROLE_OF_NAME[name]) > role:
-            role = named
-    # A long id is usually made from a heading, and says what the part is about, not what it is.
-    if element_id and element_id.count("-") + element_id.count("_") < _LONGEST_MEANINGFUL_ID:
-        return max(role, _ROLE_OF_NAME[element_id])
-    return role
+def role_of_name(name: str) -> int:
+    """Of a class or an id."""
+    spaced = name.replace("_", " ").replace("-", " ") if name.islower() else " ".join(_WORDS.findall(name)).lower()
+    if _TELLING_WORDS.isdisjoint(words := spaced.split()):
+        return 0
+    role, before = 0, ""
+    for word in words:
+        if word in _BY_WORD or before + word in _BY_WORD:
+            role = max(role, _BY_WORD.get(word, 0), _BY_WORD.get(before + word, 0))
+        before = word
+    return 0 if role and _SAYS_NOTHING.search(name) else role
 
 
-class _RoleOfName(dict[str, int]):
-    def __missing__(self, name: str) -> int:
-        if len(self) > _MOST_REMEMBERED:
-            self.clear()
-        self[name] = 0
-        if name.islower():
-            if _TELLING_WORDS.isdisjoint(name.replace("_", "-").split("-")):
-                return 0
-            words = _WORDS.findall(name)
-        elif _TELLING_WORDS.isdisjoint(words := " ".join(_WORDS.findall(name)).lower().split()):
-            return 0
-        if (found := _BY_WORD.keys() & [*words, *map(add, words, words[1:])]) and not _SAYS_NOTHING.search(name):
-            self[name] = max(map(_BY_WORD.__getitem__, found))
-        return self[name]
-
-
-_ROLE_OF_NAME = _RoleOfName()
+def role_of_id(element_id: str) -> int:
+    """A long id is usually made from a heading, and says what the part is about, not what it is."""
+    return role_of_name(element_id) if element_id.count("-") + element_id.count("_") < _LONGEST_MEANINGFUL_ID else 0

@@ -4,10 +4,11 @@ import hashlib
 import re
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from harvester.engine.extract.outline import Outline, Zone
 
+_MAY_ACT = ":is(script,iframe,frame,meta[http-equiv],template,body)"
 _SCRIPT_TYPES = re.compile(r"|module|.*(?:java|ecma)script.*")
 _WRITES_TO_PAGE = re.compile(r"innerHTML|innerText|textContent|document\.write|insertAdjacent|\.(?:html|text)\(")
 _STRINGS = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
@@ -17,17 +18,17 @@ _WAITING = re.compile(r"(?:loading|please wait)\b.{0,30}|\w[\w ]{2,30}(?:…|\.\
 _NEAR_CONTENT = (Zone.CONTENT, Zone.MARGIN)
 
 
-def script_signature(declarations: list[LexborNode], outline: Outline, stretch: range, url: str) -> str:
+def script_signature(tree: LexborHTMLParser, outline: Outline, stretch: range, url: str) -> str:
     """A hash of the scripts and frames, and of the gaps that they might fill. Empty if there are none."""
-    features = {feature for node in declarations if (feature := _feature(node, url))}
+    features = {feature for node in tree.css(_MAY_ACT) if (feature := _feature(node, url))}
     if not features:
         return ""
     features.update(_TOKENS.sub("0", hook) for hook in _gaps(outline, stretch))
     return hashlib.sha256("\n".join(sorted(features)).encode()).hexdigest()[:24]
 
 
-def script_sources(declarations: list[LexborNode]) -> list[str]:
-    return [source for node in declarations if node.tag == "script" and (source := node.attributes.get("src"))]
+def script_sources(tree: LexborHTMLParser) -> list[str]:
+    return [source for node in tree.tags("script") if (source := node.attrs.get("src"))]
 
 
 def _feature(node: LexborNode, url: str) -> str:

@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from itertools import accumulate, pairwise
+from collections.abc import Iterator
+from itertools import accumulate, compress, pairwise
 from operator import attrgetter
 
 from harvester.engine.extract.labels import label_in
@@ -14,7 +15,7 @@ from harvester.engine.extract.roles import Role
 _SENTENCE, _PARAGRAPH, _LONG_PARAGRAPH, _ARTICLE = 60, 200, 400, 1000
 _MOSTLY = 0.6
 _BOXES_SEARCHED = 500
-_START, _END = attrgetter("start"), attrgetter("end")
+_START, _END, _ROLE = attrgetter("start"), attrgetter("end"), attrgetter("role")
 _PRICE = re.compile(r"[$€£¥₹]")
 
 # Strongest first: a box inside one that is already placed stays with it.
@@ -48,9 +49,8 @@ def assign_zones(outline: Outline) -> range:
     page.set_aside_what_surrounds_posts(stretch)
     page.set_aside_second_copies(stretch)
     content = Zone.CONTENT
-    for index in stretch:
-        if page.is_open[index]:
-            outline.blocks[index].zone = content
+    for index in page.open_in(stretch):
+        outline.blocks[index].zone = content
     return stretch
 
 
@@ -91,9 +91,10 @@ class _Page:
         self._linked = [0, *accumulate([block.linked if block.zone is margin else 0 for block in self._blocks])]
         self._titles = [index for index, block in enumerate(self._blocks) if block.tag == "h1" and self.is_open[index]]
         self._by_role: defaultdict[int, list[Box]] = defaultdict(list)
-        for box in self._boxes:
+        named = list(filter(_ROLE, self._boxes))
+        for box in named:
             self._by_role[box.role].append(box)
-        self._marked = _outermost([box for box in self._boxes if box.role in _MARKS_CONTENT])
+        self._marked = _outermost([box for box in named if box.role in _MARKS_CONTENT])
         self._add_up()
 
     def set_aside_marked_boxes(self) -> None:
@@ -114,18 +115,18 @@ class _Page:
 
     def _is_as_marked(self, box: Box, total: float) -> bool:
         """Whether a box is what its name says, and not a misnamed or unclosed wrapper around content."""
-        prose, is_links = self._prose_in(box), self._link_share(box) > _MOSTLY
-        if prose > max(total / 2, _PARAGRAPH) or (box.role == _ADVERT and prose > _LONG_PARAGRAPH):
+        role, prose = box.role, self._sums[box.end] - self._sums[box.start]
+        if prose > _PARAGRAPH and (prose > total / 2 or (role == _ADVERT and prose > _LONG_PARAGRAPH)):
             return False
-        if self._holds_title(box) and (box.role not in _MENUS or not is_links):
+        if self._holds_title(box) and (role not in _MENUS or self._link_share(box) <= _MOSTLY):
             return False
-        if box.role in _ASIDES and self._size(box) > 0.8 * self._sizes[-1] > 0:
+        if role in _ASIDES and self._size(box) > 0.8 * self._sizes[-1] > 0:
             return self._has_sentence_outside(box)
-        if box.role == _HEADER and not is_links:
+        if role == _HEADER and self._link_share(box) <= _MOSTLY:
             return box.element.tag == "header" and not self._introduces_content(box)
-        if box.role == _ROTATING and not self._link_share(box):
+        if role == _ROTATING and not self._link_share(box):
             return not self._is_in_marked_content(box) and self._longest_in(box) < _PARAGRAPH
-        return box.role not in _MARGINAL or prose < total / 10 or self._longest_in(box) < _PARAGRAPH
+        return role not in _MARGINAL or prose < total / 10 or self._longest_in(box) < _PARAGRAPH
 
     def _has_sentence_outside(self, box: Box) -> bool:
         """Without one, a box that is nearly the whole page is what the page is for."""
@@ -140,11 +141,9 @@ class _Page:
         """What says of itself that it is an advert, a box of other pages or a copyright line."""
         for index, block in enumerate(self._blocks):
             text = block.text
-            if len(text) > _PARAGRAPH:
-                continue
-            if "©" in text and text.startswith(("©", "Copyright")):
+            if "©" in text and len(text) <= _PARAGRAPH and text.startswith(("©", "Copyright")):
                 self._set_aside(index, index + 1, Zone.MARGIN)
-            elif len(text) < _SENTENCE and not block.linked and (label := label_in(text)) and block.tag != "h1":
+            elif not block.linked and len(text) < _SENTENCE and (label := label_in(text)) and block.tag != "h1":
                 if label == Role.ADVERT:
                     box = self._links_under(index, 1)
                     self._set_aside(index, box.end if box and box.end - index < 5 else index + 1, Zone.ADVERT)
@@ -223,16 +222,19 @@ class _Page:
     def set_aside_second_copies(self, stretch: range) -> None:
         """Pages often hold a passage twice, for wide screens and for narrow ones."""
         seen, blocks = set(), self._blocks
-        for index, following in pairwise([index for index in stretch if self.is_open[index]]):
+        for index, following in pairwise(self.open_in(stretch)):
             pair = blocks[index].text, blocks[following].text
             if len(pair[0]) + len(pair[1]) > 2 * _SENTENCE and blocks[index].tag not in ("pre", "tr"):
                 self.is_open[index] = pair not in seen
                 seen.add(pair)
 
+    def open_in(self, stretch: range) -> Iterator[int]:
+        return compress(stretch, self.is_open[stretch.start : stretch.stop])
+
     def _set_aside(self, start: int, end: int, zone: Zone) -> None:
         yields = _YIELDS_TO.get(zone, _UNPLACED)
-        for index, block in enumerate(self._blocks[start:end], start):
-            if block.zone in yields:
+        for index in range(start, end):
+            if (block := self._blocks[index]).zone in yields:
                 block.zone, self.is_open[index], self._weights[index] = zone, False, 0
 
     def _add_up(self) -> None:
