@@ -131,8 +131,8 @@ def outline_of(
 
     def end_block(tag: str, element: LexborNode) -> None:
         nonlocal linked, runs
-        text = "".join(pieces).strip()
-        if "\n" in text or "  " in text or "\t" in text or "\r" in text or not (text.isascii() or text.isprintable()):
+        text = "".join(pieces).strip().replace("\n", " ")
+        if "  " in text or "\t" in text or "\r" in text or not (text.isascii() or text.isprintable()):
             text = " ".join(text.split())
         blocks.append(Block(text, tag, linked, element, runs, margin))
         pieces.clear()
