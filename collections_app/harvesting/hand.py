@@ -22,6 +22,7 @@ from harvester.engine.discover.sources import read_source
 from harvester.engine.errands import Errand, Sighting
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.logins import Login
+from harvester.engine.options import Options
 from harvester.engine.script_memory import ScriptMemory
 from harvester.engine.throttle import HostGate
 from harvester.engine.visit import Visitor
@@ -38,7 +39,7 @@ class HeldSlice:
     slice: Slice
     lead: Lead
     settings: FrozenSettings
-    histories: dict[str, History]
+    histories: dict[str, History] = field(default_factory=dict)
     visits: dict[str, asyncio.Task[Seen]] = field(default_factory=dict)
 
     def take_finished(self) -> dict[str, Seen]:
@@ -74,26 +75,27 @@ class Hand:
             gate.allowed = min(gate.limit, host.connections or gate.limit)
             gate.pause(host.paused_until.timestamp() - time.time() if host.paused_until else 0)
             self._hosts[host.name] = _HeldHost(gate, ScriptMemory(host.script_verdicts))
-        for taken in slices:
-            lead, settings = Lead(*taken.lead), FrozenSettings(taken.run.settings, taken.run.owner_id)
-            options = {url: settings.options_for(url, lead) for url in taken.urls}
-            histories = load_histories(taken.run, options) if lead.role == PAGE else {url: History() for url in options}
-            held = HeldSlice(taken, lead, settings, histories)
-            login = self._login(held)
-            for url, past in histories.items():
-                details = taken.details.get(url, {})
-                errand = Errand(
-                    details.get("fetch", url), str(taken.run_id), options[url], self._hosts[taken.host].scripts
-                )
-                errand.known, errand.script_built, errand.rendered_with = (
-                    past.known,
-                    past.script_built,
-                    past.rendered_with,
-                )
-                errand.login, errand.details = login, details
-                errand.obeys_robots = not lead.is_typed and "html" not in details
-                held.visits[url] = self._loop.create_task(_outcome_of(self._task(held, url, errand), url))
-            self.slices.append(held)
+        for run in dict.fromkeys(taken.run for taken in slices):
+            settings = FrozenSettings(run.settings, run.owner_id)
+            held = [HeldSlice(taken, Lead(*taken.lead), settings) for taken in slices if taken.run == run]
+            # The slices of one claim are each of another host, so no address comes twice.
+            options = {url: settings.options_for(url, each.lead) for each in held for url in each.slice.urls}
+            pages = {url: options[url] for each in held if each.lead.role == PAGE for url in each.slice.urls}
+            histories = load_histories(run, pages)
+            for each in held:
+                each.histories = {url: histories.get(url) or History() for url in each.slice.urls}
+                self._start_visits(each, options)
+                self.slices.append(each)
+
+    def _start_visits(self, held: HeldSlice, options: dict[str, Options]) -> None:
+        taken, login = held.slice, self._login(held)
+        for url, past in held.histories.items():
+            details = taken.details.get(url, {})
+            errand = Errand(details.get("fetch", url), str(taken.run_id), options[url], self._hosts[taken.host].scripts)
+            errand.known, errand.script_built, errand.rendered_with = past.known, past.script_built, past.rendered_with
+            errand.login, errand.details = login, details
+            errand.obeys_robots = not held.lead.is_typed and "html" not in details
+            held.visits[url] = self._loop.create_task(_outcome_of(self._task(held, url, errand), url))
 
     def _task(self, held: HeldSlice, url: str, errand: Errand) -> Callable[[], Awaitable[Seen]] | Failure:
         params = held.settings.params(held.lead)

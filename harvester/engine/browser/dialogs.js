@@ -9,6 +9,7 @@
 
   const floating = within(document.body).filter((each) =>
     (getComputedStyle(each).position === "fixed" || each.matches("dialog[open], [role=dialog], [role=alertdialog]")) && each.checkVisibility());
+  if (!floating.length) return false;
   const pageText = document.body.innerText.trim();
   const dialogs = floating.filter((each) => {
     const text = (each.innerText ?? "").trim();
