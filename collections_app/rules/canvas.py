@@ -34,6 +34,21 @@ class Piece:
     exact_selector: str = ""
 
 
+class _Positions:
+    """Each element's `:nth-of-type` number, with the children of a parent counted only once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, int] = {}
+
+    def of(self, node: LexborNode) -> int:
+        if node.mem_id not in self._known:
+            seen = Counter[str | None]()
+            for sibling in node.parent.iter() if node.parent else [node]:
+                seen[sibling.tag] += 1
+                self._known[sibling.mem_id] = seen[sibling.tag]
+        return self._known[node.mem_id]
+
+
 class Canvas:
     def __init__(self, document: Document) -> None:
         self._source: Source = Evidence(document).fullest_source()
@@ -50,25 +65,27 @@ class Canvas:
     def pieces(self, rules: Rules) -> list[Piece]:
         kept = Counter(map(_identity, self.kept(rules)))
         compared = Counter(map(_identity, self.kept(rules, to_compare=True))) if rules.ignore else kept.copy()
-        pieces = []
+        pieces, positions = [], _Positions()
         for block in self.all_blocks():
             identity = _identity(block)
             fate = "left" if kept[identity] <= 0 else "kept" if compared[identity] > 0 else "ignored"
             kept[identity] -= 1
             compared[identity] -= 1
-            pieces.append(_piece(block.text, block.element, fate, block.tag in HEADINGS))
+            pieces.append(_piece(block.text, block.element, positions, fate, block.tag in HEADINGS))
         return pieces
 
     def pictures(self, rules: Rules) -> list[Piece]:
         reading = self._source.reading(Options(full_page=True), self._ads)
         if reading is None:
             return []
-        chosen = selected(reading.tree, rules.images, "img")
+        chosen = {image.mem_id for image in selected(reading.tree, rules.images, "img")}
+        positions = _Positions()
         return [
             _piece(
                 (image.attributes.get("alt") or image.attributes.get("src") or "")[:120],
                 image,
-                "kept" if image in chosen else "left",
+                positions,
+                "kept" if image.mem_id in chosen else "left",
             )
             for image in reading.tree.css("img")[:100]
         ]
@@ -78,14 +95,14 @@ def _identity(block: Block) -> tuple[str, str, str]:
     return block.text, block.tag, _name(block.element.parent) if block.element.parent else ""
 
 
-def _piece(text: str, element: LexborNode, fate: str, is_heading: bool = False) -> Piece:
+def _piece(text: str, element: LexborNode, positions: _Positions, fate: str, is_heading: bool = False) -> Piece:
     named, path = list[str](), list[str]()
     node: LexborNode | None = element
     while node is not None and node.tag not in ("body", "html"):
         if name := _name(node):
             named.append(name)
-        if not named or node == element:
-            path.append(f"{name or _tag(node)}:nth-of-type({_position(node)})")
+        if not named or node is element:
+            path.append(f"{name or _tag(node)}:nth-of-type({positions.of(node)})")
         elif name and len(named) == 1 + bool(_name(element)):
             path.append(name)
         node = node.parent
@@ -102,8 +119,3 @@ def _name(node: LexborNode) -> str:
 
 def _tag(node: LexborNode) -> str:
     return node.tag if node.tag and re.fullmatch(r"[a-z][a-z0-9-]*", node.tag) else "*"
-
-
-def _position(node: LexborNode) -> int:
-    siblings = [each for each in node.parent.iter() if each.tag == node.tag] if node.parent else [node]
-    return siblings.index(node) + 1

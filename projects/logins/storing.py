@@ -8,6 +8,7 @@ from django.db import transaction
 from pydantic import Field, StringConstraints, model_validator
 
 from harvester.engine.logins import Login, read_cookies
+from harvester.engine.ssh_keys import unlocked
 from harvester.engine.urls import origin_of, site_of
 from projects import audit
 from projects.encryption import decrypt, encrypt
@@ -53,7 +54,6 @@ class LoginIn(Strict):
         return self
 
 
-@transaction.atomic
 def save_login(login: SiteLogin, wanted: LoginIn) -> SiteLogin:
     """All of it is entered anew each time, so a stored secret can never be pointed at another site."""
     secret = {name: getattr(wanted, name) for name in FIELDS_OF[wanted.kind]}
@@ -62,6 +62,11 @@ def save_login(login: SiteLogin, wanted: LoginIn) -> SiteLogin:
             raise Invalid(name, "This is needed for this kind of login.")
     if wanted.kind == "sftp" and not (wanted.password or wanted.private_key):
         raise Invalid("password", "Give a password or a private key.")
+    if secret.get("private_key"):
+        try:
+            secret |= {"private_key": unlocked(wanted.private_key, wanted.password), "password": ""}
+        except ValueError as error:
+            raise Invalid("private_key", str(error)) from None
     if wanted.kind == "header" and not re.fullmatch(r"(?!(?:host|content-length)$)[a-z0-9_-]+", wanted.header.lower()):
         raise Invalid("header", "This must be a header's name, such as Authorization.")
     try:
@@ -70,8 +75,9 @@ def save_login(login: SiteLogin, wanted: LoginIn) -> SiteLogin:
         raise Invalid("cookies", f"This {error}.") from None
     login.name, login.kind, login.site = wanted.name or site_of(wanted.site)[:200], wanted.kind, origin_of(wanted.site)
     login.secret, login.state = encrypt(secret | {"sign_in_url": wanted.site}), encrypt(state)
-    login.save()
-    audit.record(login.owner, "login.saved", login)
+    with transaction.atomic():
+        login.save()
+        audit.record(login.owner, "login.saved", login)
     return login
 
 

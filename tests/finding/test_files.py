@@ -10,6 +10,7 @@ import pytest
 from tests.support.files import docx, pdf
 
 PASSWORD = "open sesame"
+KEY = asyncssh.generate_private_key("ssh-ed25519")
 
 
 @pytest.fixture
@@ -38,6 +39,12 @@ def sftp(folder):
 
         def validate_password(self, username, password):
             return (username, password) == ("me", PASSWORD)
+
+        def public_key_auth_supported(self):
+            return True
+
+        def validate_public_key(self, username, key):
+            return key == KEY.convert_to_public()
 
     async def listen():
         keys, files = [asyncssh.generate_private_key("ssh-ed25519")], partial(asyncssh.SFTPServer, chroot=bytes(folder))
@@ -81,6 +88,33 @@ def test_matching_files_are_kept_with_names_and_times(analyst, folder, request, 
     upload()
     assert sorted(line["result"] for line in job.run()["log"]) == ["changed", "unchanged"]
     assert "bolts" in job.texts()[-1] and PASSWORD not in str(run) + str(job.documents())
+
+
+@pytest.mark.parametrize(
+    ("form", "passphrase", "line_end"),
+    [("openssh", "", "\n"), ("openssh", PASSWORD, "\r\n"), ("pkcs8-pem", PASSWORD, "\n")],
+)
+def test_private_key_opens_a_folder(analyst, sftp, form, passphrase, line_end):
+    url, login, _ = sftp
+    key = (
+        KEY.export_private_key(form, passphrase or None, rounds=1, ignore_few_rounds=True)
+        .decode()
+        .replace("\n", line_end)
+    )
+    assert files_job(analyst, url, login | {"private_key": key, "password": passphrase}).run()["counts"]["new"] == 2
+
+
+@pytest.mark.parametrize(
+    ("key", "cause"),
+    [
+        (KEY.export_public_key(), "not a private key"),
+        (KEY.export_private_key("pkcs8-pem", "another passphrase"), "does not open"),
+    ],
+    ids=["public", "locked"],
+)
+def test_unusable_key_is_refused_when_it_is_entered(analyst, sftp, key, cause):
+    url, login, _ = sftp
+    assert cause in analyst.request("POST", "/logins", login | {"site": url, "private_key": key.decode()}).text
 
 
 def test_wrong_password_and_missing_folder_are_named(analyst, sftp):

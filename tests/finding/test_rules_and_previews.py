@@ -2,6 +2,7 @@ import json
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from tests.harvesting.test_options import serve_picture
 from tests.support.people import drain, seeds, values_of, words
@@ -83,6 +84,14 @@ def test_gold_standard_scores_a_rule_set_with_the_worst_page_first(analyst, site
     )
     assert [(page["url"], page["f1"]) for page in score["pages"]] == [(urls[1], 0), (urls[0], 1)]
     assert score["mean"] == {"precision": 0.5, "recall": 0.5, "f1": 0.5}
+
+
+def test_editor_tells_identical_elements_apart(analyst, site):
+    job = analyst.job(site.serve("/", shop(rows=("Bolts", "Nuts", "Bolts"))), render="never")
+    job.run()
+    canvas = analyst.post(reverse("rule-set-try", args=[job.project]), pattern="*")
+    selectors = [button["data-selector"] for button in canvas.find_all("button", string="only this")]
+    assert [each.rpartition(" ")[2] for each in selectors if "li:" in each] == [f"li:nth-of-type({n})" for n in "123"]
 
 
 def test_preview_shows_what_would_be_kept_and_leaves_no_trace(analyst, site):

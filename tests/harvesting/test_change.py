@@ -188,3 +188,13 @@ def test_ignored_part_hides_nothing_else(change, site, analyst):
     copy = analyst.api("POST", f"/projects/{job.project}/copy", {"name": "Copy"})
     copied = analyst.items(f"/projects/{copy['id']}/documents")[0]
     assert len(analyst.items(f"/documents/{copied['id']}/ignore_rules")) == 1
+
+
+def test_edits_at_both_ends_of_a_very_long_file_are_found_and_nothing_else(site, analyst):
+    rows = [f"item{n},{n}" for n in range(12_000)]
+    edited = ["item0,sold", *rows[1:5_000], *rows[5_001:-1], "item11999,gone"]
+    job = analyst.job(site.url("/"))
+    for lines in (rows, edited):
+        site.serve("/", "\n".join(lines), headers={"Content-Type": "text/csv"})
+        job.run()
+    assert [text for _, text in edited_words(job)] == ["0", "sold", "item5000,5000", "11999", "gone"]

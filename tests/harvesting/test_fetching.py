@@ -1,7 +1,5 @@
 """Retries, limits per host, and the address guard."""
 
-import gzip
-import itertools
 import time
 
 import aiohttp
@@ -9,6 +7,7 @@ import pytest
 
 from harvester.engine import http
 from harvester.engine.addresses import AddressGuard
+from tests.support.hostile import PAST_A_LIMIT
 from tests.support.people import drain
 from tests.support.site import Answer, Site, article
 
@@ -85,22 +84,13 @@ def dripping():
 
 
 @pytest.mark.parametrize(
-    ("answer", "cause"),
+    ("cause", "answer"),
     [
-        (lambda _: Answer("", 302, {"Location": "/"}), "redirects more than 20 times"),
-        (lambda _: Answer("", 302, {"Location": "file:///etc/hosts"}), "must start with http"),
-        (lambda _: Answer(itertools.repeat(b"x" * 2**20, 99)), "larger than 50 MB"),
-        (
-            lambda _: Answer(gzip.compress(b"x" * 2**20) * 200, headers={"Content-Encoding": "gzip"}),
-            "larger than 50 MB",
-        ),
-        (lambda _: Answer(b"not gzip", headers={"Content-Encoding": "gzip"}), "damaged"),
-        (lambda _: Answer(dripping()), "drips in"),
-        (lambda _: Answer("Late.", delay=0.6), "did not answer in time"),
-        (lambda _: Answer("<div>" * 200_000), "nests more than 10,000 elements"),
-        (lambda _: Answer("".join(f"<b id={n}><p>x" for n in range(5_000))), "1,500 different styles"),
-        (lambda _: Answer("<br>" * 1_000_001), "more than 1,000,000 tags"),
-        (lambda _: Answer(f"<p {' '.join(f'a{n}' for n in range(200_000))}>x"), "20,000 attributes"),
+        *PAST_A_LIMIT,
+        ("must start with http", lambda _: Answer("", 302, {"Location": "file:///etc/hosts"})),
+        ("damaged", lambda _: Answer(b"not gzip", headers={"Content-Encoding": "gzip"})),
+        ("drips in", lambda _: Answer(dripping())),
+        ("did not answer in time", lambda _: Answer("Late.", delay=0.6)),
     ],
 )
 def test_hostile_answer_is_refused_with_its_cause(site, analyst, monkeypatch, answer, cause):

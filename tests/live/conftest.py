@@ -1,6 +1,7 @@
 """Real processes. They use PostgreSQL and Redis when the test run does."""
 
 import os
+import subprocess
 import uuid
 
 import psycopg
@@ -73,3 +74,12 @@ def sign_up(harvester, open_window):
         return page
 
     return sign_up
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """A self-signed one for localhost, and its key."""
+    files = tmp_path / "fullchain.pem", tmp_path / "key.pem"
+    making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    subprocess.run([*making.split(), "-out", files[0], "-keyout", files[1]], check=True, capture_output=True)
+    return files

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.server import free_port, wait_for
+from tests.support.server import arguments_of, free_port, wait_for
 from tests.support.services import Daemon, is_listening
 from tests.support.site import Site, article, scripted
 
@@ -49,11 +49,9 @@ def test_parts_with_homes_of_their_own_share_a_run_and_keep_the_host_limit(insta
 
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed.")
-def test_documented_nginx_set_up_works_and_passes_the_deployment_check(install, tmp_path):
-    port, key, certificate = free_port(), tmp_path / "key.pem", tmp_path / "fullchain.pem"
+def test_documented_nginx_set_up_works_and_passes_the_deployment_check(install, tmp_path, certificate):
+    port = free_port()
     harvester = install(HARVESTER_URL=f"https://localhost:{port}", HARVESTER_REQUESTS_PER_MINUTE="300")
-    making = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout {key} -out {certificate}"
-    subprocess.run(making.split(), check=True, capture_output=True)
     servers = (ROOT / "deploy/nginx.conf").read_text().replace("/etc/ssl/harvester", str(tmp_path))
     for documented, here in (
         ("listen 80", f"listen 127.0.0.1:{port + 1}"),
@@ -69,7 +67,7 @@ def test_documented_nginx_set_up_works_and_passes_the_deployment_check(install, 
     harvester.up()
     nginx = Daemon(port, "nginx", "-e", "stderr", "-c", configuration)
     try:
-        trusting = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=certificate))
+        trusting = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=certificate[0]))
         browser = urllib.request.build_opener(trusting, urllib.request.HTTPCookieProcessor())
         form = browser.open(harvester.command("user", "analyst").stdout.strip())
         token = form.read().decode().partition('middlewaretoken" value="')[2].partition('"')[0]
@@ -94,7 +92,7 @@ def test_browser_has_its_sandbox_wherever_chromium_can_start_with_it(harvester, 
     harvester.up()
     api = harvester.client()
     assert api.run(api.job([site.serve("/", scripted("Text."))]))["outcome"] == "succeeded"
-    browsers = [each for each in harvester.descendants() if "--remote-debugging-pipe" in each.cmdline()]
+    browsers = [each for each in harvester.descendants() if "--remote-debugging-pipe" in arguments_of(each)]
     cannot = os.geteuid() == 0 or "does not allow Chromium's sandbox" in harvester.output()
     assert {"--no-sandbox" in each.cmdline() for each in browsers} == {cannot}
     assert not any(name.startswith("HARVESTER_") for each in browsers for name in each.environ())

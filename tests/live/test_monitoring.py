@@ -1,8 +1,12 @@
 import json
+import ssl
 
+import pytest
+from aiosmtpd.smtp import AuthResult
 from playwright.sync_api import expect
 
 from tests.monitoring.test_inference import serve_source
+from tests.support.receivers import MailServer
 from tests.support.server import Api, wait_for
 from tests.support.site import article
 
@@ -44,6 +48,46 @@ def test_on_time_missed_and_late_with_receivers_that_stop_and_start(install, sit
     api("PUT", f"/channels/{api.everything('/channels')[0]['id']}/test")
     wait_for(lambda: len(mail_server.messages) >= 4 and len(other_site.requests) == 4 and len(s3_server.keys()) == 8)
     assert json.loads(other_site.requests[-1].body)["data"]["text"] == "The second bulletin."
+
+
+@pytest.mark.parametrize(("scheme", "option"), [("smtps", "ssl_context"), ("smtp+starttls", "tls_context")])
+def test_mail_is_sent_over_tls_and_only_to_a_trusted_server(install, certificate, request, scheme, option):
+    context, logins = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH), []
+    context.load_cert_chain(*certificate)
+
+    def authenticate(*arguments):
+        logins.append(tuple(arguments[-1]))
+        return AuthResult(success=True)
+
+    server = MailServer(**{option: context}, authenticator=authenticate, auth_require_tls=False)
+    request.addfinalizer(server.stop)
+    harvester = install(HARVESTER_MAIL_URL=f"{scheme}://me:p%40ss@localhost:{server.port}")
+    harvester.up()
+    api = harvester.client()
+    test = f"/channels/{api('POST', '/channels', {'kind': 'email', 'address': 'me@example.org'})['id']}/test"
+    api("PUT", test)
+    assert "certificate" in wait_for(lambda: api.everything("/channels")[0]["last_error"]) and logins == []
+    harvester.stop()
+    harvester.environment["SSL_CERT_FILE"] = str(certificate[0])
+    harvester.up()
+    api("PUT", test)
+    wait_for(lambda: server.messages)
+    assert set(logins) == {(b"me", b"p@ss")}
+
+
+def test_s3_under_an_admins_root_is_written_with_the_machines_keys(install, site, s3_server):
+    root = f"s3://{s3_server.bucket}/open"
+    harvester = install(HARVESTER_DESTINATION_ROOTS=root, **s3_server.environment)
+    harvester.up()
+    api = harvester.client()
+    job = api.job([site.serve("/", article("The bulletin."))])
+    for outside in (f"{root}ed", f"{root}/../closed", f"{root}/%2e%2e/closed"):
+        with pytest.raises(RuntimeError):
+            api("POST", f"/jobs/{job['id']}/destinations", {"kind": "s3", "params": {"url": outside}})
+    api("POST", f"/jobs/{job['id']}/destinations", {"kind": "s3", "params": {"url": f"{root}/daily"}})
+    api.run(job)
+    key = wait_for(lambda: next((key for key in s3_server.keys() if key.endswith(".json")), None))  # noqa: SIM118
+    assert key.startswith("open/daily/") and json.loads(s3_server.read(key))["text"] == "The bulletin."
 
 
 def test_form_fills_in_the_schedule_from_the_sources_dates(harvester, sign_up, site):

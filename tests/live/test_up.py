@@ -9,7 +9,7 @@ from itertools import pairwise
 import psutil
 import pytest
 
-from tests.support.server import wait_for
+from tests.support.server import arguments_of, wait_for
 from tests.support.site import article, scripted
 
 
@@ -54,7 +54,7 @@ def test_run_resumes_after_its_worker_is_killed(harvester, site):
     run_id = api("POST", f"/jobs/{job['id']}/runs")["id"]
     wait_for(lambda: api("GET", f"/runs/{run_id}")["counts"]["new"])
     for process in harvester.descendants():
-        if "worker" in process.cmdline():
+        if "worker" in arguments_of(process):
             process.kill()
     assert api("GET", f"/runs/{run_id}")["status"] == "running"
     run = api.finished(run_id)

@@ -30,12 +30,21 @@ def test_alert_is_kept_while_the_mail_server_is_down_and_sent_once(clock, analys
     assert "Second" in second["Subject"] and "/batch/" in second.get_content()
 
 
-def test_chat_gets_alerts_as_plain_text(analyst, site, other_site):
-    other_site.serve("/hook", "{}")
-    channel = analyst.api("POST", "/channels", {"kind": "chat", "address": f"json://127.0.0.1:{other_site.port}/hook"})
-    assert "hook" not in json.dumps(channel)
+@pytest.mark.parametrize(
+    ("scheme", "path", "field"),
+    [
+        ("json", "/s3cret", "message"),
+        ("mmost", "/hooks/s3cret", "text"),
+        ("gotify", "/message", "message"),
+        ("ntfy", "/", "message"),
+    ],
+)
+def test_chat_gets_alerts_as_plain_text(analyst, site, other_site, scheme, path, field):
+    other_site.serve(path, "{}")
+    address = f"{scheme}://127.0.0.1:{other_site.port}/s3cret"
+    assert "s3cret" not in json.dumps(analyst.api("POST", "/channels", {"kind": "chat", "address": address}))
     fail_a_run(analyst, site, "@everyone")
-    text = json.loads(other_site.hits("/hook")[0].body)["message"]
+    text = json.loads(other_site.hits(path)[0].body)[field]
     assert "everyone” failed" in text and "@everyone" not in text
 
 

@@ -10,8 +10,8 @@ from tests.support.server import free_port
 
 
 class MailServer:
-    def __init__(self):
-        self.port, self.messages, self._controller = free_port(), [], None
+    def __init__(self, **options):
+        self.port, self.messages, self._controller, self._options = free_port(), [], None, options
         self.start()
 
     async def handle_DATA(self, server, session, envelope):
@@ -19,7 +19,7 @@ class MailServer:
         return "250 OK"
 
     def start(self):
-        self._controller = Controller(self, hostname="127.0.0.1", port=self.port)
+        self._controller = Controller(self, hostname="127.0.0.1", port=self.port, **self._options)
         self._controller.start()
 
     def stop(self):

@@ -34,6 +34,13 @@ def wait_for(probe, seconds=60, every=0.05):
     return found
 
 
+def arguments_of(process):
+    """Empty for one that has ended meanwhile."""
+    with suppress(psutil.NoSuchProcess):
+        return process.cmdline()
+    return []
+
+
 class Installation:
     def __init__(self, home, executable=HARVESTER, **variables):
         self.home, self.executable, self.port = Path(home), executable, free_port()

@@ -88,6 +88,9 @@ EDITS = {
     "shares_table": _both("<table><tr><td>Holding<td>{} shares</table>", "1,204", "1,391"),
     "votes": _both("<p>{} votes</p>", "1,204", "1,391"),
     "cell": _both("<table><tr><th>Region<th>Cases<tr><td>North<td>{}</table>", "19", "91"),
+    "cell_beside_equal_views": _both(
+        "<table><tr><th>Item<th>Views<th>Stock<tr><td>Nuts<td>{0}<td>{0}</table>", "7", "8"
+    ),
     "bare_number": _both("<div>{}</div>", "19", "91"),
     "stock": _both("<p>Only {} left in stock</p>", "3", "2"),
     "shipping": _both("<p>Ships in {} days</p>", "3", "5"),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
 
 from harvester.engine.compare import noise
 from harvester.engine.compare.ignoring import IgnoredPart
@@ -19,6 +19,7 @@ _SIMILAR = 0.5
 _PAIRING_WINDOW = 20
 # So many lines in a row differ only where a page has been replaced.
 _REWRITTEN = 1_000
+_MOST_PAIRS, _MOST_EDITS = 10**8, 50_000
 _SENTENCE_WORDS = 8
 _PRICE = re.compile(r"[$€£¥₹]|\b(?:USD|EUR|GBP)\b")
 _WORDS = re.compile(r"\d[\d,.]*\d|[\u3040-\u9fff]|\w+|\s+|.", re.DOTALL)
@@ -84,10 +85,10 @@ def _rows(before: list[Line], after: list[Line]) -> Iterator[Row]:
     old, new = before[head : len(before) - tail], after[head : len(after) - tail]
     yield from map(Row, before[:head], after[:head], repeat(False))
     in_both = {line.plain for line in old} & {line.plain for line in new}
-    keys = [
-        [line.plain if line.plain in in_both and len(line.plain) > 60 else line.masked.text for line in side]
-        for side in (old, new)
-    ]
+    # A short line that both have may be another item's "5 minutes ago", unless it has kept its neighbours too.
+    stirred = {text for _, text, _ in _with_neighbours(old) ^ _with_neighbours(new) if len(text) <= 60}
+    settled = in_both - stirred
+    keys = [[line.plain if line.plain in settled else line.masked.text for line in side] for side in (old, new)]
     for is_equal, gone, come in _hunks(*keys):
         if is_equal:
             yield from (Row(a, b, differs=a.plain != b.plain) for a, b in zip(old[gone], new[come], strict=True))
@@ -98,10 +99,19 @@ def _rows(before: list[Line], after: list[Line]) -> Iterator[Row]:
     yield from map(Row, before[len(before) - tail :], after[len(after) - tail :], repeat(False))
 
 
+def _with_neighbours(lines: list[Line]) -> set[tuple[str, str, str]]:
+    texts = [line.plain for line in lines]
+    return set(zip(["", *texts], texts, [*texts[1:], ""], strict=False))
+
+
 def _hunks(old: list[str], new: list[str], *, bridges_spaces: bool = False) -> list[tuple[bool, slice, slice]]:
     """Alternating equal and unequal stretches. With `bridges_spaces`, a lone space does not part two unequal ones."""
+    # Indel aligns better, but keeps a bit for each pair of items. Levenshtein's time grows with the edits.
+    is_small = len(old) * len(new) < _MOST_PAIRS
+    if not is_small and Levenshtein.distance(old, new, score_cutoff=_MOST_EDITS, score_hint=1) > _MOST_EDITS:
+        return [(False, slice(None), slice(None))]
     hunks: list[tuple[bool, slice, slice]] = []
-    steps = list(Indel.opcodes(old, new))
+    steps = list(Indel.opcodes(old, new) if is_small else Levenshtein.opcodes(old, new, score_hint=1))
     for number, step in enumerate(steps):
         is_bridge = (
             bridges_spaces and 0 < number < len(steps) - 1 and "".join(old[step.src_start : step.src_end]).isspace()

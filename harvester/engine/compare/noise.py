@@ -18,7 +18,8 @@ MASK = "\ufdd0"
 RELATIVE_TIME, COUNTER, STAMP, YEAR = "relative time", "counter", "time stamp", "copyright year"
 
 _LONGEST_LABEL = 200
-_ENDS_SENTENCE = re.compile(r"[.!?。！？][\"”’)]*$")
+# In a block of so many pieces, none is the label of a number.
+_MOST_LABELLED_RUNS = 200
 _BETWEEN_SENTENCES = re.compile(r"((?<=[.!?])\s+(?=[A-Z©\d])|(?<=[。！？])|\s[|·•]\s)")
 _BETWEEN_LABELS = re.compile(r"(\s*[|·•\t]\s*|\s[-–—/]\s|(?<=[.!?])\s+(?=[A-Z©]))")
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_]{2,}")
@@ -55,38 +56,49 @@ def without_dates(masked: Masked) -> str:
 
 def _segments(block: Block) -> Iterator[tuple[str, LexborNode | None]]:
     """The parts that could each be a label of their own, with the element that holds one if there is one."""
-    groups: list[tuple[str, LexborNode | None]] = []
+    groups: list[list[str]] = []
+    holders: list[LexborNode | None] = []
+    # The end of the last group. One longer than a label is no label, whatever came before.
+    tail, is_prose = "", _ends_sentence(block.text)
     for text, element, _ in block.runs:
         while element.tag in _EMPHASIS and element.parent is not None:
             element = element.parent
-        last = groups[-1] if groups else None
-        if last and (last[1] == element or text.isspace() or _runs_on(last[0], text, block)):
-            groups[-1] = last[0] + text, last[1] if last[1] == element or text.isspace() else None
+        # Nodes are told apart by `mem_id`, because `==` compares their markup.
+        is_same = bool(groups) and (text.isspace() or bool((last := holders[-1]) and last.mem_id == element.mem_id))
+        if is_same or (groups and _runs_on(tail, text, block.tag, is_prose)):
+            groups[-1].append(text)
+            holders[-1], tail = holders[-1] if is_same else None, (tail + text)[-5 * _LONGEST_LABEL :]
         else:
-            groups.append((text, element))
-    for text, holder in groups or [(block.text, None)]:
+            groups.append([text])
+            holders.append(element)
+            tail = text
+    for text, holder in zip(map("".join, groups), holders, strict=True) if groups else [(block.text, None)]:
         text = " ".join(text.split()) if block.runs else text
-        for part in (_BETWEEN_SENTENCES if _ENDS_SENTENCE.search(text) else _BETWEEN_LABELS).split(text):
+        for part in (_BETWEEN_SENTENCES if _ends_sentence(text) else _BETWEEN_LABELS).split(text):
             yield part, holder
         yield " ", None
 
 
-def _runs_on(before: str, after: str, block: Block) -> bool:
+def _ends_sentence(text: str) -> bool:
+    return text.rstrip('"”’)').endswith((".", "!", "?", "。", "！", "？"))
+
+
+def _runs_on(before: str, after: str, tag: str, is_prose: bool) -> bool:
     """Whether two neighbouring elements are read as one phrase."""
     before, after = before.strip(), after.strip()
-    if _ENDS_SENTENCE.search(before) and not after[:1].islower():
+    if _ends_sentence(before) and not after[:1].islower():
         return False
-    if block.tag == "tr" and not after[:1].islower():
+    if tag == "tr" and not after[:1].islower():
         return False
     is_label = any(pattern.fullmatch(before) for pattern in (*words.TIME_SPANS, words.COUNTER))
-    is_open_sentence = _ENDS_SENTENCE.search(block.text) and not (is_label and after[:1].isupper())
-    return bool(is_open_sentence) or (after[:1].islower() and not is_label) or before.endswith((":", "©", "("))
+    is_open_sentence = is_prose and not (is_label and after[:1].isupper())
+    return is_open_sentence or (after[:1].islower() and not is_label) or before.endswith((":", "©", "("))
 
 
 def _mask_segment(text: str, block: Block, element: LexborNode | None, neighbours: list[Block]) -> tuple[str, str]:
     if not text or text.isspace():
         return text, ""
-    is_sentence = bool(_ENDS_SENTENCE.search(text))
+    is_sentence = _ends_sentence(text)
     masked, kind, slack = text, "", 0
     for pattern in words.TIME_SPANS:
         for span in pattern.finditer(masked):
@@ -121,7 +133,9 @@ def _bare_figure(text: str, block: Block, element: LexborNode | None, neighbours
         return RELATIVE_TIME
     if not words.BARE_COUNT.fullmatch(text):
         return ""
-    if block.tag == "tr":
+    if len(block.runs) > _MOST_LABELLED_RUNS:
+        labels = []
+    elif block.tag == "tr":
         labels = [block.text.partition("\t")[0], _column_heading(element)]
     else:
         labels = [run for run, _, _ in block.runs] + [each.text for each in neighbours if text == block.text]
@@ -162,6 +176,5 @@ def _column_heading(element: LexborNode) -> str:
     table = row.parent.parent if row and row.parent else None
     if row is None or table is None or (first_row := table.css_first("tr")) is None:
         return ""
-    return next(
-        (heading.text() for heading, each in zip(first_row.iter(), row.iter(), strict=False) if each == cell), ""
-    )
+    columns = zip(first_row.iter(), row.iter(), strict=False)
+    return next((heading.text() for heading, each in columns if each.mem_id == cell.mem_id), "")

@@ -132,7 +132,7 @@ class RemoteFolders:
 
         try:
             private_key = secret.get("private_key")
-            keys = [asyncssh.import_private_key(private_key, secret.get("password") or None)] if private_key else None
+            keys = [asyncssh.import_private_key(private_key)] if private_key else None
             async with (
                 self._gates[host],
                 asyncio.timeout(_SFTP_SECONDS),
@@ -152,7 +152,7 @@ class RemoteFolders:
                 connection.start_sftp_client() as sftp,
             ):
                 yield sftp
-        except (asyncssh.PermissionDenied, asyncssh.KeyImportError, asyncssh.KeyEncryptionError):
+        except asyncssh.PermissionDenied:
             raise Failure(Cause.LOGIN_REFUSED, f"{host} did not accept the login.") from None
         except asyncssh.HostKeyNotVerifiable:
             raise Failure(
