@@ -6,7 +6,6 @@ usage: python -m benchmarks.changes DATA_FOLDER
 import argparse
 import runpy
 from collections import Counter
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -49,10 +48,7 @@ def main() -> None:
     report("The reference pairs", maker["pairs"](data / "extraction/dev"))
     for place in ("above_content", "at_end"):
         edits, noise = ({name: maker[place](*pair) for name, pair in kinds.items()} for kinds in (EDITS, NOISE))
-        report(
-            f"Other wordings, {place.replace('_', ' ')}",
-            islice(maker["pairs"](data / "extraction/dev", edits, noise), 0, None, 7),
-        )
+        report(f"Other wordings, {place.replace('_', ' ')}", maker["pairs"](data / "extraction/dev", edits, noise))
 
 
 if __name__ == "__main__":

@@ -91,6 +91,12 @@ EDITS = {
     "cell_beside_equal_views": _both(
         "<table><tr><th>Item<th>Views<th>Stock<tr><td>Nuts<td>{0}<td>{0}</table>", "7", "8"
     ),
+    "number_in_named_box": _both(
+        "<div class=product-view><p>This hinge is forged from brass, and fits doors of every weight.</p><div>{}</div>"
+        "</div>",
+        "19",
+        "91",
+    ),
     "bare_number": _both("<div>{}</div>", "19", "91"),
     "stock": _both("<p>Only {} left in stock</p>", "3", "2"),
     "shipping": _both("<p>Ships in {} days</p>", "3", "5"),

@@ -7,6 +7,7 @@ merely frame it.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -20,6 +21,7 @@ RELATIVE_TIME, COUNTER, STAMP, YEAR = "relative time", "counter", "time stamp", 
 _LONGEST_LABEL = 200
 # In a block of so many pieces, none is the label of a number.
 _MOST_LABELLED_RUNS = 200
+_MOST_NAMED_NODES, _MOST_NAMED_CHARACTERS = 40, 60
 _BETWEEN_SENTENCES = re.compile(r"((?<=[.!?])\s+(?=[A-Z©\d])|(?<=[。！？])|\s[|·•]\s)")
 _BETWEEN_LABELS = re.compile(r"(\s*[|·•\t]\s*|\s[-–—/]\s|(?<=[.!?])\s+(?=[A-Z©]))")
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_]{2,}")
@@ -162,12 +164,18 @@ def _unknown_words(text: str) -> int:
 
 def _names(element: LexborNode) -> str:
     """What an element, its parent and an icon before it are called."""
-    before = element.prev or element.first_child
-    nodes = [node for node in (element, element.parent, before, element.first_child) if node and node.is_element_node]
+    around = (element, element.parent, element.prev, element.first_child)
+    nodes = [node for node in around if node and node.is_element_node and _is_slight(node)]
     names = " ".join(
         node.attributes.get(name) or "" for node in nodes for name in ("class", "id", "title", "aria-label")
     )
     return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", names)
+
+
+def _is_slight(element: LexborNode) -> bool:
+    """The name of anything larger, such as a body of class "list-view", says nothing of one figure in it."""
+    nodes = list(islice(element.traverse(include_text=True), _MOST_NAMED_NODES + 1))
+    return len(nodes) <= _MOST_NAMED_NODES and len(element.text(strip=True)) <= _MOST_NAMED_CHARACTERS
 
 
 def _column_heading(element: LexborNode) -> str:
