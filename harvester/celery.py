@@ -26,7 +26,7 @@ def keep_django_logging(**_: object) -> None:
 
 
 def wake_workers() -> None:
-    """Leave a message for each idle worker. Never more, so that none pile up while the workers are busy or away."""
+    """Leave a few messages for idle machines. Never more, so that none pile up while the workers are busy or away."""
     try:
         with app.producer_or_acquire() as producer:
             producer.connection.ensure_connection(max_retries=0)

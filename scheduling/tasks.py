@@ -1,10 +1,12 @@
 """The two Celery tasks. Neither takes an argument: each looks in the database for what there is to do."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from celery.worker import state
 from django.db import InterfaceError, OperationalError, connection
 
 from collections_app import bulk, heartbeats
@@ -87,3 +89,8 @@ def harvest() -> None:
             heartbeats.beat(Heartbeat.Part.WORKER)
         if frontier.waiting().exists():
             CREW.fill(lambda carry_on: work(on_run_end=settle, carry_on=carry_on, linger_seconds=LINGER_SECONDS))
+    # The next machine is woken in turn, and this one must not take the messages that are meant for those with room.
+    if CREW.is_full():
+        wake_workers()
+    while CREW.is_full() and state.should_stop is None and state.should_terminate is None:
+        time.sleep(0.25)  # This also paces a worker that keeps dying at its start.

@@ -31,6 +31,9 @@ class Crew:
         self._members = {pid for pid in self._members if not os.waitpid(pid, os.WNOHANG)[0]}
         return len(self._members)
 
+    def is_full(self) -> bool:
+        return self.at_work() >= self.size
+
     def fill(self, work: Callable[[Callable[[], bool]], None]) -> None:
         """`work` is given a function to ask, at every turn, whether it may carry on."""
         for _ in range(self.size - self.at_work()):

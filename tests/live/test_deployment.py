@@ -6,14 +6,16 @@ import shutil
 import ssl
 import subprocess
 import sys
+import threading
 import urllib.request
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.server import arguments_of, free_port, wait_for
 from tests.support.services import Daemon, is_listening
-from tests.support.site import Site, article, scripted
+from tests.support.site import Answer, Site, article, scripted
 
 ROOT = Path(__file__).parents[2]
 
@@ -46,6 +48,16 @@ def test_parts_with_homes_of_their_own_share_a_run_and_keep_the_host_limit(insta
     api("DELETE", f"/documents/{document['id']}/page")
     assert not any(s3_server.read(key).strip(b"\0") for key in s3_server.keys() if small["collection_id"] in key)  # noqa: SIM118
     assert web.command("verify").returncode == 0
+
+
+def test_every_idle_machine_joins_a_run_without_waiting_for_a_tick(install):
+    harvester, sites = install(HARVESTER_HOSTS_PER_WORKER="1"), [Site(f"127.0.0.{n}") for n in range(1, 5)]
+    api, all_there = harvester.client(), threading.Barrier(len(sites), timeout=15)
+    harvester.start("web", "--port", harvester.port)
+    workers = [psutil.Process(harvester.start("worker", "--workers", 1).pid) for _ in sites]
+    wait_for(lambda: is_listening(harvester.port) and all(each.cpu_percent(0.2) < 10 for each in workers))
+    urls = [each.serve("/", lambda _: Answer(article(f"Arrival {all_there.wait()}."))) for each in sites]
+    assert api.run(api.job(urls))["counts"]["new"] == len(sites)
 
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed.")

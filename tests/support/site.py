@@ -52,7 +52,7 @@ class Site:
         self.start()
 
     def start(self):
-        self._server = _Server(("127.0.0.1", self.port), _Handler)
+        self._server = _Server((self.host, self.port), _Handler)
         self._server.site, self.port = self, self._server.server_port
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
 
