@@ -183,6 +183,9 @@ class Alert(Record):
     job_id = models.UUIDField(null=True)
     run_id = models.UUIDField(null=True)
 
+    class Meta:
+        indexes = [models.Index(fields=["user", "created_at", "id"])]
+
 
 class Retried(models.Model):
     """Somewhere that things are sent to, and that may be down."""
@@ -250,6 +253,9 @@ class AuditEntry(Record):
     subject_id = models.CharField(max_length=36)
     subject_name = models.CharField(max_length=NAME_LENGTH)
     detail = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["created_at", "id"]), models.Index(fields=["project", "created_at", "id"])]
 
     @property
     def action_label(self) -> str:

@@ -614,6 +614,10 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(fields=["source_id", "created_at"], name="collections_source__3ec276_idx"),
         ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["created_at", "id"], name="collections_created_d6ff3f_idx"),
+        ),
         migrations.AddConstraint(
             model_name="found",
             constraint=models.UniqueConstraint(fields=("run", "key"), name="found_once"),

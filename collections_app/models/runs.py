@@ -93,7 +93,7 @@ class Run(Record):
     objects = RunQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["source_id", "created_at"])]
+        indexes = [models.Index(fields=["source_id", "created_at"]), models.Index(fields=["created_at", "id"])]
 
     def __str__(self) -> str:
         return self.source_name
