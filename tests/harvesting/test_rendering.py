@@ -1,11 +1,15 @@
 """Plain HTTP where that gives what a browser shows, and the browser where it does not."""
 
+import threading
+from contextlib import suppress
+
 import psutil
 import pytest
 
 from harvester.engine.browser import pool
 from harvester.engine.browser.locate import locate_browser
 from harvester.engine.browser.tab import Tab
+from tests.support.server import arguments_of
 from tests.support.site import Answer, article, scripted
 
 SCRIPT = {"Content-Type": "text/javascript"}
@@ -140,23 +144,42 @@ def test_endless_script_fails_at_its_deadline_and_the_next_page_is_harvested(sit
     assert "did not finish within 5 seconds" in run["log"][0]["detail"]
 
 
-def test_crashed_browser_is_replaced_and_none_outlives_the_worker(site, analyst):
-    def browsers():
-        return [
-            child
-            for child in psutil.Process().children(recursive=True)
-            if child.status() != "zombie" and "chrom" in child.name()
-        ]
+def browser_processes(sign="chrom"):
+    return [each for each in psutil.Process().children(recursive=True) if sign in " ".join(arguments_of(each))]
 
-    def crash_once(request):
-        for process in browsers() if len(site.hits("/data")) == 1 else ():
+
+def kill_browser_processes(sign="chrom"):
+    for process in browser_processes(sign):
+        with suppress(psutil.NoSuchProcess):
             process.kill()
+
+
+def test_crashed_browser_is_replaced_and_none_outlives_the_worker(site, analyst):
+    def crash_once(request):
+        if len(site.hits("/data")) == 1:
+            kill_browser_processes()
         return Answer("Live.")
 
     site.serve("/data", crash_once)
     job = analyst.job(site.serve("/", scripted("Text.")))
     job.run()
-    assert (job.texts(), len(site.hits("/data")), browsers()) == (["Text.\nLive."], 2, [])
+    assert (job.texts(), len(site.hits("/data")), browser_processes()) == (["Text.\nLive."], 2, [])
+
+
+@pytest.mark.parametrize("victims", ["chrom", "--type=renderer"])
+def test_page_is_tried_again_when_the_browser_dies_during_a_call(site, analyst, monkeypatch, victims):
+    def stall_once(request):
+        if len(site.hits("/data")) > 1:
+            return Answer("Live.")
+        threading.Timer(1, kill_browser_processes, [victims]).start()
+        return Answer("stall")
+
+    monkeypatch.setattr(pool, "PAGE_DEADLINE_SECONDS", 14)
+    site.serve("/data", stall_once)
+    site.serve("/app.js", f"{FILLS_ROOT}.then(text => {{ while (text == 'stall'); }})", headers=SCRIPT)
+    job = analyst.job(site.serve("/", SHELL))
+    job.run()
+    assert job.texts() == ["Live."]
 
 
 def test_runs_share_no_cookies(site, analyst):

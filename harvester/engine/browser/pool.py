@@ -5,9 +5,10 @@ import logging
 import os
 import re
 import time
-from collections.abc import Collection
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Collection
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
@@ -125,11 +126,12 @@ class BrowserPool:
         session, host, tab = await self._session(run), host_of(page.url), None
         try:
             # Playwright's own timeouts do not cover a script that never returns.
-            async with asyncio.timeout(PAGE_DEADLINE_SECONDS):
+            async with asyncio.timeout(PAGE_DEADLINE_SECONDS), _ended_by(session.context, "close"):
                 # A tab that stays on one host keeps its process, and that process's compiled scripts.
                 session.idle_tabs.sort(key=lambda idle: (idle[0] == host, not self._turns.is_wanted(idle[0])))
                 tab = session.idle_tabs.pop()[1] if session.idle_tabs else await Tab.open(session.context)
-                rendering = await tab.render(page, self._gates, wishes)
+                async with _ended_by(tab.page, "crash"):
+                    rendering = await tab.render(page, self._gates, wishes)
             if tab.loads < _LOADS_PER_TAB:
                 session.idle_tabs.append((host, tab))
                 tab = None
@@ -187,6 +189,27 @@ class BrowserPool:
             env={name: value for name, value in os.environ.items() if not _SECRET.match(name)},
             timeout=_START_MILLISECONDS,
         )
+
+
+@asynccontextmanager
+async def _ended_by(source: Any, event: str) -> AsyncIterator[None]:
+    """Playwright never answers a call that was under way when the browser or the tab died."""
+    cut_off = asyncio.timeout(None)
+
+    def end(_: object) -> None:
+        if not cut_off.expired():
+            cut_off.reschedule(0)
+
+    source.on(event, end)
+    try:
+        async with cut_off:
+            yield
+    except TimeoutError:
+        if cut_off.expired():
+            raise Error("its process ended") from None
+        raise
+    finally:
+        source.remove_listener(event, end)
 
 
 async def _close(context: BrowserContext) -> None:

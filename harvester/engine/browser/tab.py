@@ -70,7 +70,7 @@ class Rendering:
 
 class Tab:
     def __init__(self, page: Page, cdp: CDPSession) -> None:
-        self._page, self._cdp = page, cdp
+        self.page, self._cdp = page, cdp
         self._traffic: Traffic | None = None
         self.loads = 0
 
@@ -90,20 +90,20 @@ class Tab:
 
     async def close(self) -> None:
         with suppress(Error, TimeoutError):
-            await asyncio.wait_for(self._page.close(), 5)
+            await asyncio.wait_for(self.page.close(), 5)
 
     async def render(self, page: Response, gates: Gates, wishes: Wishes) -> Rendering:
         ads, screenshot = wishes.ads, wishes.screenshot
         self.loads += 1
         if "#" in page.url:
-            await self._page.goto("about:blank")  # Or the browser might only scroll.
+            await self.page.goto("about:blank")  # Or the browser might only scroll.
         if sent := page.cookies | (wishes.login.cookies_for(page.url) if wishes.login else {}):
             site = f"{origin_of(page.url)}/"
             cookies: Any = [{"name": name, "value": value, "url": site} for name, value in sent.items()]
-            await self._page.context.add_cookies(cookies)
+            await self.page.context.add_cookies(cookies)
         traffic = self._traffic = Traffic(page, self._cdp, gates, ads, wishes.login, paints=screenshot)
         try:
-            await self._page.goto(page.url, wait_until="commit", timeout=_COMMIT_MILLISECONDS)
+            await self.page.goto(page.url, wait_until="commit", timeout=_COMMIT_MILLISECONDS)
             await self._settle(traffic)
             for step in wishes.steps:
                 await self._evaluate(_LAY_OUT)
@@ -111,12 +111,12 @@ class Tab:
                 await self._settle(traffic)
             if screenshot and await self._evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT):
                 await self._settle(traffic)
-            if not self._page.url.startswith("http"):
+            if not self.page.url.startswith("http"):
                 raise Failure(Cause.RENDERING, "The page leads on to an address that is forbidden or does not answer.")
             require_page(traffic.status)
-            main = self._page.main_frame
+            main = self.page.main_frame
             html = await (_snapshot(main) if main.child_frames else self._evaluate(_SNAPSHOT, []))
-            rendering = Rendering(html, self._page.url, traffic.loaded_data, traffic.missing, traffic.scripts)
+            rendering = Rendering(html, self.page.url, traffic.loaded_data, traffic.missing, traffic.scripts)
             if screenshot:
                 await self._photograph(rendering, ads)
             return rendering
@@ -138,7 +138,7 @@ class Tab:
 
     async def _take(self, step: Step) -> None:
         """What is to be clicked may be absent, as a dialog that was answered before. What is waited for must come."""
-        elements = self._page.locator(f"css={step.selector}")
+        elements = self.page.locator(f"css={step.selector}")
         if step.action == "click":
             await elements.evaluate_all("(elements) => elements.forEach((element) => element.click?.())")
             return
@@ -156,7 +156,7 @@ class Tab:
                     started = traffic.started
                     try:
                         await self._evaluate(_SETTLED, is_first_round)
-                        for frame in self._page.frames:
+                        for frame in self.page.frames:
                             if frame.url and frame.parent_frame:  # A lazy frame has no document to ask.
                                 await frame.evaluate(_SETTLED, is_first_round)
                     except Error as error:
