@@ -153,6 +153,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "harvester.middleware.SignInRequired",
     "harvester.middleware.viewers_time_zone",
+    "projects.submissions.count_each_form_once",
     "harvester.middleware.Refusals",
 ]
 ROOT_URLCONF = "harvester.urls"
@@ -179,6 +180,8 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 CRISPY_ALLOWED_TEMPLATE_PACKS = CRISPY_TEMPLATE_PACK = "bootstrap5"
+# Not in a cookie, which is lost with the answer to the first click of a double click.
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 MESSAGE_TAGS = {message_levels.ERROR: "danger"}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]

@@ -49,6 +49,15 @@ class SignInFailure(models.Model):
     at = models.DateTimeField(default=timezone.now, db_index=True)
 
 
+class Submission(models.Model):
+    """A filled-in form that has been sent."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    # The address that it redirected to. Empty while it is being worked on.
+    led_to = models.TextField()
+
+
 class Role(models.TextChoices):
     VIEWER = "viewer"
     ANALYST = "analyst"

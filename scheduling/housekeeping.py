@@ -10,6 +10,7 @@ from django.utils import timezone
 from collections_app.models.runs import FOLD_AFTER
 from collections_app.runs import folding
 from projects.background import in_background
+from projects.submissions import forget_old_submissions
 from scheduling.models import Execution
 
 _EVERY = timedelta(minutes=2)
@@ -31,6 +32,7 @@ def tidy() -> None:
         times = Execution.objects.filter(trigger=trigger_id).order_by("-scheduled_at").values_list("scheduled_at")
         old.filter(trigger=trigger_id, scheduled_at__lt=times[folding.RUNS_KEPT - 1 : folding.RUNS_KEPT]).delete()
     SessionStore.clear_expired()
+    forget_old_submissions()
     refresh_statistics()
 
 

@@ -75,3 +75,10 @@ document.addEventListener("input", ({ target }) => target.closest("#schedule")?.
 document.addEventListener("htmx:afterSettle", () => {
   if (!document.querySelector("#schedule[data-touched]")) all("[data-offer][data-by-itself]").forEach(takeOffer);
 });
+
+// The server counts a form once. One that is reached again with the Back button is meant to count again.
+let pageVisit = 0;
+window.addEventListener("pageshow", () => { pageVisit = Date.now(); });
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.method === "post") formData.set("page_visit", pageVisit);
+});

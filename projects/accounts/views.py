@@ -16,6 +16,7 @@ from django.views.decorators.http import require_POST
 from projects.accounts import tokens
 from projects.accounts.forms import ProfileForm, SetPasswordForm, SignInForm
 from projects.models import User
+from projects.shown_once import keep_for_next_page, take_kept
 from projects.web import NameForm, SignedInRequest
 
 
@@ -51,27 +52,35 @@ class SetPassword(auth_views.PasswordResetConfirmView):
 
 @never_cache
 def account(request: SignedInRequest) -> HttpResponse:
-    user, action = request.user, request.POST.get("action")
+    user = request.user
+    action = request.POST.get("action")
     profile = ProfileForm(
         request.POST if action == "profile" else None, instance=user, initial={"timezone": user.timezone or "UTC"}
     )
     password = PasswordChangeForm(user, request.POST if action == "password" else None)
     password.fields["old_password"].widget.attrs.pop("autofocus")
-    token, secret = NameForm(request.POST if action == "token" else None), None
+    token = NameForm(request.POST if action == "token" else None)
     if profile.is_valid():
-        profile.save()
+        user.save(update_fields=["timezone", "email"])
         messages.success(request, "Your settings are saved.")
         return redirect("account")
     if password.is_valid():
-        update_session_auth_hash(request, password.save())
+        password.save(commit=False).save(update_fields=["password"])
+        update_session_auth_hash(request, user)
         messages.success(request, "Your password is changed.")
         return redirect("account")
     if token.is_valid():
-        # Shown in this answer only: a message would carry it through a cookie.
-        secret = tokens.create_token(user, user, token.cleaned_data["name"])[1]
-        token = NameForm()
-    context = {"profile": profile, "password": password, "token": token, "secret": secret}
-    return render(request, "accounts/account.html", context | {"tokens": user.tokens.order_by("-created_at")})
+        _, secret = tokens.create_token(user, user, token.cleaned_data["name"])
+        keep_for_next_page(request, "token", secret)
+        return redirect("account")
+    context = {
+        "profile": profile,
+        "password": password,
+        "token": token,
+        "secret": take_kept(request, "token"),
+        "tokens": user.tokens.order_by("-created_at"),
+    }
+    return render(request, "accounts/account.html", context)
 
 
 @require_POST

@@ -1,31 +1,14 @@
 """Several threads, each with its own connection to the database."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
-from django.db import connection
 from django.test import Client
 
 from scheduling.triggers.firing import fire_due_triggers
 from tests.support.people import Person, drain
 from tests.support.site import article
+from tests.support.threads import at_once
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-
-def at_once(*actions):
-    barrier = threading.Barrier(len(actions))
-
-    def act(action):
-        barrier.wait()
-        try:
-            return action()
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(actions)) as pool:
-        return list(pool.map(act, actions))
 
 
 def call(person, method, path, **body):

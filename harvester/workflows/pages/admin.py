@@ -15,6 +15,7 @@ from harvester.workflows.pages.forms import HeirForm, NewUserForm
 from projects.access import require_admin
 from projects.accounts import users
 from projects.models import Project, User
+from projects.shown_once import keep_for_next_page, take_kept
 from projects.web import SignedInRequest, form_page, posted, table
 from scheduling.batches import ownership
 from scheduling.batches.access import find_batch
@@ -26,7 +27,6 @@ def _find_user(request: SignedInRequest, user_id: int) -> User:
     return get_object_or_404(User, pk=user_id)
 
 
-@never_cache
 def user_list(request: SignedInRequest) -> HttpResponse:
     require_admin(request.user)
     form = NewUserForm(posted(request))
@@ -34,20 +34,24 @@ def user_list(request: SignedInRequest) -> HttpResponse:
     page = table(request, everyone, search=("username", "email"), sorts={"name": "username"})
 
     def create() -> HttpResponse:
-        return _show_link(request, users.create_user(request.user, **form.cleaned_data))
+        return _make_link(request, users.create_user(request.user, **form.cleaned_data))
 
     return form_page(request, form, create, "admin/users.html", page=page)
 
 
 @never_cache
-@require_POST
 def invite(request: SignedInRequest, user_id: int) -> HttpResponse:
-    return _show_link(request, _find_user(request, user_id))
-
-
-def _show_link(request: SignedInRequest, user: User) -> HttpResponse:
-    link = users.invite(request.user, user, request.build_absolute_uri("/"))
+    user = _find_user(request, user_id)
+    if request.method == "POST":
+        return _make_link(request, user)
+    link = take_kept(request, f"link for {user.pk}")
     return render(request, "admin/invitation.html", {"invited": user, "link": link})
+
+
+def _make_link(request: SignedInRequest, user: User) -> HttpResponse:
+    link = users.invite(request.user, user, request.build_absolute_uri("/"))
+    keep_for_next_page(request, f"link for {user.pk}", link)
+    return redirect("user-invite", user.pk)
 
 
 @require_POST
