@@ -5,6 +5,7 @@ from collections_app import views as collections
 from collections_app.documents import lists
 from collections_app.documents import views as documents
 from collections_app.evidence import views as evidence
+from collections_app.queries import views as queries
 from collections_app.rules import views as rules
 from collections_app.runs import views as runs
 from harvester.api import api
@@ -12,7 +13,6 @@ from harvester.workflows.pages import admin, members, previews, projects, start
 from projects.accounts import views as accounts
 from projects.engines import views as engines
 from projects.logins import views as logins
-from projects.queries import views as queries
 from scheduling.alerts import views as alerts
 from scheduling.batches import bulk_actions
 from scheduling.batches import views as batches

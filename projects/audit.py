@@ -1,6 +1,7 @@
 """Who did what, and when."""
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, Q, QuerySet, Value
+from django.db.models.functions import Concat, Replace
 
 from projects.models import MANAGING, NAME_LENGTH, AuditEntry, Project, User
 
@@ -25,3 +26,9 @@ def visible_to(user: User) -> QuerySet[AuditEntry]:
         return AuditEntry.objects.all()
     managed = Q(project__in=Project.objects.visible_to(user, MANAGING))
     return AuditEntry.objects.filter(managed | Q(actor=user, project=None))
+
+
+def with_wording(entries: QuerySet[AuditEntry]) -> QuerySet:
+    """Add `wording`, which says in the log's page what was done, so that it can be searched as it reads."""
+    action = Replace(Replace("action", Value("."), Value(": ")), Value("_"), Value(" "))
+    return entries.annotate(wording=Concat(action, Value(" “"), "subject_name", Value("”")))

@@ -1,7 +1,8 @@
+import re
 import uuid
-from typing import Self
+from typing import ClassVar, Self
 
-from django.contrib.auth.models import AbstractUser
+from django.contrib.auth.models import AbstractUser, UserManager
 from django.db import models
 from django.db.models.functions import Length
 from django.urls import reverse
@@ -24,9 +25,32 @@ class Record(models.Model):
         abstract = True
 
 
+class Users(UserManager["User"]):
+    def named(self, username: str) -> "User | None":
+        """Find a user by name, in any letter case."""
+        username = User.normalize_username(username)
+        # Not `iexact`, for which SQLite knows only the letters of ASCII.
+        alike = self.filter(username__iregex=f"^{re.escape(username)}$").order_by("pk")
+        return self.filter(username=username).first() or alike.first()
+
+    def get_by_natural_key(self, username: str | None) -> "User":
+        if user := self.named(username or ""):
+            return user
+        raise User.DoesNotExist
+
+
 class User(AbstractUser):
     # Empty until the first sign-in tells us.
     timezone = models.CharField(max_length=64, blank=True)
+    # Raising the one voids the user's password links, and raising the other ends their sessions.
+    link_number = models.PositiveIntegerField(default=0)
+    session_number = models.PositiveIntegerField(default=0)
+
+    objects: ClassVar[Users] = Users()
+
+    def get_session_auth_hash(self) -> str:
+        number = f":{self.session_number}" if self.session_number else ""
+        return super().get_session_auth_hash() + number
 
     @property
     def is_admin(self) -> bool:
@@ -104,17 +128,15 @@ class Membership(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_member")]
 
 
-class SavedQueryQuerySet(models.QuerySet["SavedQuery"]):
-    def visible_to(self, user: User) -> Self:
-        return self.filter(project__in=Project.objects.visible_to(user))
-
-
 class SavedQuery(Record):
     project = models.ForeignKey(Project, models.CASCADE, related_name="queries")
     name = models.CharField(max_length=NAME_LENGTH)
     seed = models.JSONField()
-
-    objects = SavedQueryQuerySet.as_manager()
+    # Who last changed it.
+    editor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    # Where its editor last put it to work. It is as hidden as that collection.
+    batch_id = models.UUIDField(null=True, db_index=True)
+    collection_id = models.UUIDField(null=True, db_index=True)
 
     def __str__(self) -> str:
         return self.name
@@ -265,7 +287,3 @@ class AuditEntry(Record):
 
     class Meta:
         indexes = [models.Index(fields=["created_at", "id"]), models.Index(fields=["project", "created_at", "id"])]
-
-    @property
-    def action_label(self) -> str:
-        return self.action.replace(".", ": ").replace("_", " ").capitalize()

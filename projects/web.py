@@ -19,6 +19,7 @@ from projects.models import NAME_LENGTH, Project, User
 from projects.schemas import explain_error
 
 ROWS_PER_PAGE = 50
+_MOST_SEARCH_WORDS = 30
 
 
 class SignedInRequest(HttpRequest):
@@ -118,8 +119,9 @@ def table(
 ) -> Page:
     """One page of a table, after the request's search and sort. The first of `sorts` is the default."""
     rows = source if isinstance(source, QuerySet) else source.rows
-    if search and (term := search_term(request)):
-        rows = rows.filter(Q(*((f"{field}__icontains", term) for field in search), _connector=Q.OR))
+    if search:
+        for word in search_term(request).split()[:_MOST_SEARCH_WORDS]:
+            rows = rows.filter(Q(*((f"{field}__icontains", word) for field in search), _connector=Q.OR))
     wanted = request.GET.get("sort", "")
     order = sorts.get(wanted.removeprefix("-")) or next(iter(sorts.values()))
     ordering = (*order.split(","), "-pk" if order.startswith("-") else "pk")

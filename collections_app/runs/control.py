@@ -11,7 +11,7 @@ from harvester.celery import wake_workers
 from harvester.engine.options import Options
 from projects.errors import Conflict
 from projects.models import SavedQuery, User
-from projects.queries.saved import require_usable
+from projects.queries.saved import note_use, require_usable
 from projects.queries.seeds import SeedData
 from projects.workspaces import built_in_project
 
@@ -19,6 +19,7 @@ from projects.workspaces import built_in_project
 def run_query_once(user: User, query: SavedQuery, collection: Collection, options: Options) -> Run:
     require_write_access(user, collection)
     require_usable(user, query.seed)
+    note_use(user, query, batch_id=None, collection_id=collection.pk)
     source = SourceKind.QUERY, query.pk, query.name
     run = start_run(RunPlan(collection.project_id, collection.pk, *source, user, [query.seed], options.model_dump()))
     transaction.on_commit(wake_workers)

@@ -8,10 +8,9 @@ from django.views.decorators.http import require_POST
 
 from collections_app.collections import may_write
 from collections_app.models import Outcome, Result, Run, Status
+from collections_app.queries.views import find_query, tab_context
 from collections_app.runs import control
 from collections_app.runs.forms import RunOnceForm
-from projects.access import require_analyst
-from projects.queries.views import find_query, tab_context
 from projects.web import SignedInRequest, form_page, posted, table
 
 CONTROLS = {"pause": control.pause, "resume": control.resume, "stop": control.stop}
@@ -19,8 +18,7 @@ CONTROLS = {"pause": control.pause, "resume": control.resume, "stop": control.st
 
 def run_once(request: SignedInRequest, query_id: UUID) -> HttpResponse:
     query = find_query(request, query_id)
-    require_analyst(request.user, query.project)
-    last = Run.objects.filter(source_id=query.pk).order_by("created_at").last()
+    last = Run.objects.visible_to(request.user).filter(source_id=query.pk).order_by("created_at").last()
     initial = {"collection": last.collection_id, **last.settings["options"]} if last else {}
     form = RunOnceForm(request.user, query.project, posted(request), initial=initial)
 

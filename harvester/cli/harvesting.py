@@ -85,13 +85,13 @@ def _seeds(urls: list[str], flags: dict[str, Any]) -> list[dict[str, Any]]:
     from pydantic import ValidationError
 
     from projects.api.problems import describe_errors
-    from projects.models import SiteLogin
+    from projects.models import SiteLogin, User
     from projects.queries.seeds import SEEDS
 
     shared = {name: flags[name] for name in ("include", "exclude", "max_pages")}
     if flags["login"]:
         username, _, name = flags["login"].partition(":")
-        if (login := SiteLogin.objects.filter(owner__username=username, name=name).first()) is None:
+        if (login := SiteLogin.objects.filter(owner=User.objects.named(username), name=name).first()) is None:
             raise click.BadParameter(f"“{username}” has no login named “{name}”.", param_hint="--login")
         shared["login_id"] = str(login.pk)
     sources = [("static_list", {"urls": urls, "depth": flags["depth"], "items": flags["items"]})] if urls else []

@@ -14,7 +14,7 @@ from collections_app.runs.control import stop_because
 from projects import audit
 from projects.access import require_manager
 from projects.errors import Conflict
-from projects.models import INCOMING, OUTGOING, Project, User
+from projects.models import INCOMING, OUTGOING, Project, SavedQuery, User
 from projects.workspaces import built_in_project
 from scheduling.alerts.raising import alert
 from scheduling.batches.access import lock
@@ -81,6 +81,8 @@ def purge(collection: Collection) -> None:
 
 def _withdraw(collection: Collection) -> None:
     Collection.objects.filter(pk=collection.pk).update(project=built_in_project(OUTGOING))
+    if not collection.restricted:  # Otherwise the queries that went into it stay hidden.
+        SavedQuery.objects.filter(collection_id=collection.pk).update(collection_id=None)
     for run in Run.objects.active().filter(collection=collection):
         with suppress(Conflict):
             stop_because(run, "Its collection was deleted.")

@@ -1,6 +1,7 @@
 """What admins do when people leave, come back or change their duties."""
 
 from django.db import transaction
+from django.db.models import F
 
 from collections_app.models import Collection, Run
 from harvester.workflows.membership import changing_access, set_role
@@ -26,7 +27,7 @@ def hand_over_everything(admin: User, leaver: User, heir: User, *, with_personal
 
 
 def set_status(admin: User, user: User, *, active: bool, is_admin: bool) -> None:
-    """A deactivated user's sessions and tokens stop working at once."""
+    """A deactivated user's sessions and password links end for good. Their tokens work again once they are active."""
     require_admin(admin)
     if user == admin and not (active and is_admin):
         raise Conflict("You cannot take away your own access. Ask another admin.")
@@ -36,7 +37,11 @@ def set_status(admin: User, user: User, *, active: bool, is_admin: bool) -> None
             audit.record(admin, "user.activated" if active else "user.deactivated", user)
         if user.is_superuser != is_admin:
             audit.record(admin, "user.made_admin" if is_admin else "user.no_longer_admin", user)
-        user.is_active, user.is_superuser = active, is_admin
+        if not active:
+            ended = {"session_number": F("session_number") + 1, "link_number": F("link_number") + 1}
+            User.objects.filter(pk=user.pk).update(**ended)
+        user.is_active = active
+        user.is_superuser = is_admin
         user.save(update_fields=["is_active", "is_superuser"])
 
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models.functions import Left
 from django.shortcuts import get_object_or_404
 
-from collections_app.models import Collection, Run, SourceKind
+from collections_app.models import Collection, Result, Run, SourceKind
 from collections_app.runs.planning import RunPlan, start_run
 from harvester.celery import wake_workers
 from harvester.engine.options import Options
@@ -19,6 +19,7 @@ from projects.queries.seeds import SeedData
 from projects.workspaces import built_in_project
 
 MOST_PAGES = 50
+_MOST_LEFT_OUT = 150
 _EXCERPT_LENGTH = 1_500
 _KEPT_PER_USER = 3
 
@@ -57,8 +58,9 @@ def find_preview(user: User, run_id: UUID) -> Run:
 
 
 def previewed_pages(run: Run) -> list[PreviewedPage]:
+    """Return the pages that would be harvested, and then the first of those that were left out."""
     lines = run.log.annotate(text=Left("document__text", _EXCERPT_LENGTH)).order_by("pk")
-    return [
-        PreviewedPage(*row)
-        for row in lines.values_list("url", "result", "detail", "document__title", "text")[: 4 * MOST_PAGES]
-    ]
+    rows = lines.values_list("url", "result", "detail", "document__title", "text")
+    wanted = rows.exclude(result=Result.EXCLUDED)
+    left_out = rows.filter(result=Result.EXCLUDED)[:_MOST_LEFT_OUT]
+    return [PreviewedPage(*row) for row in (*wanted, *left_out)]

@@ -4,6 +4,7 @@ from django import forms
 from django.contrib.auth import forms as auth_forms
 
 from projects.accounts import sign_in_limit
+from projects.edit_forms import EditForm
 from projects.models import User
 from projects.schemas import time_zones
 
@@ -49,9 +50,6 @@ class FirstAdminForm(DetectsTimeZone, auth_forms.BaseUserCreationForm):
         fields = ("username",)
 
 
-class ProfileForm(forms.ModelForm):
+class ProfileForm(EditForm):
     timezone = TimeZoneField(label="Time zone", help_text="Times are shown in this zone, and new schedules use it.")
-
-    class Meta:
-        model = User
-        fields = ("timezone", "email")
+    email = forms.EmailField(label="Email address", max_length=254, required=False)

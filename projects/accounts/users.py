@@ -1,10 +1,13 @@
 """Making users, and the one-time links that let them in."""
 
+from typing import Any
+
 from django.conf import settings
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core import signing
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.db.models import F
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
@@ -14,6 +17,15 @@ from projects.errors import Invalid, NotFound
 from projects.models import User
 
 _SETUP = signing.Signer(salt="first-admin")
+
+
+class _PasswordLinks(PasswordResetTokenGenerator):
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        number = f":{user.link_number}" if user.link_number else ""
+        return super()._make_hash_value(user, timestamp) + number
+
+
+PASSWORD_LINKS = _PasswordLinks()
 
 
 @transaction.atomic
@@ -26,7 +38,7 @@ def create_user(actor: User | None, username: str, *, admin: bool = False, email
     taken = Invalid("username", f"There is already a user named “{username}”.")
     try:
         user.clean_fields()
-        if User.objects.filter(username__iexact=user.username).exists():
+        if User.objects.named(user.username):
             raise taken
         user.save()
     except ValidationError as error:
@@ -38,24 +50,30 @@ def create_user(actor: User | None, username: str, *, admin: bool = False, email
 
 
 def find_user(username: str) -> User:
-    if user := User.objects.filter(username=username, is_active=True).first():
+    user = User.objects.named(username)
+    if user and user.is_active:
         return user
     raise Invalid("username", f"There is no active user named “{username}”.")
 
 
 def named_user(username: str) -> User:
     """For a name in a route, active or not."""
-    if user := User.objects.filter(username=username).first():
+    if user := User.objects.named(username):
         return user
     raise NotFound(f"There is no user named “{username}”.")
 
 
 def invite(actor: User | None, user: User, site_url: str) -> str:
-    """A link that sets the password. It works for three days, and only until it is used or the user signs in."""
+    """Return a link that sets the password.
+
+    It works for three days, and only until it is used, the user signs in, or another is made.
+    """
     if actor:
         require_admin(actor)
+    User.objects.filter(pk=user.pk).update(link_number=F("link_number") + 1)
+    user.refresh_from_db(fields=["link_number"])
     audit.record(actor, "user.invited", user)
-    arguments = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
+    arguments = [urlsafe_base64_encode(str(user.pk).encode()), PASSWORD_LINKS.make_token(user)]
     return (settings.PUBLIC_URL or site_url).rstrip("/") + reverse("set-password", args=arguments)
 
 

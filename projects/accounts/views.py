@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 
 from projects.accounts import tokens
 from projects.accounts.forms import ProfileForm, SetPasswordForm, SignInForm
+from projects.accounts.users import PASSWORD_LINKS
 from projects.models import User
 from projects.shown_once import keep_for_next_page, take_kept
 from projects.web import NameForm, SignedInRequest
@@ -38,6 +39,7 @@ class SignIn(auth_views.LoginView):
 class SetPassword(auth_views.PasswordResetConfirmView):
     form_class = SetPasswordForm
     template_name = "accounts/set_password.html"
+    token_generator = PASSWORD_LINKS
     post_reset_login = True
     success_url = reverse_lazy("home")
 
@@ -54,13 +56,14 @@ class SetPassword(auth_views.PasswordResetConfirmView):
 def account(request: SignedInRequest) -> HttpResponse:
     user = request.user
     action = request.POST.get("action")
-    profile = ProfileForm(
-        request.POST if action == "profile" else None, instance=user, initial={"timezone": user.timezone or "UTC"}
-    )
+    stored = {"timezone": user.timezone or "UTC", "email": user.email}
+    profile = ProfileForm(request.POST if action == "profile" else None, initial=stored)
     password = PasswordChangeForm(user, request.POST if action == "password" else None)
     password.fields["old_password"].widget.attrs.pop("autofocus")
     token = NameForm(request.POST if action == "token" else None)
     if profile.is_valid():
+        user.timezone = profile.cleaned_data["timezone"]
+        user.email = profile.cleaned_data["email"]
         user.save(update_fields=["timezone", "email"])
         messages.success(request, "Your settings are saved.")
         return redirect("account")

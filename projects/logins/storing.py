@@ -26,6 +26,7 @@ FIELDS_OF: dict[str, tuple[str, ...]] = {
     "sftp": ("username", "password", "private_key"),
     "s3": ("key_id", "secret_key", "endpoint", "region"),
 }
+_NOT_SECRET = ("header", "endpoint", "region")
 _MAY_BE_EMPTY = {"sftp": ("password", "private_key"), "s3": ("endpoint", "region")}
 
 Text = Annotated[str, StringConstraints(max_length=1_000_000, pattern=r"^[^\x00]*$")]
@@ -79,6 +80,13 @@ def save_login(login: SiteLogin, wanted: LoginIn) -> SiteLogin:
         login.save()
         audit.record(login.owner, "login.saved", login)
     return login
+
+
+def public_parts(login: SiteLogin) -> dict[str, str]:
+    """Return what its owner entered that is no secret, so that they need not enter that again."""
+    entered = decrypt(login.secret) or {}
+    parts = {name: entered[name] for name in _NOT_SECRET if name in entered}
+    return parts | {"name": login.name, "kind": login.kind, "site": entered.get("sign_in_url", login.site)}
 
 
 @transaction.atomic

@@ -71,7 +71,7 @@ class LoginForm(forms.Form):
 @never_cache
 def logins(request: SignedInRequest, login_id: UUID | None = None) -> HttpResponse:
     login = get_object_or_404(request.user.logins, pk=login_id) if login_id else SiteLogin(owner=request.user)
-    initial = {"name": login.name, "kind": login.kind, "site": login.site or request.GET.get("site", "")}
+    initial = storing.public_parts(login) if login_id else {"site": request.GET.get("site", "")}
     form = LoginForm(posted(request), initial=initial)
 
     def save() -> HttpResponse:

@@ -1,5 +1,7 @@
 """Saving and deleting queries."""
 
+from uuid import UUID
+
 from projects.access import require_analyst
 from projects.engines.settings import find_engine
 from projects.errors import Forbidden, Invalid
@@ -23,9 +25,21 @@ def save_query(user: User, query: SavedQuery, name: str, seed: SeedData) -> Save
     require_analyst(user, query.project)
     if seed != query.seed:
         require_usable(user, seed)
-    query.name, query.seed = name or name_for_seed(seed), seed
-    query.save()
+    name = name or name_for_seed(seed)
+    if (name, seed) != (query.name, query.seed):
+        query.name = name
+        query.seed = seed
+        query.editor = user
+        query.save()
     return query
+
+
+def note_use(user: User, query: SavedQuery, *, batch_id: UUID | None, collection_id: UUID | None) -> None:
+    """Remember where a query's editor has put it to work. What others do with it hides it from no one."""
+    own = SavedQuery.objects.filter(pk=query.pk, editor=user)
+    own.update(batch_id=batch_id)
+    if collection_id:
+        own.update(collection_id=collection_id)
 
 
 def delete_query(user: User, query: SavedQuery) -> None:

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from collections_app.heartbeats import silent_parts
 from collections_app.models import Run
 from collections_app.storage import is_nearly_full
+from projects.edit_forms import EditForm
 from projects.models import Channel, User
 from projects.web import SignedInRequest, find_project, form_page, posted, redirect_back, table
 from scheduling.alerts import channels, searches
@@ -63,6 +64,14 @@ class ChannelForm(forms.Form):
     digest = forms.BooleanField(label="A daily digest of changes, at 07:00", required=False)
 
 
+class TopicsForm(EditForm):
+    alerts = forms.BooleanField(required=False)
+    digest = forms.BooleanField(required=False)
+
+    def __init__(self, channel: Channel, data: Any = None) -> None:
+        super().__init__(data, initial={"alerts": channel.alerts, "digest": channel.digest}, auto_id=False)
+
+
 def notifications(request: SignedInRequest) -> HttpResponse:
     user = request.user
     form = ChannelForm(posted(request), initial={"address": "" if user.channels.exists() else user.email})
@@ -71,7 +80,10 @@ def notifications(request: SignedInRequest) -> HttpResponse:
         channels.add_channel(user, channels.ChannelIn(**form.cleaned_data))
         return redirect("notifications")
 
-    context = {"channels": channels.channels_of(user), "searches": searches.searches_of(user).order_by("created_at")}
+    context = {
+        "channels": [(channel, TopicsForm(channel)) for channel in channels.channels_of(user)],
+        "searches": searches.searches_of(user).order_by("created_at"),
+    }
     return form_page(request, form, add, "alerts/notifications.html", can_mail=bool(settings.EMAIL_HOST), **context)
 
 
@@ -82,10 +94,9 @@ def change_channel(request: SignedInRequest, channel_id: UUID) -> HttpResponse:
         channels.remove_channel(channel)
     elif action == "test":
         channels.send_test(channel)
-    else:
-        channels.choose_topics(
-            channel, channels.Topics(alerts="alerts" in request.POST, digest="digest" in request.POST)
-        )
+    elif (form := TopicsForm(channel, request.POST)).is_valid():
+        topics = channels.Topics(alerts=form.cleaned_data["alerts"], digest=form.cleaned_data["digest"])
+        channels.choose_topics(channel, topics)
     return redirect("notifications")
 
 

@@ -16,6 +16,7 @@ from projects.accounts.users import find_user
 from projects.api.bodies import MergePatch
 from projects.api.paging import DatedPaging, Listing, listing
 from projects.errors import Forbidden
+from projects.models import User
 from projects.schemas import Line, Name, OptionalName, Strict
 from projects.web import SignedInRequest
 from scheduling.batches import editing, ownership, starting
@@ -116,7 +117,9 @@ def create_job(request: SignedInRequest, body: JobIn, create_run: bool = False) 
 def list_jobs(request: SignedInRequest, query: Query[JobFilter]) -> dict[str, Any]:
     batches = Batch.objects.visible_to(request.user).with_state().in_state(query.state)
     batches = batches.filter(**query.model_dump(include={"project_id", "collection_id"}, exclude_none=True))
-    batches = batches.filter(owner__username=query.owner) if query.owner else batches
+    if query.owner:
+        owner = User.objects.named(query.owner)
+        batches = batches.filter(owner=owner) if owner else batches.none()
     found = query.labelled(query.within_dates(batches)).select_related("owner", "collection", "project")
     return listing(found.prefetch_related("queries"), query, JobOut.of)
 
@@ -165,7 +168,7 @@ def set_job_owner(request: SignedInRequest, job_id: UUID, body: OwnerIn) -> JobO
     user, batch = request.user, find_batch(request.user, job_id)
     if body.username is None and (batch.owner == user or not user.is_admin):
         ownership.give_up_ownership(user, batch)
-    elif body.username == user.username and (batch.owner is None or not user.is_admin):
+    elif User.objects.named(body.username or "") == user and (batch.owner is None or not user.is_admin):
         ownership.take_ownership(user, batch)
     elif user.is_admin:
         ownership.reassign(user, batch, find_user(body.username) if body.username else None)

@@ -15,8 +15,9 @@ from projects import audit
 from projects.access import require_analyst
 from projects.errors import Conflict, Forbidden, Invalid, NotFound
 from projects.models import NAME_LENGTH, SavedQuery, User
-from projects.queries.saved import require_usable
+from projects.queries.saved import note_use, require_usable
 from projects.queries.seeds import SEEDS, Seed, SeedData, without_login
+from projects.twins import unused_name
 from projects.workspaces import personal_project
 from scheduling.batches import ownership
 from scheduling.batches.access import lock_for_editor
@@ -32,22 +33,32 @@ def copy_into_new_batch(user: User, query: SavedQuery, name: str) -> Batch:
     rules = Rules(starting_criteria=[Exclusive(kind="exclusive")])
     batch = Batch.objects.create(project=query.project, name=name, owner=user, config=rules.stored())
     batch.queries.create(name=query.name, seed=query.seed)
+    note_use(user, query, batch_id=batch.pk, collection_id=None)
     audit.record(user, "batch.created", batch)
     return batch
 
 
 @transaction.atomic
-def copy_into_batch(user: User, query: SavedQuery, batch: Batch) -> None:
+def copy_into_batch(user: User, query: SavedQuery, batch: Batch) -> bool:
+    """Add a copy of the query, unless the batch has one. Return whether it was added."""
     batch = lock_for_editor(user, batch)
     _require_fit(user, batch, query.seed)
-    batch.queries.create(name=query.name, seed=query.seed)
+    note_use(user, query, batch_id=batch.pk, collection_id=batch.collection_id)
+    present = list(batch.queries.all())
+    if any(each.seed == query.seed for each in present):
+        return False
+    batch.queries.create(name=unused_name(query.name, map(str, present)), seed=query.seed)
     audit.record(user, "batch.edited", batch, f"Added the query “{query}”.")
+    return True
 
 
 @transaction.atomic
 def change_query(user: User, query: BatchQuery, name: str, seed: SeedData) -> None:
     batch = lock_for_editor(user, query.batch)
-    _require_fit(user, batch, seed)
+    if seed != query.seed:
+        _require_fit(user, batch, seed)
+    elif name == query.name:
+        return
     batch.queries.filter(pk=query.pk).update(name=name, seed=seed)
     audit.record(user, "batch.edited", batch, f"Changed the query “{query}”.")
 
@@ -63,7 +74,9 @@ def create_job(user: User, job: JobIn) -> Batch:
     if job.collection_id:
         collection = _target(user, job.collection_id)
     else:
-        collection = create_collection(user, personal_project(user), job.name)
+        project = personal_project(user)
+        name = unused_name(job.name, project.collections.values_list("name", flat=True))
+        collection = create_collection(user, project, name)
     batch = Batch.objects.create(
         project=collection.project,
         collection=collection,
@@ -82,7 +95,8 @@ def duplicate(user: User, batch: Batch, name: str = "") -> Batch:
     """It is the user's own, and suspended. Others' logins, destinations and monitoring do not go along."""
     batch = lock_for_editor(user, batch)
     same = {each: getattr(batch, each) for each in ("project", "collection", "labels", "config", "schedule_chosen")}
-    copy = Batch.objects.create(name=name or f"Copy of {batch}"[:NAME_LENGTH], owner=user, suspended=True, **same)
+    name = name or unused_name(f"Copy of {batch}"[:NAME_LENGTH], batch.project.batches.values_list("name", flat=True))
+    copy = Batch.objects.create(name=name, owner=user, suspended=True, **same)
     for query in batch.queries.all():
         copy.queries.create(name=query.name, seed=query.seed if batch.owner == user else without_login(query.seed))
     for trigger in batch.triggers.values("name", "kind", "params", "enabled", "made_in_form"):
@@ -122,6 +136,7 @@ def change(user: User, batch: Batch, values: Mapping[str, Any], *, queries_chang
     batch.save()
     if "collection" in changed:
         ownership.require_owner_can_follow(batch)
+        SavedQuery.objects.filter(batch_id=batch.pk).update(collection_id=batch.collection_id)
     if was_on_hold and not batch.is_on_hold:
         arming.arm_all(batch)
     if changed := changed + ["queries"] * queries_changed:

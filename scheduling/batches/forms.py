@@ -1,13 +1,14 @@
 from typing import Any
 
 from django import forms
-from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
 
 from collections_app.runs.forms import OptionsForm, TargetForm
 from harvester.engine.options import Options
+from projects.access import has_role
 from projects.errors import Invalid
-from projects.models import SavedQuery, User
+from projects.models import HARVESTING, SavedQuery, User
+from projects.twins import find_twin
 from projects.web import NameField
 from scheduling.batches import editing, ownership
 from scheduling.batches.access import lock_for_editor
@@ -15,7 +16,7 @@ from scheduling.models import Batch, Trigger
 from scheduling.monitoring.history import history_of
 from scheduling.monitoring.offers import Offer
 from scheduling.triggers import editing as triggers
-from scheduling.triggers.forms import ScheduleForm, schedule_initial
+from scheduling.triggers.forms import SCHEDULE_FIELDS, ScheduleForm, schedule_initial
 
 _MOST_LISTED = 300
 
@@ -38,17 +39,36 @@ class CopyIntoBatchForm(forms.Form):
             (pk, name if project_id == query.project_id else f"{name} ({project})")
             for name, pk, project_id, project in sorted(listed)
         ]
+        self._batches_here = field.queryset.filter(project=query.project_id)
+        if not has_role(user, query.project, HARVESTING):
+            # A new batch would be made in the query's project.
+            choice: Any = self.fields["choice"]
+            choice.choices = [each for each in choice.choices if each[0] == "existing"]
+            self.initial["choice"] = "existing"
 
     def clean(self) -> None:
         choice = self.cleaned_data.get("choice")
         field, message = ("name", "Give the batch a name.") if choice == "new" else ("batch", "Choose a batch.")
-        if choice and not self.cleaned_data.get(field) and not self.has_error(field):
+        if not choice or self.has_error(field):
+            return
+        if not self.cleaned_data[field]:
             self.add_error(field, message)
+        elif choice == "new" and (twin := find_twin(self.cleaned_data["name"], self._batches_here)):
+            self._offer(twin)
+
+    def _offer(self, twin: Batch) -> None:
+        data: Any = self.data
+        self.data = data = data.copy()
+        data["choice"] = "existing"
+        data["batch"] = str(twin.pk)
+        self.add_error(
+            None,
+            f"There is already a batch named “{twin}”, and it is now chosen below. "
+            "Save to copy the query into it, or create a new one under another name.",
+        )
 
 
 class BatchForm(TargetForm, OptionsForm, ScheduleForm):
-    """Saves only what the user changed, so that it undoes nothing done through the API while it was open."""
-
     name = NameField()
     schedule_name = NameField(label="Schedule Name", required=False, help_text="Optional.")
     ownership = forms.ChoiceField(
@@ -56,7 +76,6 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
         widget=forms.RadioSelect,
         required=False,
     )
-    shown = forms.JSONField(required=False, widget=forms.HiddenInput, encoder=DjangoJSONEncoder)
 
     def __init__(self, user: User, batch: Batch, data: Any) -> None:
         self.batch, self.trigger = batch, trigger_of_form(batch)
@@ -73,7 +92,8 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
         self.offer = Offer.of(history_of(batch), self.trigger.condition if self.trigger else None)
         self.takes_offer = not (batch.schedule_chosen or data)
         filled_in = self.offer.values if self.offer and self.takes_offer else {}
-        super().__init__(user, batch.project, data, initial=initial | filled_in | {"shown": initial})
+        super().__init__(user, batch.project, data, initial=initial | filled_in)
+        self.stored = initial
         for query in self.queries:
             self.fields[f"query_{query.pk}"] = NameField(label="Query name", required=False)
             self.fields[f"delete_{query.pk}"] = forms.BooleanField(label="Delete", required=False)
@@ -107,11 +127,11 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
         if wish == "take":
             ownership.take_ownership(user, self.batch)
         batch = lock_for_editor(user, self.batch)
-        options = {name: value for name, value in self.options() if self._edited(name)}
+        options = {name: value for name, value in self.options() if self.touched(name)}
         values: dict[str, Any] = {"config": batch.config | {"options": batch.config.get("options", {}) | options}}
-        if self._edited("name"):
+        if self.touched("name"):
             values["name"] = self.cleaned_data["name"]
-        if self._edited("collection", "new_collection"):
+        if self.touched("collection", "new_collection"):
             values["collection"] = self.target()
         editing.change(user, batch, values, queries_changed=self._save_queries(batch))
         self._save_schedule(batch)
@@ -119,20 +139,13 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
         if wish == "remove":
             ownership.give_up_ownership(user, batch)
 
-    def _edited(self, *names: str) -> bool:
-        shown = self.cleaned_data["shown"] if isinstance(self.cleaned_data["shown"], dict) else self.initial
-        initial = {name: shown.get(name) for name in names}
-        if "time" in initial:
-            return self._edited(*initial.keys() - {"time"}) or str(self["time"].data)[:5] != initial["time"]
-        return any(self.fields[name].has_changed(value, self[name].data) for name, value in initial.items())
-
     def _save_queries(self, batch: Batch) -> bool:
         changed = False
         for query in self.queries:
             row, name = batch.queries.filter(pk=query.pk), self.cleaned_data[f"query_{query.pk}"]
             if self.cleaned_data[f"delete_{query.pk}"]:
                 changed |= bool(row.delete()[0])
-            elif name and self._edited(f"query_{query.pk}"):
+            elif name and self.touched(f"query_{query.pk}"):
                 changed |= bool(row.update(name=name))
         if not batch.queries.exists():
             raise Invalid("", "A colleague has deleted the other queries, and a batch needs at least one.")
@@ -140,13 +153,13 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
 
     def _save_schedule(self, batch: Batch) -> None:
         user, trigger, name = self.user, self.trigger, self.cleaned_data["schedule_name"]
-        if not self._edited(*ScheduleForm.base_fields):
-            if trigger and self._edited("schedule_name"):
+        if not self.touched(*SCHEDULE_FIELDS):
+            if trigger and self.touched("schedule_name"):
                 triggers.change_trigger(user, trigger, name, trigger.condition)
         elif self.condition and trigger:
-            triggers.change_trigger(user, trigger, name, self.condition, in_form=True)
+            triggers.change_trigger(user, trigger, name, self.condition, starts_chain=True)
         elif self.condition:
-            triggers.add_trigger(user, batch, name, self.condition, in_form=True)
+            triggers.add_trigger(user, batch, name, self.condition, in_form=True, starts_chain=True)
         elif trigger and trigger.made_in_form:
             triggers.delete_trigger(user, trigger)
         elif trigger:

@@ -8,9 +8,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from collections_app.models import Run
-from projects.access import require_analyst
-from projects.queries.forms import QueryForm
-from projects.queries.views import find_query, tab_context
+from collections_app.queries.views import find_query, tab_context
+from projects.edit_forms import saves_in_turn
+from projects.queries.forms import QueryForm, tell_of_headings
 from projects.web import SignedInRequest, form_page, posted, redirect_back, refusals_shown_on, table
 from scheduling.batches import editing, ownership, starting
 from scheduling.batches.access import find_batch, require_editor
@@ -26,16 +26,16 @@ _RECENT_FIRINGS = 20
 
 def copy_into_batch(request: SignedInRequest, query_id: UUID) -> HttpResponse:
     user, query = request.user, find_query(request, query_id)
-    require_analyst(user, query.project)
     form = CopyIntoBatchForm(user, query, posted(request), request.GET.get("find", "").replace("\x00", ""))
 
     def copy() -> HttpResponse:
         if form.cleaned_data["choice"] == "new":
             batch = editing.copy_into_new_batch(user, query, form.cleaned_data["name"])
             messages.success(request, f"The batch “{batch}” is made. Edit it to give it a target and a schedule.")
+        elif editing.copy_into_batch(user, query, batch := form.cleaned_data["batch"]):
+            messages.success(request, f"“{query}” has joined the batch “{batch}”.")
         else:
-            editing.copy_into_batch(user, query, form.cleaned_data["batch"])
-            messages.success(request, f"“{query}” has joined the batch “{form.cleaned_data['batch']}”.")
+            messages.info(request, f"The batch “{batch}” already has this query, so it was not added again.")
         return redirect("batch-list")
 
     return form_page(request, form, copy, "queries/copy_into_batch.html", **tab_context(request, query))
@@ -82,6 +82,7 @@ def batch_page(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
     return render(request, "batches/batch.html", context)
 
 
+@saves_in_turn(Batch, pk="batch_id")
 def edit(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
     batch = find_batch(request.user, batch_id)
     require_editor(request.user, batch)
@@ -92,13 +93,16 @@ def edit(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
             messages.success(request, f"The batch “{form.cleaned_data['name']}” is saved.")
             return redirect("batch-schedule", batch.pk) if "next" in request.POST else redirect("batch-list")
     condition = form.condition if form.is_bound else form.trigger.condition if form.trigger else None
-    return render(
-        request,
-        "batches/edit.html",
-        {"batch": batch, "form": form, "probes": not form.offer and can_be_probed(batch), **preview_context(condition)},
-    )
+    context = {
+        "batch": batch,
+        "form": form,
+        "probes": not form.offer and can_be_probed(batch),
+        "has_other_triggers": any(trigger.enabled for trigger in form.other_triggers()),
+    }
+    return render(request, "batches/edit.html", context | preview_context(condition))
 
 
+@saves_in_turn(Batch, pk="batch_id")
 def edit_query(request: SignedInRequest, batch_id: UUID, number: int) -> HttpResponse:
     batch = find_batch(request.user, batch_id)
     require_editor(request.user, batch)
@@ -107,6 +111,7 @@ def edit_query(request: SignedInRequest, batch_id: UUID, number: int) -> HttpRes
 
     def save() -> HttpResponse:
         editing.change_query(request.user, query, form.cleaned_data["name"], form.seed)
+        tell_of_headings(request, form)
         return redirect(batch)
 
     return form_page(request, form, save, "batches/edit_query.html", batch=batch, query=query)

@@ -4,6 +4,7 @@ from django import forms
 from pydantic import ValidationError
 
 from projects.accounts.forms import TimeZoneField
+from projects.edit_forms import EditForm
 from projects.web import add_validation_errors
 from scheduling.models import Monitor
 from scheduling.monitoring.settings import Monitoring, monitoring_of
@@ -11,7 +12,9 @@ from scheduling.monitoring.settings import Monitoring, monitoring_of
 _FIELDS_OF = {"recommended": (), "delay": ("delay", "source_days_only"), "cron": ("expression", "timezone")}
 
 
-class MonitoringForm(forms.Form):
+class MonitoringForm(EditForm):
+    edited_together = (("kind", "delay", "source_days_only", "expression", "timezone"),)
+
     enabled = forms.BooleanField(label="Monitor this batch", required=False)
     query = forms.TypedChoiceField(label="Queries", coerce=int, empty_value=None, required=False)
     kind = forms.ChoiceField(

@@ -10,11 +10,13 @@ from django.views.decorators.http import require_POST
 
 from collections_app.documents.lists import flapping
 from collections_app.models import Collection, Run
+from projects.edit_forms import saves_in_turn
 from projects.errors import Conflict
 from projects.web import SignedInRequest, form_page, posted, table
 from scheduling.batches.access import find_batch, may_edit, require_editor
 from scheduling.batches.forms import trigger_of_form
 from scheduling.batches.table import paused_together
+from scheduling.models import Batch
 from scheduling.monitoring import health as batch_health
 from scheduling.monitoring import probing, settings
 from scheduling.monitoring.chart import chart_of
@@ -26,6 +28,7 @@ from scheduling.triggers import editing as triggers
 _CHARTED_DELIVERIES, _CHARTED_LOOKS, _FLAPPING_SHOWN = 60, 1_500, 20
 
 
+@saves_in_turn(Batch, pk="batch_id")
 def schedule_step(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
     user, batch = request.user, find_batch(request.user, batch_id)
     if request.method == "POST":
@@ -69,7 +72,7 @@ def adopt(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
     if (condition := monitored_history(settings.monitor_of(batch)).inference.condition) is None:
         raise Conflict("The source has no pattern to follow.")
     if trigger := trigger_of_form(batch):
-        triggers.change_trigger(user, trigger, trigger.name, condition, in_form=True)
+        triggers.change_trigger(user, trigger, trigger.name, condition)
     else:
         triggers.add_trigger(user, batch, "", condition, in_form=True)
     return redirect("batch-schedule", batch.pk)

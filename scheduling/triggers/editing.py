@@ -21,28 +21,36 @@ def find_trigger(user: User, trigger_id: UUID) -> Trigger:
 
 
 @transaction.atomic
-def add_trigger(user: User, batch: Batch, name: str, condition: Condition, *, in_form: bool = False) -> Trigger:
+def add_trigger(
+    user: User, batch: Batch, name: str, condition: Condition, *, in_form: bool = False, starts_chain: bool = False
+) -> Trigger:
+    """Add a trigger. `in_form` makes it the one that the batch's form shows as its Schedule.
+
+    Whoever picks "after the last run finishes" in a page expects the batch to run without being started by hand, so
+    the pages ask for `starts_chain`. A script makes the first run itself.
+    """
     batch = lock_for_editor(user, batch)
     if batch.triggers.count() >= MOST_TRIGGERS:
         raise Conflict(f"A batch has at most {MOST_TRIGGERS} triggers.")
     Batch.objects.filter(pk=batch.pk).update(schedule_chosen=True)
     trigger = Trigger(batch=batch, name=name, made_in_form=in_form)
     trigger.condition = in_zone_of(condition, user.timezone)
-    # Whoever picks a schedule in the form expects the batch to run without being started by hand first.
-    arm(trigger, batch, start_chain=in_form)
+    arm(trigger, batch, start_chain=starts_chain)
     audit.record(user, "batch.trigger_added", batch, trigger.condition.summary())
     return trigger
 
 
 @transaction.atomic
-def change_trigger(user: User, trigger: Trigger, name: str, condition: Condition, *, in_form: bool = False) -> Trigger:
+def change_trigger(
+    user: User, trigger: Trigger, name: str, condition: Condition, *, starts_chain: bool = False
+) -> Trigger:
     batch, trigger = _lock(user, trigger)
     before, was_due = (trigger.name, trigger.condition), trigger.next_fire_at is not None
     trigger.name, trigger.condition = name, in_zone_of(condition, user.timezone)
     if trigger.condition == before[1]:
         trigger.save()
     else:
-        arm(trigger, batch, start_chain=in_form or was_due)
+        arm(trigger, batch, start_chain=starts_chain or was_due)
     if (trigger.name, trigger.condition) != before:
         audit.record(user, "batch.trigger_changed", batch, trigger.condition.summary())
     return trigger

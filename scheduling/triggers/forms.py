@@ -6,6 +6,7 @@ from django import forms
 from pydantic import ValidationError
 
 from projects.accounts.forms import TimeZoneField
+from projects.edit_forms import EditForm
 from projects.web import add_validation_errors
 from scheduling.triggers.conditions import CONDITIONS, DAYS, Condition, Interval, OnFinish, TimeOfDay
 
@@ -24,7 +25,12 @@ _FIELDS_OF = {
 }
 
 
-class ScheduleForm(forms.Form):
+SCHEDULE_FIELDS = ("kind", "every", "unit", "time", "days", "timezone", "expression", "delay")
+
+
+class ScheduleForm(EditForm):
+    edited_together = (SCHEDULE_FIELDS,)
+
     kind = forms.ChoiceField(label="Schedule", choices=KINDS, widget=forms.RadioSelect, required=False)
     every = forms.IntegerField(
         label="Every",
@@ -64,7 +70,7 @@ class ScheduleForm(forms.Form):
         kind = self.cleaned_data.get("kind") or "none"
         used = _FIELDS_OF.get(kind, ())
         # Fields of the other kinds are folded away, where an error could not be seen.
-        for name in ScheduleForm.base_fields.keys() - {"kind", *used}:
+        for name in set(SCHEDULE_FIELDS) - {"kind", *used}:
             self.errors.pop(name, None)
         if kind == "none" or any(map(self.has_error, used)):
             return

@@ -6,8 +6,10 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from projects.edit_forms import saves_in_turn
 from projects.web import NameField, SignedInRequest, form_page, posted, table
 from scheduling.batches.access import find_batch, require_editor
+from scheduling.models import Batch
 from scheduling.triggers import editing
 from scheduling.triggers.conditions import Condition
 from scheduling.triggers.forms import ScheduleForm, schedule_initial
@@ -33,7 +35,8 @@ def preview_context(condition: Condition | None) -> dict[str, Any]:
 def preview(request: SignedInRequest) -> HttpResponse:
     form = ScheduleForm(request.POST)
     problems = [str(message) for messages in form.errors.values() for message in messages]
-    return render(request, "triggers/preview.html", {"problems": problems, **preview_context(form.condition)})
+    context = {"problems": problems, "has_other_triggers": "has_other_triggers" in request.POST}
+    return render(request, "triggers/preview.html", context | preview_context(form.condition))
 
 
 def add(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
@@ -43,7 +46,7 @@ def add(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
 
     def save() -> HttpResponse:
         assert form.condition
-        editing.add_trigger(request.user, batch, form.cleaned_data["name"], form.condition)
+        editing.add_trigger(request.user, batch, form.cleaned_data["name"], form.condition, starts_chain=True)
         return redirect(batch)
 
     return form_page(request, form, save, "triggers/edit.html", batch=batch)
@@ -55,6 +58,7 @@ def trigger_page(request: SignedInRequest, trigger_id: UUID) -> HttpResponse:
     return render(request, "triggers/trigger.html", {"trigger": trigger, "page": page})
 
 
+@saves_in_turn(Batch, triggers="trigger_id")
 def edit(request: SignedInRequest, trigger_id: UUID) -> HttpResponse:
     trigger = editing.find_trigger(request.user, trigger_id)
     require_editor(request.user, trigger.batch)
@@ -63,7 +67,7 @@ def edit(request: SignedInRequest, trigger_id: UUID) -> HttpResponse:
 
     def save() -> HttpResponse:
         assert form.condition
-        editing.change_trigger(request.user, trigger, form.cleaned_data["name"], form.condition)
+        editing.change_trigger(request.user, trigger, form.cleaned_data["name"], form.condition, starts_chain=True)
         return redirect(trigger.batch)
 
     return form_page(request, form, save, "triggers/edit.html", batch=trigger.batch, trigger=trigger)

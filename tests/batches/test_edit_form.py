@@ -140,3 +140,14 @@ def test_form_that_was_open_does_not_undo_what_changed_meanwhile(analyst, job, f
         True,
         "scheduled",
     )
+
+
+def test_form_does_not_say_that_only_run_now_starts_a_batch_with_other_triggers(job, analyst):
+    job.trigger("schedule", expression="@daily")
+    form = analyst.open(f"{job.page}edit/")
+
+    refreshed = analyst.post("/batch/preview/", **values_of(form.select_one("main form")))
+
+    assert all(
+        "other triggers start it" in words(page) and "runs only" not in words(page) for page in (form, refreshed)
+    )

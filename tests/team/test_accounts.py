@@ -3,7 +3,7 @@ from django.test import Client
 
 from projects.accounts.users import setup_link
 from projects.models import ApiToken, User
-from tests.support.people import errors_beside, words
+from tests.support.people import Person, errors_beside, words
 
 PASSWORD = "correct horse battery"
 
@@ -94,3 +94,43 @@ def test_audit_log_says_who_did_what_and_when(analyst, admin, join):
     assert "Batch: deleted “Renamed”" in words(analyst.open(f"/projects/{job.project}/audit/"))
     analyst.api("DELETE", f"/projects/{job.project}")
     assert admin.items("/audit_logs")[0]["action"] == "project.deleted"
+
+
+def link_works(link):
+    return b"no longer works" not in Client().get(link, follow=True).content
+
+
+def test_new_password_link_voids_the_one_before(admin):
+    first = admin.api("POST", "/users", {"username": "newcomer"})["link"]
+    second = admin.api("POST", "/users/newcomer/invitations")["link"]
+
+    assert (link_works(first), link_works(second)) == (False, True)
+
+
+def test_sessions_and_links_stay_dead_when_a_deactivated_user_is_activated_again(admin, analyst):
+    link = admin.api("POST", "/users/analyst/invitations")["link"]
+
+    for active in (False, True):
+        admin.api("PATCH", "/users/analyst", {"active": active})
+
+    assert (analyst.open("/account/").path, link_works(link)) == ("/sign-in/", False)
+    assert sign_in("analyst").status_code == 302
+
+
+def test_letter_case_never_matters_in_a_users_name(admin):
+    Person("Éva.K")
+    project = admin.project()
+
+    assert sign_in("éva.k").status_code == 302 and sign_in("évaxk").status_code == 200
+    assert admin.request("POST", "/users", {"username": "éVA.k"}).status_code == 422
+    assert admin.api("PUT", f"/projects/{project}/members/ÉVA.K", {"role": "viewer"})["username"] == "Éva.K"
+    admin.api("DELETE", f"/projects/{project}/members/éva.k")
+
+
+@pytest.mark.parametrize("typed", ["Project: member set", "member set Energy", "Project: member set “Energy” analyst"])
+def test_audit_log_is_searched_by_the_words_that_it_shows(admin, analyst, typed):
+    admin.api("PUT", f"/projects/{admin.project('Energy')}/members/analyst", {"role": "viewer"})
+
+    (row,) = admin.open(f"/audit/?q={typed}").select("tbody tr")
+
+    assert "Project: member set “Energy” analyst: viewer." in words(row)

@@ -42,7 +42,8 @@ PAGES = {
     "GET POST /query/": USERS,
     "GET /query/{query}/": VIEWERS,
     "POST /query/{query}/": ANALYSTS,
-    **{f"GET POST /query/{{query}}/{step}/": ANALYSTS for step in ("delete", "run", "copy")},
+    "GET POST /query/{query}/delete/": ANALYSTS,
+    **{f"GET POST /query/{{query}}/{step}/": VIEWERS for step in ("run", "copy")},
     **{
         f"GET /{tab}/": USERS
         for tab in ("batch", "runs", "collections", "alerts", "alerts/bell", "audit", "changes", "health")

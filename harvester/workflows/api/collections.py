@@ -68,10 +68,13 @@ def patch_collection(request: SignedInRequest, collection_id: UUID, body: MergeP
     wanted = body.applied_to(
         CollectionIn(name=collection.name, restricted=collection.restricted, members=names, on_hold=collection.on_hold)
     )
-    members = User.objects.in_bulk(wanted.members, field_name="username")
-    if unknown := set(wanted.members) - members.keys():
-        raise Invalid("members", f"{min(unknown)} is not a member of “{collection.project}”.")
-    membership.change_collection(request.user, collection, wanted.name, wanted.restricted, members.values())
+    members = []
+    for name in wanted.members:
+        member = User.objects.named(name)
+        if member is None:
+            raise Invalid("members", f"{name} is not a member of “{collection.project}”.")
+        members.append(member)
+    membership.change_collection(request.user, collection, wanted.name, wanted.restricted, members)
     set_hold(request.user, collection, wanted.on_hold)
     return collection
 

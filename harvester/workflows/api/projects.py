@@ -20,7 +20,7 @@ from projects.accounts.users import named_user
 from projects.api.bodies import MergePatch
 from projects.api.paging import DatedPaging, Listing, Paging, listing
 from projects.api.problems import answers_with_file
-from projects.models import Project, Role
+from projects.models import Project, Role, User
 from projects.schemas import Line, Name, OptionalName, Strict
 from projects.web import SignedInRequest, find_project
 
@@ -128,14 +128,15 @@ def list_members(request: SignedInRequest, project_id: UUID, query: Query[Paging
 def set_member(request: SignedInRequest, project_id: UUID, username: Line, body: RoleIn) -> MemberOut:
     project = find_project(request, project_id)
     require_manager(request.user, project)  # Before the answer can tell whether the name exists.
-    membership.set_role(request.user, project, named_user(username), body.role)
-    return MemberOut(username=username, role=body.role)
+    member = named_user(username)
+    membership.set_role(request.user, project, member, body.role)
+    return MemberOut(username=member.username, role=body.role)
 
 
 @router.delete("/projects/{uuid:project_id}/members/{username}", response={204: None})
 def remove_member(request: SignedInRequest, project_id: UUID, username: Line) -> Status[None]:
     project = find_project(request, project_id)
-    member = get_object_or_404(project.memberships, user__username=username).user
+    member = get_object_or_404(project.memberships, user=User.objects.named(username)).user
     membership.set_role(request.user, project, member, None)
     return Status(204, None)
 

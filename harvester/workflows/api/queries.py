@@ -7,6 +7,8 @@ from uuid import UUID
 from ninja import Query, Router, Schema, Status
 from pydantic import Field
 
+from collections_app.queries.access import queries_visible_to
+from collections_app.queries.views import find_query
 from collections_app.runs.control import run_query_once
 from collections_app.runs.schemas import RunOut
 from collections_app.views import find_collection
@@ -17,7 +19,6 @@ from projects.api.paging import DatedPaging, Listing, listing
 from projects.models import SavedQuery
 from projects.queries import saved
 from projects.queries.seeds import Seed
-from projects.queries.views import find_query
 from projects.schemas import OptionalName, Strict
 from projects.web import SignedInRequest, find_project
 from scheduling.batches import editing
@@ -71,7 +72,8 @@ class CopyIn(Strict):
 
 @router.get("/projects/{uuid:project_id}/queries", response=Listing[QueryOut])
 def list_queries(request: SignedInRequest, project_id: UUID, query: Query[DatedPaging]) -> dict[str, Any]:
-    return listing(query.within_dates(find_project(request, project_id).queries.all()), query)
+    queries = queries_visible_to(request.user).filter(project=find_project(request, project_id))
+    return listing(query.within_dates(queries), query)
 
 
 @router.post("/projects/{uuid:project_id}/queries", response={201: QueryOut})

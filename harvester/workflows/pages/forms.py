@@ -3,8 +3,11 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
+from collections_app.documents.finding import collections_of
 from collections_app.models import Collection
-from projects.models import Role, User
+from projects.edit_forms import EditForm
+from projects.models import Project, Role, User
+from projects.twins import require_no_twin
 from projects.web import NameField, NameForm
 
 
@@ -18,7 +21,31 @@ class MemberForm(forms.Form):
     role = forms.ChoiceField(choices=Role.choices, initial=Role.ANALYST)
 
 
-class CollectionForm(NameForm):
+class ProjectForm(NameForm, EditForm):
+    """Makes a project, or renames one."""
+
+    def __init__(self, user: User, project: Project | None, data: Any) -> None:
+        super().__init__(data, initial={"name": project.name if project else ""})
+        own = Project.objects.filter(memberships__user=user)
+        self._others = own.exclude(pk=project.pk) if project else own
+
+    def clean_name(self) -> str:
+        if self.touched("name"):
+            require_no_twin(self.cleaned_data["name"], self._others, "project")
+        return str(self.cleaned_data["name"])
+
+
+class NewCollectionForm(NameForm):
+    def __init__(self, user: User, project: Project, data: Any) -> None:
+        super().__init__(data)
+        self._collections = collections_of(user, project)
+
+    def clean_name(self) -> str:
+        require_no_twin(self.cleaned_data["name"], self._collections, "collection")
+        return str(self.cleaned_data["name"])
+
+
+class CollectionForm(NameForm, EditForm):
     restricted = forms.BooleanField(
         label="Restricted", required=False, help_text="Only the project's managers and the members below may see it."
     )
@@ -29,6 +56,12 @@ class CollectionForm(NameForm):
         super().__init__(data, initial=initial)
         members = User.objects.filter(memberships__project=collection.project).order_by("username")
         self.fields["members"].queryset = members  # type: ignore[attr-defined]
+        self._others = collection.project.collections.exclude(pk=collection.pk)
+
+    def clean_name(self) -> str:
+        if self.touched("name"):
+            require_no_twin(self.cleaned_data["name"], self._others, "collection")
+        return str(self.cleaned_data["name"])
 
 
 class NewUserForm(forms.Form):

@@ -6,11 +6,13 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from collections_app.models import Collection
 from collections_app.views import find_collection
 from harvester.workflows import deletion, membership
 from harvester.workflows.pages.forms import CollectionForm, HeirForm, MemberForm
 from projects.access import require_manager
 from projects.accounts.users import find_user
+from projects.edit_forms import saves_in_turn
 from projects.models import HARVESTING, Project, Role, User
 from projects.web import SignedInRequest, find_project, form_page, posted
 from scheduling.models import Batch
@@ -58,13 +60,15 @@ def _after_change(request: SignedInRequest, project: Project) -> HttpResponse:
     return redirect("members", project.pk) if still_manages else redirect("project-list")
 
 
+@saves_in_turn(Collection, pk="collection_id")
 def collection_settings(request: SignedInRequest, collection_id: UUID) -> HttpResponse:
     collection = find_collection(request, collection_id)
     require_manager(request.user, collection.project)
     form = CollectionForm(collection, posted(request))
 
     def save() -> HttpResponse:
-        membership.change_collection(request.user, collection, **form.cleaned_data)
+        wanted = {name: form.cleaned_data[name] for name in ("name", "restricted", "members")}
+        membership.change_collection(request.user, collection, **wanted)
         for batch in Batch.objects.filter(collection=collection).exclude(owner=None).with_owner_access():
             if batch.halt_reason:
                 messages.warning(request, f"“{batch}” does not run. {batch.halt_reason}")

@@ -12,10 +12,12 @@ from collections_app.newest import documents_in
 from collections_app.views import with_sizes
 from harvester.workflows import deletion
 from harvester.workflows.archive import exporting, importing
-from harvester.workflows.pages.forms import ImportForm
+from harvester.workflows.pages.forms import ImportForm, NewCollectionForm, ProjectForm
 from projects import audit, workspaces
 from projects.access import has_role, require_analyst, require_manager
+from projects.edit_forms import saves_in_turn
 from projects.models import HARVESTING, MANAGING, Project
+from projects.twins import unused_name
 from projects.web import NameForm, SignedInRequest, download, find_project, form_page, posted, table
 from scheduling.models import Batch
 
@@ -27,7 +29,7 @@ def _managed(request: SignedInRequest, project_id: UUID) -> Project:
 
 
 def project_list(request: SignedInRequest) -> HttpResponse:
-    form = NameForm(posted(request))
+    form = ProjectForm(request.user, None, posted(request))
     page = table(request, Project.objects.visible_to(request.user), search=("name",), sorts={"name": "name"})
     roles = dict(request.user.memberships.values_list("project", "role"))
 
@@ -42,7 +44,7 @@ def project_page(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     user, project = request.user, find_project(request, project_id)
     if request.method == "POST":
         require_analyst(user, project)
-    form = NameForm(posted(request))
+    form = NewCollectionForm(user, project, posted(request))
     collections = with_sizes(collections_of(user, project))
 
     def create() -> HttpResponse:
@@ -59,9 +61,10 @@ def project_page(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     return form_page(request, form, create, "projects/project.html", **context)
 
 
+@saves_in_turn(Project, pk="project_id")
 def rename(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = _managed(request, project_id)
-    form = NameForm(posted(request), initial={"name": project.name})
+    form = ProjectForm(request.user, project, posted(request))
 
     def save() -> HttpResponse:
         workspaces.rename_project(request.user, project, form.cleaned_data["name"])
@@ -72,7 +75,8 @@ def rename(request: SignedInRequest, project_id: UUID) -> HttpResponse:
 
 def copy(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = _managed(request, project_id)
-    form = NameForm(posted(request), initial={"name": f"Copy of {project}"})
+    taken = Project.objects.visible_to(request.user).values_list("name", flat=True)
+    form = NameForm(posted(request), initial={"name": unused_name(f"Copy of {project}", taken)})
 
     def save() -> HttpResponse:
         return redirect(importing.copy_project(request.user, project, form.cleaned_data["name"]))
@@ -112,8 +116,8 @@ def delete(request: SignedInRequest, project_id: UUID) -> HttpResponse:
 
 def audit_log(request: SignedInRequest, project_id: UUID | None = None) -> HttpResponse:
     project = _managed(request, project_id) if project_id else None
-    entries = audit.visible_to(request.user)
-    search = ("actor_name", "action", "subject_name", "project_name", "detail")
+    entries = audit.with_wording(audit.visible_to(request.user))
+    search = ("actor_name", "action", "wording", "project_name", "detail")
     sorts = {"time": "-created_at", "who": "actor_name"}
     page = table(request, entries.filter(project=project) if project else entries, search=search, sorts=sorts)
     return render(request, "projects/audit_log.html", {"page": page, "project": project})

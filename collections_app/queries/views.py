@@ -7,19 +7,22 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from collections_app.queries.access import queries_visible_to
 from projects import workspaces
 from projects.access import has_role, require_analyst
+from projects.edit_forms import saves_in_turn
 from projects.models import HARVESTING, Project, SavedQuery
 from projects.queries import saved
-from projects.queries.forms import QueryForm
+from projects.queries.forms import QueryForm, tell_of_headings
+from projects.twins import unused_name
 from projects.web import SignedInRequest, posted, refusals_shown_on, table
 
-# The buttons that open a dialog save first, so that the dialog acts on what the user sees.
-_AFTER_SAVING = {"run": "query-run", "copy": "query-copy"}
+# A dialog acts on what the user sees, so their edits are saved first: to the query if it is theirs, or else beside it.
+_DIALOGS = {"run": "query-run", "copy": "query-copy"}
 
 
 def find_query(request: SignedInRequest, query_id: UUID) -> SavedQuery:
-    return get_object_or_404(SavedQuery.objects.visible_to(request.user).select_related("project"), pk=query_id)
+    return get_object_or_404(queries_visible_to(request.user).select_related("project"), pk=query_id)
 
 
 def query_form(request: SignedInRequest, query: SavedQuery | None, *, bound: bool = True) -> QueryForm:
@@ -29,6 +32,7 @@ def query_form(request: SignedInRequest, query: SavedQuery | None, *, bound: boo
     return QueryForm(request.user, "", None, *data, project=request.GET.get("project") or _usual_project(request))
 
 
+@saves_in_turn(SavedQuery, pk="query_id")
 def query_tab(request: SignedInRequest, query_id: UUID | None = None) -> HttpResponse:
     user = request.user
     query = find_query(request, query_id) if query_id else None
@@ -36,21 +40,36 @@ def query_tab(request: SignedInRequest, query_id: UUID | None = None) -> HttpRes
         require_analyst(user, query.project)
     if not query and not user.memberships.filter(role__in=HARVESTING).exists():
         workspaces.personal_project(user)
-    form, action = query_form(request, query), request.POST.get("action", "save")
+    form = query_form(request, query)
     if form.is_valid():
         with refusals_shown_on(form):
-            target = query or SavedQuery(project=form.cleaned_data["project"])
-            saved.save_query(user, target, form.cleaned_data["name"], form.seed)
-            request.session["project"] = str(target.project_id)
-            passed_over = f" Passed over as a heading: “{'”, “'.join(form.headings)[:200]}”." if form.headings else ""
-            if passed_over or action not in _AFTER_SAVING:
-                messages.success(request, f"The query “{target}” is saved.{passed_over}")
-            return redirect(_AFTER_SAVING.get(action, "query"), target.pk)
+            return _save(request, query, form)
     return render(request, "queries/tab.html", tab_context(request, query, form))
 
 
+def _save(request: SignedInRequest, query: SavedQuery | None, form: QueryForm) -> HttpResponse:
+    user = request.user
+    dialog = _DIALOGS.get(request.POST.get("action", ""))
+    name = form.cleaned_data["name"]
+    if query is None:
+        query = saved.save_query(user, SavedQuery(project=form.cleaned_data["project"]), name, form.seed)
+    elif dialog and query.editor != user and (name, form.seed) != (query.name, query.seed):
+        name = unused_name(name or query.name, [query.name])
+        variant = SavedQuery(project=query.project, collection_id=query.collection_id)
+        saved.save_query(user, variant, name, form.seed)
+        messages.info(request, f"Your changes are saved as “{variant}”. The query “{query}” stays as it was.")
+        query = variant
+    else:
+        saved.save_query(user, query, name, form.seed)
+    request.session["project"] = str(query.project_id)
+    if not dialog:
+        messages.success(request, f"The query “{query}” is saved.")
+    tell_of_headings(request, form)
+    return redirect(dialog or "query", query.pk)
+
+
 def tab_context(request: SignedInRequest, query: SavedQuery | None, form: QueryForm | None = None) -> dict[str, Any]:
-    queries = SavedQuery.objects.visible_to(request.user).select_related("project")
+    queries = queries_visible_to(request.user).select_related("project")
     return {
         "query": query,
         "query_form": form or query_form(request, query, bound=False),
