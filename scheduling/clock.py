@@ -1,10 +1,10 @@
 """After the clock has been set back, all that was planned lies too far ahead."""
 
-from django.db import transaction
 from django.utils import timezone
 
 from collections_app.models import Host, Run
 from scheduling.batches.access import lock
+from scheduling.batches.pausing import pausing_on_error
 from scheduling.models import Delivery, Monitor, Trigger
 from scheduling.triggers.arming import arm
 
@@ -13,7 +13,7 @@ def start_over() -> None:
     """From now on. A slot that comes round a second time is still fired only once."""
     now = timezone.now()
     for trigger in Trigger.objects.filter(next_fire_at__gt=now).order_by("batch"):
-        with transaction.atomic():
+        with pausing_on_error(trigger.batch_id, "plan its next run"):
             if (batch := lock(trigger.batch_id)) and (current := batch.triggers.filter(pk=trigger.pk).first()):
                 arm(current, batch)
     Run.objects.filter(retry_at__gt=now).update(retry_at=now)

@@ -11,6 +11,7 @@ from collections_app.models.runs import FOLD_AFTER
 from collections_app.runs import folding
 from projects.background import in_background
 from projects.submissions import forget_old_submissions
+from scheduling.batches.pausing import report_chains_held_up
 from scheduling.models import Execution
 
 _EVERY = timedelta(minutes=2)
@@ -24,6 +25,7 @@ def tidy_in_background() -> None:
 
 
 def tidy() -> None:
+    report_chains_held_up()
     folding.fold_due()
     # A catch-up stays, since it shows a gap.
     old = Execution.objects.filter(scheduled_at__lt=timezone.now() - FOLD_AFTER, slots=1)

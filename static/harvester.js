@@ -36,7 +36,7 @@ document.addEventListener("change", ({ target }) => {
 // A refresh must not take away what someone is typing, or move the keyboard's focus.
 document.addEventListener("htmx:beforeSwap", (event) => {
   const { target } = event.detail;
-  if (target.matches("[data-live]") && target.querySelector(":focus-visible, :active, [form=bulk]:checked")) event.preventDefault();
+  if (target.matches("[data-live]") && target.querySelector(":focus-visible, select:focus, :active, [form=bulk]:checked")) event.preventDefault();
 });
 
 // In the rule editor, a click on a part of the page adds its selector to the list that is chosen.

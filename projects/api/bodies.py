@@ -52,11 +52,15 @@ class MergePatch(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     def applied_to(self, current: Model) -> Model:
+        return self.applied_to_data(current.model_dump(mode="json"), type(current))
+
+    def applied_to_data(self, current: dict[str, Any], shape: type[Model]) -> Model:
+        """Only the result has to be valid, so a patch can mend what is not."""
         patch = self.model_extra or {}
-        if unknown := patch.keys() - type(current).model_fields.keys():
+        if unknown := patch.keys() - shape.model_fields.keys():
             raise Invalid(min(unknown), "is not a known field")
         try:
-            return type(current).model_validate(_merge(current.model_dump(mode="json"), patch))
+            return shape.model_validate(_merge(current, patch))
         except ValidationError as error:
             raise Invalid("", describe_errors(error.errors())) from None
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 from uuid import UUID
 
-from pydantic import AfterValidator, Field, StrictInt, StringConstraints, TypeAdapter
+from pydantic import AfterValidator, Field, StrictInt, StringConstraints, TypeAdapter, ValidationError
 
 from harvester.engine.url_lists import MAX_URLS
 from harvester.engine.urls import InvalidUrl, host_of, normalise_address, normalise_url
@@ -110,6 +110,22 @@ def starting_addresses(seed: SeedData) -> list[str]:
 
 def follows_links(seed: SeedData) -> bool:
     return bool(seed["params"].get("depth") or seed["params"].get("items"))
+
+
+def is_readable_seed(seed: Any) -> bool:
+    """Say whether a stored seed is still a valid one. Of a long list, only the first address is looked at."""
+    try:
+        params = seed["params"]
+        shortened = params | {"urls": params["urls"][:1]} if "urls" in params else params
+        SEEDS.validate_python(seed | {"params": shortened})
+    except (ValidationError, KeyError, TypeError):
+        return False
+    return True
+
+
+def login_of(seed: SeedData) -> str | None:
+    login_id: str | None = seed.get("params", {}).get("login_id")
+    return login_id
 
 
 def without_login(seed: SeedData) -> SeedData:

@@ -18,7 +18,10 @@ register = template.Library()
 _TONES = {
     "success": ("succeeded", "new", "scheduled", "enabled", "active", "back", "on_time", "healthy"),
     "primary": ("changed", "running", "edited", "reordered"),
-    "warning": ("partial", "gone", "no_owner", "refused", "still_gone", "flapping", "late", "ownerless", "backlog"),
+    "warning": (
+        *("partial", "gone", "no_owner", "refused", "still_gone", "flapping", "late", "ownerless", "backlog"),
+        *("waiting", "stopped", "retrying", "unwatched"),
+    ),
     "danger": ("failed", "blocked", "paused", "no_access", "overdue", "missed"),
 }
 _TONE_OF = {status: tone for tone, statuses in _TONES.items() for status in statuses}

@@ -7,11 +7,12 @@ from django.shortcuts import get_object_or_404
 
 from projects.errors import Forbidden
 from projects.models import User
+from scheduling.batches.concerns import with_state
 from scheduling.models import Batch
 
 
 def find_batch(user: User, batch_id: UUID) -> Batch:
-    batches = Batch.objects.visible_to(user).with_state().select_related("project", "collection", "owner")
+    batches = with_state(Batch.objects.visible_to(user)).select_related("project", "collection", "owner")
     return get_object_or_404(batches, pk=batch_id)
 
 

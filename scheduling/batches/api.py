@@ -1,13 +1,15 @@
 """Batches, which the API calls jobs, and their runs."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import BooleanField, F, Func, QuerySet
+from django.db.models import BooleanField, F, Func, Q, QuerySet
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field, StringConstraints
+from pydantic.json_schema import SkipJsonSchema
 
 from collections_app.models import Run
 from collections_app.runs.api import RunFilter
@@ -21,10 +23,13 @@ from projects.schemas import Line, Name, OptionalName, Strict
 from projects.web import SignedInRequest
 from scheduling.batches import editing, ownership, starting
 from scheduling.batches.access import find_batch, lock_for_editor
+from scheduling.batches.concerns import concerns_of, with_state
 from scheduling.batches.config import Config, JobIn
+from scheduling.batches.table import Row
 from scheduling.models import Batch, State
 
 router = Router(tags=["Jobs"])
+_EXPLAINED_STATES = (State.NO_OWNER, State.NO_ACCESS, State.PAUSED, State.WAITING)
 
 
 class JobOut(BaseModel):
@@ -33,20 +38,29 @@ class JobOut(BaseModel):
     project_id: UUID
     collection_id: UUID | None
     labels: dict[str, str]
-    config: Config
+    # As it is stored, if that is no longer valid.
+    config: Annotated[Config | SkipJsonSchema[dict[str, Any]], Field(union_mode="left_to_right")]
     owner: str | None
     state: State
-    state_detail: str = Field(description="Why it does not run, when it has no owner, has no access or is paused.")
+    state_detail: str = Field(description="Why it does not run, when it has no owner or access, is paused, or waits.")
     next_run_at: datetime | None
     last_run_at: datetime | None
     created_at: datetime
 
     @classmethod
-    def of(cls, batch: Batch) -> "JobOut":
+    def of_each(cls, batches: Sequence[Batch]) -> list["JobOut"]:
+        """`batches` must have been through `with_state`."""
+        unclear = [batch.pk for batch in batches if batch.state in _EXPLAINED_STATES]
+        concerns = concerns_of(Batch.objects.filter(pk__in=unclear)) if unclear else {}
+        return [cls._of(Row(batch, concerns=concerns.get(batch.pk, ()))) for batch in batches]
+
+    @classmethod
+    def _of(cls, row: Row) -> "JobOut":
+        batch = row.batch
         derived = {
-            "config": editing.as_job(batch).config,
+            "config": editing.as_stored_job(batch)["config"],
             "owner": batch.owner.username if batch.owner else None,
-            "state_detail": batch.halt_reason or batch.pause_message,
+            "state_detail": row.why_stopped.cause if row.why_stopped else "",
         }
         return cls(**{name: getattr(batch, name) for name in JobOut.model_fields.keys() - derived.keys()}, **derived)
 
@@ -100,8 +114,9 @@ class AllRunsFilter(Labelled, RunFilter):
     job_id: UUID | None = None
 
 
-def _show(request: SignedInRequest, job_id: UUID) -> JobOut:
-    return JobOut.of(find_batch(request.user, job_id))
+def show_job(request: SignedInRequest, job_id: UUID) -> JobOut:
+    (job,) = JobOut.of_each([find_batch(request.user, job_id)])
+    return job
 
 
 @router.post("/jobs", response={201: CreatedJob})
@@ -110,31 +125,34 @@ def create_job(request: SignedInRequest, body: JobIn, create_run: bool = False) 
     with transaction.atomic():
         batch = editing.create_job(request.user, body)
         run_id = starting.run_now(request.user, batch).pk if create_run else None
-    return Status(201, CreatedJob(**dict(_show(request, batch.pk)), run_id=run_id))
+    return Status(201, CreatedJob(**dict(show_job(request, batch.pk)), run_id=run_id))
 
 
 @router.get("/jobs", response=Listing[JobOut])
 def list_jobs(request: SignedInRequest, query: Query[JobFilter]) -> dict[str, Any]:
-    batches = Batch.objects.visible_to(request.user).with_state().in_state(query.state)
+    batches = with_state(Batch.objects.visible_to(request.user))
+    if query.state:
+        batches = batches.filter(Q(state=query.state))
     batches = batches.filter(**query.model_dump(include={"project_id", "collection_id"}, exclude_none=True))
     if query.owner:
         owner = User.objects.named(query.owner)
         batches = batches.filter(owner=owner) if owner else batches.none()
     found = query.labelled(query.within_dates(batches)).select_related("owner", "collection", "project")
-    return listing(found.prefetch_related("queries"), query, JobOut.of)
+    answer = listing(found.prefetch_related("queries"), query)
+    return answer | {"items": JobOut.of_each(answer["items"])}
 
 
 @router.get("/jobs/{uuid:job_id}", response=JobOut)
 def get_job(request: SignedInRequest, job_id: UUID) -> JobOut:
-    return _show(request, job_id)
+    return show_job(request, job_id)
 
 
 @router.patch("/jobs/{uuid:job_id}", response=JobOut)
 def patch_job(request: SignedInRequest, job_id: UUID, body: MergePatch) -> JobOut:
     with transaction.atomic():
         batch = lock_for_editor(request.user, find_batch(request.user, job_id))
-        editing.replace_job(request.user, batch, body.applied_to(editing.as_job(batch)))
-    return _show(request, job_id)
+        editing.replace_job(request.user, batch, body.applied_to_data(editing.as_stored_job(batch), JobIn))
+    return show_job(request, job_id)
 
 
 @router.delete("/jobs/{uuid:job_id}", response={204: None})
@@ -147,19 +165,21 @@ def delete_job(request: SignedInRequest, job_id: UUID) -> Status[None]:
 @router.post("/jobs/{uuid:job_id}/copy", response={201: JobOut})
 def copy_job(request: SignedInRequest, job_id: UUID, body: CopyIn) -> Status[JobOut]:
     """The copy is the caller's, and suspended. It has the seeds, options and triggers, but no one else's logins."""
-    return Status(201, _show(request, editing.duplicate(request.user, find_batch(request.user, job_id), body.name).pk))
+    return Status(
+        201, show_job(request, editing.duplicate(request.user, find_batch(request.user, job_id), body.name).pk)
+    )
 
 
 @router.put("/jobs/{uuid:job_id}/suspend", response=JobOut)
 def suspend_job(request: SignedInRequest, job_id: UUID) -> JobOut:
     editing.suspend(request.user, find_batch(request.user, job_id))
-    return _show(request, job_id)
+    return show_job(request, job_id)
 
 
 @router.put("/jobs/{uuid:job_id}/reschedule", response=JobOut)
 def reschedule_job(request: SignedInRequest, job_id: UUID) -> JobOut:
     editing.reschedule(request.user, find_batch(request.user, job_id))
-    return _show(request, job_id)
+    return show_job(request, job_id)
 
 
 @router.put("/jobs/{uuid:job_id}/owner", response=JobOut)
@@ -174,7 +194,7 @@ def set_job_owner(request: SignedInRequest, job_id: UUID, body: OwnerIn) -> JobO
         ownership.reassign(user, batch, find_user(body.username) if body.username else None)
     else:
         raise Forbidden("Only admins may make someone else the owner.")
-    return _show(request, job_id)
+    return show_job(request, job_id)
 
 
 @router.put("/jobs/{uuid:job_id}/watch", response={204: None})

@@ -1,7 +1,9 @@
 """One action on the batches that are ticked in the table. Each is done, or refused, by its own rule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from uuid import UUID
 
 from django.contrib import messages
@@ -19,46 +21,65 @@ from scheduling.models import Batch
 
 _MOST_REFUSALS_SHOWN = 5
 
-# Each with its label, and the word for when it is done.
-ACTIONS: dict[str, tuple[str, str, Callable[[User, Batch], object]]] = {
-    "run": ("Run now", "Started", starting.run_now),
-    "suspend": ("Suspend", "Suspended", editing.suspend),
-    "reschedule": ("Reschedule", "Rescheduled", editing.reschedule),
-    "watch": ("Watch", "Watched", lambda user, batch: ownership.set_watching(user, batch, True)),
-    "take": ("Take Ownership", "Taken over", ownership.take_ownership),
-    "give-up": ("Remove me as owner", "Given up", ownership.give_up_ownership),
-    "delete": ("Delete", "Deleted", editing.delete_batch),
+
+@dataclass(frozen=True)
+class Action:
+    label: str
+    # The word for when it is done.
+    done: str
+    # It returns False for a batch that needed nothing done.
+    apply: Callable[[User, Batch], object]
+    for_viewers: bool = False
+
+
+ACTIONS = {
+    "run": Action("Run now", "Started", starting.run_now),
+    "suspend": Action("Suspend", "Suspended", editing.suspend),
+    "reschedule": Action("Reschedule", "Rescheduled", editing.reschedule),
+    "watch": Action("Watch", "Watched", partial(ownership.set_watching, watching=True), for_viewers=True),
+    "take": Action("Take Ownership", "Taken over", ownership.take_ownership),
+    "give-up": Action("Remove me as owner", "Given up", ownership.give_up_ownership),
+    "delete": Action("Delete", "Deleted", editing.delete_batch),
 }
 
 
 @require_POST
 def act(request: SignedInRequest) -> HttpResponse:
-    user, name, ids = request.user, request.POST.get("action", ""), []
+    name = request.POST.get("action", "")
+    ids = []
     for ticked in request.POST.getlist("batch"):
         with suppress(ValueError):
             ids.append(UUID(ticked))
-    batches = list(Batch.objects.visible_to(user).filter(pk__in=ids).order_by("name"))
+    batches = list(Batch.objects.visible_to(request.user).filter(pk__in=ids).order_by("name"))
     if not batches or name not in (*ACTIONS, "reassign"):
         raise Invalid("", "Tick some batches, and choose what to do with them.")
     if name == "delete" and "confirmed" not in request.POST:
         return render(request, "batches/delete_many.html", {"batches": batches})
-    _, done, action = ACTIONS.get(name) or _reassigning(request.POST.get("username", ""))
-    refusals = []
-    for batch in batches:
-        try:
-            action(user, batch)
-        except Refusal as refusal:
-            refusals.append(str(refusal) if batch.name in str(refusal) else f"“{batch}”: {refusal}")
-    if len(refusals) < len(batches):
-        messages.success(request, f"{done}: {len(batches) - len(refusals)} of {len(batches)}.")
-    for reason in refusals[:_MOST_REFUSALS_SHOWN]:
-        messages.error(request, reason)
+    act_on_each(request, ACTIONS.get(name) or _reassigning(request.POST.get("username", "")), batches)
     return redirect("batch-list") if name == "delete" else redirect_back(request, "batch-list")
 
 
-def _reassigning(username: str) -> tuple[str, str, Callable[[User, Batch], object]]:
+def act_on_each(request: SignedInRequest, action: Action, batches: Sequence[Batch]) -> None:
+    """Apply an action, and tell the user what came of it."""
+    refusals = []
+    skipped = 0
+    for batch in batches:
+        try:
+            if action.apply(request.user, batch) is False:
+                skipped += 1
+        except Refusal as refusal:
+            refusals.append(str(refusal) if batch.name in str(refusal) else f"“{batch}”: {refusal}")
+    if done := len(batches) - len(refusals) - skipped:
+        messages.success(request, f"{action.done}: {done} of {len(batches)}.")
+    if skipped:
+        messages.info(request, f"Skipped, because they did not need it: {skipped}.")
+    for reason in refusals[:_MOST_REFUSALS_SHOWN]:
+        messages.error(request, reason)
+
+
+def _reassigning(username: str) -> Action:
     def reassign(admin: User, batch: Batch) -> None:
         require_admin(admin)
         ownership.reassign(admin, batch, find_user(username.replace("\x00", "").strip()))
 
-    return "", "Handed over", reassign
+    return Action("Hand to…", "Handed over", reassign)

@@ -1,13 +1,14 @@
 """A batch's settings as data: what the API takes and shows."""
 
 import json
+from contextlib import suppress
 from datetime import timedelta
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 import regex
-from pydantic import AfterValidator, Field, StrictBool, StrictInt, model_validator
+from pydantic import AfterValidator, Field, StrictBool, StrictInt, ValidationError, model_validator
 
 from harvester.engine.options import Options
 from projects.queries.seeds import Seed
@@ -121,6 +122,16 @@ class Rules(Strict):
 
 def read_rules(stored: dict[str, Any]) -> Rules:
     return _read_rules(json.dumps(stored))
+
+
+def readable_parts(stored: Any) -> dict[str, Any]:
+    """Return a stored config without the parts that are not valid, so that its batch can be shown and mended."""
+    parts = {}
+    for name, part in stored.items() if isinstance(stored, dict) else ():
+        with suppress(ValidationError):
+            read_rules({name: part})
+            parts[name] = part
+    return parts
 
 
 # Thousands of batches that fire together mostly have the same few settings.

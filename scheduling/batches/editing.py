@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from collections_app.collections import create_collection, require_write_access
 from collections_app.models import Collection, Run
@@ -16,12 +17,13 @@ from projects.access import require_analyst
 from projects.errors import Conflict, Forbidden, Invalid, NotFound
 from projects.models import NAME_LENGTH, SavedQuery, User
 from projects.queries.saved import note_use, require_usable
-from projects.queries.seeds import SEEDS, Seed, SeedData, without_login
+from projects.queries.seeds import Seed, SeedData, login_of, without_login
 from projects.twins import unused_name
 from projects.workspaces import personal_project
 from scheduling.batches import ownership
 from scheduling.batches.access import lock_for_editor
-from scheduling.batches.config import Config, Exclusive, JobIn, Rules
+from scheduling.batches.config import Exclusive, JobIn, Rules, readable_parts
+from scheduling.batches.starting import require_readable
 from scheduling.models import Batch, BatchQuery
 from scheduling.triggers import arming
 
@@ -39,17 +41,12 @@ def copy_into_new_batch(user: User, query: SavedQuery, name: str) -> Batch:
 
 
 @transaction.atomic
-def copy_into_batch(user: User, query: SavedQuery, batch: Batch) -> bool:
-    """Add a copy of the query, unless the batch has one. Return whether it was added."""
+def copy_into_batch(user: User, query: SavedQuery, batch: Batch) -> None:
     batch = lock_for_editor(user, batch)
     _require_fit(user, batch, query.seed)
     note_use(user, query, batch_id=batch.pk, collection_id=batch.collection_id)
-    present = list(batch.queries.all())
-    if any(each.seed == query.seed for each in present):
-        return False
-    batch.queries.create(name=unused_name(query.name, map(str, present)), seed=query.seed)
+    batch.queries.create(name=unused_name(query.name, map(str, batch.queries.all())), seed=query.seed)
     audit.record(user, "batch.edited", batch, f"Added the query “{query}”.")
-    return True
 
 
 @transaction.atomic
@@ -105,10 +102,16 @@ def duplicate(user: User, batch: Batch, name: str = "") -> Batch:
     return copy
 
 
-def as_job(batch: Batch) -> JobIn:
-    seeds = [SEEDS.validate_python(query.seed | {"name": query.name or None}) for query in batch.queries.all()]
-    config = Config(seeds=seeds, **batch.config)
-    return JobIn(name=batch.name, collection_id=batch.collection_id, labels=batch.labels, config=config)
+def as_stored_job(batch: Batch) -> dict[str, Any]:
+    """Return a batch in the shape of `JobIn`, without validating it."""
+    seeds = [query.seed | {"name": query.name or None} for query in batch.queries.all()]
+    config = batch.config if isinstance(batch.config, dict) else {}
+    return {
+        "name": batch.name,
+        "collection_id": batch.collection_id,
+        "labels": batch.labels,
+        "config": config | {"seeds": seeds},
+    }
 
 
 def replace_job(user: User, batch: Batch, job: JobIn) -> None:
@@ -116,7 +119,8 @@ def replace_job(user: User, batch: Batch, job: JobIn) -> None:
     if job.collection_id is None and batch.collection_id:
         raise Invalid("collection_id", "cannot be removed; name another collection")
     target = _target(user, job.collection_id) if job.collection_id else None
-    has_new_seeds = job.config.seeds != as_job(batch).config.seeds
+    wanted = [(seed.name or "", seed.stored()) for seed in job.config.seeds]
+    has_new_seeds = wanted != list(batch.queries.values_list("name", "seed"))
     if has_new_seeds:
         _set_seeds(user, batch, job.config.seeds)
     changes = {"name": job.name, "collection": target, "labels": job.labels, "config": job.config.stored()}
@@ -143,15 +147,27 @@ def change(user: User, batch: Batch, values: Mapping[str, Any], *, queries_chang
         audit.record(user, "batch.edited", batch, f"Changed: {', '.join(changed)}.")
 
 
-@transaction.atomic
 def suspend(user: User, batch: Batch) -> None:
-    _set_suspended(user, batch, True, "batch.suspended")
+    """Stop its triggers. A run that is going well goes on, and one that only waits out an outage ends."""
+    with transaction.atomic():
+        _set_suspended(user, lock_for_editor(user, batch), True, "batch.suspended")
+    runs = Run.objects.active().filter(source_id=batch.pk)
+    runs.exclude(retry_until=None).update(retry_until=None)
+    _stop_all(runs.exclude(cause=""), f"{user} suspended the batch while this run was trying again.")
 
 
 @transaction.atomic
-def reschedule(user: User, batch: Batch) -> None:
-    """From now on: the slots that passed meanwhile are not made up for."""
-    _set_suspended(user, batch, False, "batch.rescheduled")
+def reschedule(user: User, batch: Batch) -> bool:
+    """Restart a batch from now on, with no backlog. Return False for one that has not stopped, and leave it alone."""
+    batch = lock_for_editor(user, batch)
+    require_readable(batch)
+    if batch.suspended or batch.paused_at:
+        _set_suspended(user, batch, False, "batch.rescheduled")
+        return True
+    has_restarted = arming.restart_chains(batch)
+    if has_restarted:
+        audit.record(user, "batch.rescheduled", batch)
+    return has_restarted
 
 
 def delete_batch(user: User, batch: Batch) -> None:
@@ -161,15 +177,21 @@ def delete_batch(user: User, batch: Batch) -> None:
         audit.record(user, "batch.deleted", batch)
         batch_id = batch.pk
         batch.delete()
-    # Afterwards: a worker locks a run before its batch, so we must not hold the batch while we wait for the run.
-    for run in Run.objects.active().filter(source_id=batch_id):
+    _stop_all(Run.objects.active().filter(source_id=batch_id), f"{user} deleted the batch.")
+
+
+def _stop_all(runs: QuerySet[Run], reason: str) -> None:
+    """Call it without the batch's lock: a worker locks a run before its batch."""
+    for run in runs:
         with suppress(Conflict):
-            stop_because(run, f"{user} deleted the batch.")
+            stop_because(run, reason)
 
 
 def _set_suspended(user: User, batch: Batch, suspended: bool, action: str) -> None:
-    batch = lock_for_editor(user, batch)
-    batch.suspended, batch.paused_at, batch.pause_cause, batch.pause_message = suspended, None, "", ""
+    batch.suspended = suspended
+    batch.paused_at = None
+    batch.pause_cause = ""
+    batch.pause_message = ""
     batch.save()
     arming.arm_all(batch)
     audit.record(user, action, batch)
@@ -204,15 +226,11 @@ def _set_seeds(user: User, batch: Batch, seeds: list[Seed]) -> None:
 
 def _require_no_wider_reach(user: User, batch: Batch, values: Mapping[str, Any]) -> None:
     """Where a signed-in query goes, and where its pages end up, is for the login's owner to say."""
-    config = values.get("config", batch.config)
+    config = values.get("config") or readable_parts(batch.config)
     widens = values.get("collection", batch.collection) != batch.collection or any(
-        config.get(name, []) != batch.config.get(name, []) for name in ("filters", "stopping_criteria")
+        config.get(name, []) != readable_parts(batch.config).get(name, []) for name in ("filters", "stopping_criteria")
     )
-    if (
-        widens
-        and batch.owner_id not in (None, user.pk)
-        and any("login_id" in each.seed["params"] for each in batch.queries.all())
-    ):
+    if widens and batch.owner_id not in (None, user.pk) and any(login_of(each.seed) for each in batch.queries.all()):
         raise Forbidden(
             f"“{batch}” signs in with a login of {batch.owner}, so only they may change its target or filters."
         )

@@ -12,6 +12,7 @@ from projects.twins import find_twin
 from projects.web import NameField
 from scheduling.batches import editing, ownership
 from scheduling.batches.access import lock_for_editor
+from scheduling.batches.config import readable_parts
 from scheduling.models import Batch, Trigger
 from scheduling.monitoring.history import history_of
 from scheduling.monitoring.offers import Offer
@@ -80,16 +81,17 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
     def __init__(self, user: User, batch: Batch, data: Any) -> None:
         self.batch, self.trigger = batch, trigger_of_form(batch)
         self.queries = list(batch.queries.all())
+        self.stored_condition = self.trigger.readable_condition if self.trigger else None
         initial = {
             "name": batch.name,
             "collection": str(batch.collection_id or ""),
             "schedule_name": self.trigger.name if self.trigger else "",
             "ownership": "unchanged",
-            **Options(**batch.config.get("options", {})).model_dump(),
-            **schedule_initial(self.trigger.condition if self.trigger else None, user.timezone),
+            **Options(**readable_parts(batch.config).get("options", {})).model_dump(),
+            **schedule_initial(self.stored_condition, user.timezone),
             **{f"query_{query.pk}": str(query) for query in self.queries},
         }
-        self.offer = Offer.of(history_of(batch), self.trigger.condition if self.trigger else None)
+        self.offer = Offer.of(history_of(batch), self.stored_condition)
         self.takes_offer = not (batch.schedule_chosen or data)
         filled_in = self.offer.values if self.offer and self.takes_offer else {}
         super().__init__(user, batch.project, data, initial=initial | filled_in)
@@ -128,7 +130,8 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
             ownership.take_ownership(user, self.batch)
         batch = lock_for_editor(user, self.batch)
         options = {name: value for name, value in self.options() if self.touched(name)}
-        values: dict[str, Any] = {"config": batch.config | {"options": batch.config.get("options", {}) | options}}
+        config = readable_parts(batch.config)
+        values: dict[str, Any] = {"config": config | {"options": config.get("options", {}) | options}}
         if self.touched("name"):
             values["name"] = self.cleaned_data["name"]
         if self.touched("collection", "new_collection"):
@@ -154,8 +157,8 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
     def _save_schedule(self, batch: Batch) -> None:
         user, trigger, name = self.user, self.trigger, self.cleaned_data["schedule_name"]
         if not self.touched(*SCHEDULE_FIELDS):
-            if trigger and self.touched("schedule_name"):
-                triggers.change_trigger(user, trigger, name, trigger.condition)
+            if trigger and self.stored_condition and self.touched("schedule_name"):
+                triggers.change_trigger(user, trigger, name, self.stored_condition)
         elif self.condition and trigger:
             triggers.change_trigger(user, trigger, name, self.condition, starts_chain=True)
         elif self.condition:

@@ -1,7 +1,6 @@
 """What follows when a batch's run ends: deliveries, destinations, pauses, alerts, and triggers that waited."""
 
 from django.db import transaction
-from django.utils import timezone
 
 from collections_app.models import Outcome, Run, SourceKind, Status
 from collections_app.models.runs import TROUBLED
@@ -11,6 +10,7 @@ from scheduling.alerts import searches
 from scheduling.alerts.raising import alert
 from scheduling.batches.access import lock
 from scheduling.batches.ownership import report_halts
+from scheduling.batches.pausing import pause, pausing_on_error, report_ended_chain
 from scheduling.destinations.shipping import queue_documents
 from scheduling.models import Batch, OpenRun
 from scheduling.monitoring import expecting, history
@@ -35,11 +35,23 @@ def settle(run: Run) -> None:
     if batch is None or link is None:
         return
     link.delete()
-    publications, first_harvests = history.record(batch, run, link.query_keys)
-    expecting.credit(batch, run, publications)
-    searches.report_matches(run, first_harvests)
-    queue_documents(batch, run)
+    # Each on its own, so that a failure in one stops no other.
+    first_harvests: list[int] = []
+    with pausing_on_error(batch.pk, "record what its last run delivered"):
+        publications, first_harvests = history.record(batch, run, link.query_keys)
+        expecting.credit(batch, run, publications)
+    with pausing_on_error(batch.pk, "match its last run against saved searches"):
+        searches.report_matches(run, first_harvests)
+    with pausing_on_error(batch.pk, "queue its last run's documents for its destinations"):
+        queue_documents(batch, run)
+    with pausing_on_error(batch.pk, "act on the outcome of its last run"):
+        batch.refresh_from_db()
+        _act_on_outcome(batch, run, link)
+
+
+def _act_on_outcome(batch: Batch, run: Run, link: OpenRun) -> None:
     if run.outcome == Outcome.STOPPED:
+        report_ended_chain(batch)
         return
     if run.outcome and batch.last_outcome != run.outcome:
         batch.last_outcome = run.outcome
@@ -49,7 +61,7 @@ def settle(run: Run) -> None:
     elif run.outcome != Outcome.FAILED:
         _track_troubled_sites(batch, run)
     elif link.trigger_id:
-        _pause(batch, run)
+        _report_failure(batch, run)
     elif link.started_by:
         message = f"Run now of “{batch}” failed. {run.message} {run.remedy}"
         alert([link.started_by], batch, "run_failed", message, run, watchers=False)
@@ -61,14 +73,12 @@ def _has_run_before(run: Run) -> bool:
     return earlier.exclude(pk=run.pk).exists()
 
 
-def _pause(batch: Batch, run: Run) -> None:
+def _report_failure(batch: Batch, run: Run) -> None:
     if batch.paused_at:
         return
     message = f"A run of “{batch}” failed. {run.message} {run.remedy}"
     if not batch.suspended:
-        batch.paused_at, batch.pause_cause, batch.pause_message = timezone.now(), run.cause, run.message
-        batch.save()
-        arming.arm_all(batch)
+        pause(batch, Cause(run.cause), run.message)
         message = f"“{batch}” is paused, because its run failed. {run.message} {run.remedy} Then choose Reschedule."
     alert([batch.owner], batch, "run_failed" if batch.suspended else "batch_paused", message, run)
 

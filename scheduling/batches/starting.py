@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -11,14 +12,15 @@ from django.db import connection, transaction
 from django.db.models import Count, Q
 
 from collections_app import bulk
-from collections_app.models import Run, SourceKind
+from collections_app.models import Run, SourceKind, Status
 from collections_app.runs.planning import RunPlan, start_runs
 from harvester.celery import wake_workers
 from projects.errors import Conflict
 from projects.models import User
 from scheduling.batches.access import lock_for_editor
-from scheduling.batches.config import MOST_ACTIVE_RUNS, Rules, read_rules
+from scheduling.batches.config import MOST_ACTIVE_RUNS, Rules, read_rules, readable_parts
 from scheduling.batches.ownership import report_halts
+from scheduling.batches.pausing import note_held_up
 from scheduling.models import Batch, BatchQuery, OpenRun
 
 _LABELS_LOCK = 0x48617276
@@ -39,11 +41,18 @@ class Start:
 def run_now(user: User, batch: Batch) -> Run:
     """One run, also while the batch is suspended or paused. The schedule stays as it was."""
     start = Start(lock_for_editor(user, batch).pk, started_by=user)
+    require_readable(batch)
     start_batches([start])
     if start.run_id is None:
         raise Conflict(f"“{batch}” was not started. {start.refusal}")
     transaction.on_commit(wake_workers)
     return Run.objects.get(pk=start.run_id)
+
+
+def require_readable(batch: Batch) -> None:
+    """Refuse a batch whose stored settings are no longer valid."""
+    if not all(query.is_readable for query in batch.queries.all()) or readable_parts(batch.config) != batch.config:
+        raise Conflict(f"The stored settings of “{batch}” cannot be read. Edit it and its queries, and save them.")
 
 
 def start_batches(starts: Sequence[Start]) -> None:
@@ -66,6 +75,9 @@ def start_batches(starts: Sequence[Start]) -> None:
             start.refusal = "It has no target collection yet. Edit it to choose one."
         elif refusal := active.refusal(batch, rules):
             start.refusal = refusal
+            if paused_run_id := active.paused_in_the_way(batch, rules):
+                start.refusal += " A paused run is in the way."
+                note_held_up(batch, paused_run_id)
         else:
             options = rules.options.model_dump()
             plan = RunPlan(
@@ -122,18 +134,28 @@ class _ActiveRuns:
             return f"{MOST_ACTIVE_RUNS} runs of it are already active."
         return ""
 
+    def paused_in_the_way(self, batch: Batch, rules: Rules) -> UUID | None:
+        """Return a paused run that counts against the batch. Nothing will end that by itself."""
+        goes_by_labels = any(criterion.params.by == "labels" for criterion in rules.starting_criteria)
+        for link in self._paused:
+            if link.batch_id == batch.pk or (goes_by_labels and _counts_against(link.batch, batch)):
+                return link.run_id
+        return None
+
+    @cached_property
+    def _paused(self) -> list[OpenRun]:
+        return list(OpenRun.objects.filter(run__status=Status.PAUSED).select_related("batch").order_by("pk"))
+
     def _sharing_labels(self, batch: Batch) -> int:
-        """Only within one project or one owner's batches, so that a stranger's labels can hold nothing up."""
         if connection.vendor == "postgresql":  # SQLite has one writer anyway.
             with connection.cursor() as cursor:
                 cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LABELS_LOCK])
         nearby = Q(batch__project=batch.project_id) | Q(batch__owner=batch.owner_id)
-        labels = list(
-            OpenRun.objects.filter(nearby, run__in=Run.objects.active()).values_list("batch__labels", flat=True)
-        )
-        labels += [
-            other.labels
-            for other in self._about_to_start
-            if other.project_id == batch.project_id or other.owner_id == batch.owner_id
-        ]
-        return sum(batch.labels.items() <= other.items() for other in labels)
+        links = OpenRun.objects.filter(nearby, run__in=Run.objects.active()).select_related("batch")
+        return sum(_counts_against(other, batch) for other in [*(link.batch for link in links), *self._about_to_start])
+
+
+def _counts_against(other: Batch, batch: Batch) -> bool:
+    """Only within one project or one owner's batches, so that a stranger's labels can hold nothing up."""
+    is_nearby = other.project_id == batch.project_id or other.owner_id == batch.owner_id
+    return is_nearby and batch.labels.items() <= other.labels.items()

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -11,10 +12,13 @@ from collections_app.models import Run
 from collections_app.queries.views import find_query, tab_context
 from projects.edit_forms import saves_in_turn
 from projects.queries.forms import QueryForm, tell_of_headings
+from projects.queries.seeds import url_list_seed
 from projects.web import SignedInRequest, form_page, posted, redirect_back, refusals_shown_on, table
 from scheduling.batches import editing, ownership, starting
 from scheduling.batches.access import find_batch, require_editor
-from scheduling.batches.bulk_actions import ACTIONS
+from scheduling.batches.bulk_actions import ACTIONS, act_on_each
+from scheduling.batches.concerns import with_state
+from scheduling.batches.config import readable_parts
 from scheduling.batches.forms import BatchForm, CopyIntoBatchForm
 from scheduling.batches.table import paused_together, rows_for
 from scheduling.models import Batch, Execution, State
@@ -22,6 +26,7 @@ from scheduling.monitoring.probing import can_be_probed
 from scheduling.triggers.views import preview_context
 
 _RECENT_FIRINGS = 20
+_NO_ADDRESSES = url_list_seed([])
 
 
 def copy_into_batch(request: SignedInRequest, query_id: UUID) -> HttpResponse:
@@ -32,38 +37,44 @@ def copy_into_batch(request: SignedInRequest, query_id: UUID) -> HttpResponse:
         if form.cleaned_data["choice"] == "new":
             batch = editing.copy_into_new_batch(user, query, form.cleaned_data["name"])
             messages.success(request, f"The batch “{batch}” is made. Edit it to give it a target and a schedule.")
-        elif editing.copy_into_batch(user, query, batch := form.cleaned_data["batch"]):
-            messages.success(request, f"“{query}” has joined the batch “{batch}”.")
-        else:
-            messages.info(request, f"The batch “{batch}” already has this query, so it was not added again.")
+            return redirect("batch-list")
+        batch = form.cleaned_data["batch"]
+        if twin := next((each for each in batch.queries.all() if each.seed == query.seed), None):
+            messages.info(request, f"The batch “{batch}” already has this query, as “{twin}”. It was not added again.")
+            return redirect(batch)
+        editing.copy_into_batch(user, query, batch)
+        messages.success(request, f"“{query}” has joined the batch “{batch}”.")
         return redirect("batch-list")
 
     return form_page(request, form, copy, "queries/copy_into_batch.html", **tab_context(request, query))
 
 
 def batch_list(request: SignedInRequest) -> HttpResponse:
-    batches, state = Batch.objects.visible_to(request.user), request.GET.get("state", "")
-    if state in State.values or "status" in request.GET.get("sort", ""):
-        batches = batches.with_state()
+    batches = Batch.objects.visible_to(request.user)
+    state = request.GET.get("state", "")
+    if state in State.values:
+        batches = with_state(batches).filter(Q(state=state))
+    elif "status" in request.GET.get("sort", ""):
+        batches = with_state(batches)
     if state == "mine":
         batches = batches.filter(owner=request.user)
     page = table(
         request,
-        batches.in_state(state if state in State.values else None),
+        batches,
         search=("name", "project__name", "collection__name", "owner__username"),
         sorts={"newest": "-created_at", "name": "name", "status": "state"},
     )
-    context = {"page": page, "rows": rows_for(request.user, page), "groups": paused_together(request.user)}
-    return render(
-        request,
-        "batches/list.html",
-        context
-        | {
-            "states": [("mine", "Mine"), *State.choices],
-            "state": state,
-            "actions": [(name, each[0]) for name, each in ACTIONS.items()],
-        },
-    )
+    rows = rows_for(request.user, page)
+    may_edit_any = any(row.may_edit for row in rows)
+    context = {
+        "page": page,
+        "rows": rows,
+        "groups": paused_together(request.user),
+        "states": [("mine", "Mine"), *State.choices],
+        "state": state,
+        "actions": {name: action.label for name, action in ACTIONS.items() if may_edit_any or action.for_viewers},
+    }
+    return render(request, "batches/list.html", context)
 
 
 def batch_page(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
@@ -74,6 +85,7 @@ def batch_page(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
         "batch": batch,
         "row": rows_for(request.user, [batch])[0],
         "labels": batch.labels.items(),
+        "options": readable_parts(batch.config).get("options"),
         "triggers": batch.triggers.order_by("created_at"),
         "firings": firings[:_RECENT_FIRINGS],
         "page": table(request, runs, sorts={"started": "-created_at"}),
@@ -92,7 +104,7 @@ def edit(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
             form.save()
             messages.success(request, f"The batch “{form.cleaned_data['name']}” is saved.")
             return redirect("batch-schedule", batch.pk) if "next" in request.POST else redirect("batch-list")
-    condition = form.condition if form.is_bound else form.trigger.condition if form.trigger else None
+    condition = form.condition if form.is_bound else form.stored_condition
     context = {
         "batch": batch,
         "form": form,
@@ -107,7 +119,13 @@ def edit_query(request: SignedInRequest, batch_id: UUID, number: int) -> HttpRes
     batch = find_batch(request.user, batch_id)
     require_editor(request.user, batch)
     query = get_object_or_404(batch.queries, pk=number)
-    form = QueryForm(request.user, query.name, query.seed, posted(request), request.FILES or None)
+    form = QueryForm(
+        request.user,
+        query.name,
+        query.seed if query.is_readable else _NO_ADDRESSES,
+        posted(request),
+        request.FILES or None,
+    )
 
     def save() -> HttpResponse:
         editing.change_query(request.user, query, form.cleaned_data["name"], form.seed)
@@ -133,9 +151,7 @@ def reschedule(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
 def reschedule_all(request: SignedInRequest) -> HttpResponse:
     paused = Batch.objects.editable_by(request.user).exclude(paused_at=None)
     batches = [batch for batch in paused if batch.pause_cause == request.POST.get("cause")]
-    for batch in batches:
-        editing.reschedule(request.user, batch)
-    messages.success(request, f"Batches rescheduled: {len(batches)}.")
+    act_on_each(request, ACTIONS["reschedule"], batches)
     return redirect_back(request, "batch-list")
 
 

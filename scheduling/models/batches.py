@@ -5,13 +5,14 @@ from typing import Self
 from uuid import uuid4
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
+from pydantic import ValidationError
 
 from collections_app.models import Collection, Run
 from harvester.engine.failures import Cause
 from projects.models import HARVESTING, NAME_LENGTH, READING, Membership, Project, Record, Role, User
-from projects.queries.seeds import describe_seed, name_for_seed
+from projects.queries.seeds import describe_seed, is_readable_seed, login_of, name_for_seed
 from scheduling.triggers.conditions import Condition, read_condition
 
 
@@ -23,6 +24,7 @@ class State(models.TextChoices):
     PAUSED = "paused", "Paused"
     DISABLED = "disabled", "Disabled"
     UNSCHEDULED = "unscheduled", "Not scheduled"
+    WAITING = "waiting", "Waiting"
     SCHEDULED = "scheduled", "Scheduled"
 
 
@@ -43,28 +45,6 @@ class BatchQuerySet(models.QuerySet["Batch"]):
             owner_has_access=models.Case(models.When(has_rights, owner__is_active=True, then=True), default=False)
         )
 
-    def in_state(self, state: str | None) -> Self:
-        """After `with_state`. No state means any."""
-        return self.filter(Q(state=state)) if state else self
-
-    def with_state(self) -> Self:
-        triggers = Trigger.objects.filter(batch=OuterRef("pk"), enabled=True)
-        upcoming = triggers.exclude(next_fire_at=None).order_by("next_fire_at")
-        will_fire = Exists(triggers.filter(Q(next_fire_at__isnull=False) | Q(kind="on_finish")))
-        runs = Run.objects.filter(source_id=OuterRef("pk")).order_by("-created_at")
-        return self.with_owner_access().annotate(
-            state=models.Case(
-                models.When(owner=None, then=models.Value(State.NO_OWNER.value)),
-                models.When(Q(owner_has_access=False), then=models.Value(State.NO_ACCESS.value)),
-                models.When(paused_at__isnull=False, then=models.Value(State.PAUSED.value)),
-                models.When(suspended=True, then=models.Value(State.DISABLED.value)),
-                models.When(Q(collection=None) | ~Q(will_fire), then=models.Value(State.UNSCHEDULED.value)),
-                default=models.Value(State.SCHEDULED.value),
-            ),
-            next_fire_at=Subquery(upcoming.values("next_fire_at")[:1]),
-            last_run_at=Subquery(runs.values("created_at")[:1]),
-        )
-
 
 class Batch(Record):
     project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
@@ -82,6 +62,8 @@ class Batch(Record):
     pause_message = models.TextField(blank=True)
     # The managers know that it has no owner, or none with access.
     halt_reported = models.BooleanField(default=False)
+    # The paused run that its owner was last told is in the way.
+    held_up_by = models.UUIDField(null=True)
     # Until then, the form fills in the inferred schedule.
     schedule_chosen = models.BooleanField(default=False)
     # Of the last run that was not stopped.
@@ -89,12 +71,13 @@ class Batch(Record):
 
     objects = BatchQuerySet.as_manager()
 
-    # From `with_state`.
+    # From `with_owner_access`.
     owner_has_access: bool
+    # From `concerns.with_state`.
     state: str
     next_fire_at: datetime | None
     last_run_at: datetime | None
-    # From `with_health`.
+    # From `health.by_health`.
     rank: int
 
     def __str__(self) -> str:
@@ -123,7 +106,7 @@ class Batch(Record):
     def queries_lacking_login(self) -> list["BatchQuery"]:
         """Logins never go along with a batch, so a new owner has to enter their own."""
         own = {str(pk) for pk in self.owner.logins.values_list("pk", flat=True)} if self.owner else set()
-        return [query for query in self.queries.all() if query.seed["params"].get("login_id") not in (None, *own)]
+        return [query for query in self.queries.all() if login_of(query.seed) not in (None, *own)]
 
     @property
     def halt_reason(self) -> str:
@@ -152,11 +135,15 @@ class BatchQuery(models.Model):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return self.name or name_for_seed(self.seed)
+        return self.name or (name_for_seed(self.seed) if self.is_readable else "A query")
+
+    @cached_property
+    def is_readable(self) -> bool:
+        return is_readable_seed(self.seed)
 
     @property
     def summary(self) -> str:
-        return describe_seed(self.seed)
+        return describe_seed(self.seed) if self.is_readable else "Its stored settings cannot be read."
 
 
 class Trigger(Record):
@@ -170,7 +157,20 @@ class Trigger(Record):
     next_fire_at = models.DateTimeField(null=True, db_index=True)
 
     def __str__(self) -> str:
-        return self.name or self.condition.summary()
+        return self.name or self.summary
+
+    @property
+    def summary(self) -> str:
+        condition = self.readable_condition
+        return condition.summary() if condition else "A schedule that cannot be read"
+
+    @property
+    def readable_condition(self) -> Condition | None:
+        """The condition, for pages, which must open even if what is stored has been damaged."""
+        try:
+            return self.condition
+        except ValidationError:
+            return None
 
     @property
     def condition(self) -> Condition:

@@ -10,11 +10,12 @@ from projects.api.paging import Listing, Paging, listing
 from projects.schemas import Moment, Strict
 from projects.web import SignedInRequest
 from scheduling.batches.access import find_batch
+from scheduling.batches.concerns import Health
+from scheduling.batches.table import Row, rows_for
 from scheduling.inference import BackTest, Inference
 from scheduling.models import Batch, Delivery
 from scheduling.monitoring import health, settings
 from scheduling.monitoring.deadlines import monitored_history
-from scheduling.monitoring.health import Health
 from scheduling.monitoring.settings import Monitoring
 from scheduling.triggers.conditions import Condition
 
@@ -76,9 +77,22 @@ class HealthFilter(Paging):
 class JobHealthOut(BaseModel):
     job_id: UUID
     name: str
-    health: Health
+    health: Health = Field(description="The worst that holds.")
+    healths: list[Health] = Field(description="All that hold, worst first.")
     cause: str
     remedy: str
+
+    @classmethod
+    def of(cls, row: Row) -> "JobHealthOut":
+        worst = next(iter(row.troubles), None)
+        return cls(
+            job_id=row.batch.pk,
+            name=row.batch.name,
+            health=row.healths[0],
+            healths=row.healths,
+            cause=worst.cause if worst else "",
+            remedy=worst.remedy if worst else "",
+        )
 
 
 class HealthOut(Listing[JobHealthOut]):
@@ -124,17 +138,8 @@ def infer_schedule(request: SignedInRequest, body: InferIn) -> InferredOut:
 
 @router.get("/health", response=HealthOut)
 def get_health(request: SignedInRequest, query: Query[HealthFilter]) -> dict[str, Any]:
-    """Worst first."""
-    batches = health.batches_by_health(request.user, query.health).annotate(badness=-F("rank"))
+    """Worst first. A job counts under every health that holds for it."""
+    batches = health.by_health(request.user, query.health).annotate(badness=-F("rank"))
     answer = listing(batches, query, by="badness")
-    answer["items"] = [
-        {
-            "job_id": each.row.batch.pk,
-            "name": each.row.batch.name,
-            "health": each.health,
-            "cause": each.cause,
-            "remedy": each.remedy,
-        }
-        for each in health.reports_for(request.user, answer["items"])
-    ]
+    answer["items"] = [JobHealthOut.of(row) for row in rows_for(request.user, answer["items"])]
     return answer | {"counts": health.count_by_health(request.user)}

@@ -18,8 +18,9 @@ from collections_app.models.runs import ACTIVE
 from projects.api.auth import TokenAuth
 from projects.api.problems import no_valid_token
 from projects.models import Message, User
+from scheduling.batches.concerns import HEALTHS
 from scheduling.models import Batch, Shipment
-from scheduling.monitoring.health import HEALTHS, count_by_health, with_health
+from scheduling.monitoring.health import by_health, count_by_health
 
 
 @login_not_required
@@ -49,7 +50,9 @@ class _Figures(Collector):
         yield _gauge("outbox_backlog", "Messages that wait to be sent.", "kind", unsent)
         labels = ["job_id", "name", "health"]
         unwell = GaugeMetricFamily("harvester_batch_unhealthy", "1 for each batch that needs someone.", labels=labels)
-        for pk, name, rank in with_health(batches).exclude(Q(rank=len(HEALTHS) - 1)).values_list("pk", "name", "rank"):
+        # One that is idle is so because someone wants it.
+        in_trouble = by_health(user).filter(Q(rank__lt=HEALTHS.index("idle")))
+        for pk, name, rank in in_trouble.values_list("pk", "name", "rank"):
             unwell.add_metric([str(pk), name, HEALTHS[rank]], 1)
         yield unwell
 

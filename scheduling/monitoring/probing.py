@@ -12,7 +12,7 @@ from harvester.celery import wake_workers
 from harvester.engine.options import Options
 from projects.models import INCOMING, User
 from projects.workspaces import built_in_project
-from scheduling.models import Batch
+from scheduling.models import Batch, BatchQuery
 from scheduling.monitoring.history import History, from_lines, learn
 
 _DATED_KINDS = ("sitemap", "feed", "files")
@@ -20,13 +20,17 @@ _FRESH_FOR = timedelta(minutes=10)
 
 
 def can_be_probed(batch: Batch) -> bool:
-    return any(query.seed["kind"] in _DATED_KINDS and not query.looked_at for query in batch.queries.all())
+    return any(not query.looked_at for query in _dated_queries(batch))
+
+
+def _dated_queries(batch: Batch) -> list[BatchQuery]:
+    return [query for query in batch.queries.all() if query.is_readable and query.seed["kind"] in _DATED_KINDS]
 
 
 @transaction.atomic
 def probe_of(user: User, batch: Batch) -> Run:
     """With the rights and logins of `user`, who must be an editor of the batch. A recent one is used again."""
-    seeds = [query.seed for query in batch.queries.all() if query.seed["kind"] in _DATED_KINDS]
+    seeds = [query.seed for query in _dated_queries(batch)]
     source_id = uuid5(batch.pk, f"{user.pk} {seeds}")
     if recent := Run.objects.filter(source_id=source_id, created_at__gt=timezone.now() - _FRESH_FOR).first():
         return recent

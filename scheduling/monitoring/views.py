@@ -15,7 +15,7 @@ from projects.errors import Conflict
 from projects.web import SignedInRequest, form_page, posted, table
 from scheduling.batches.access import find_batch, may_edit, require_editor
 from scheduling.batches.forms import trigger_of_form
-from scheduling.batches.table import paused_together
+from scheduling.batches.table import paused_together, rows_for
 from scheduling.models import Batch
 from scheduling.monitoring import health as batch_health
 from scheduling.monitoring import probing, settings
@@ -54,7 +54,7 @@ def schedule_step(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
         "may_edit": may_edit(user, batch),
         "triggers": batch.triggers.filter(enabled=True).order_by("created_at"),
         "history": history,
-        "offer": Offer.of(history, trigger.condition if trigger else None),
+        "offer": Offer.of(history, trigger.readable_condition if trigger else None),
         "recommended": inference.upcoming(timezone.now()),
         "why_none": settings.why_none_is_recommended(inference),
         "obstacle": monitor.enabled and settings.obstacle(monitor, inference),
@@ -95,14 +95,14 @@ def probe(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
 
 def health(request: SignedInRequest) -> HttpResponse:
     user, chosen = request.user, request.GET.get("health")
-    batches = batch_health.batches_by_health(user, chosen)
+    batches = batch_health.by_health(user, chosen)
     page = table(request, batches, search=("name", "project__name"), sorts={"health": "rank,name", "name": "name"})
     alternating = list(flapping(user).order_by("-harvested_at")[:_FLAPPING_SHOWN])
     context = {
         "page": page,
         "chosen": chosen,
         "counts": batch_health.count_by_health(user).items(),
-        "reports": batch_health.reports_for(user, page),
+        "rows": rows_for(user, page),
         "groups": paused_together(user),
         "flapping": alternating,
         "writable": Collection.objects.writable_by(user).filter(pk__in=[each.collection_id for each in alternating]),

@@ -3,15 +3,19 @@
 from django.utils import timezone
 
 from collections_app.models import Run
+from projects.errors import Conflict
 from scheduling.models import Batch, Monitor, Trigger
 from scheduling.triggers.conditions import OnFinish
 
 
 def arm(trigger: Trigger, batch: Batch, *, start_chain: bool = True) -> None:
     """From now on. Without `start_chain`, an `on_finish` trigger waits for a run that something else starts."""
-    condition, now = trigger.condition, timezone.now()
+    condition = trigger.readable_condition
+    now = timezone.now()
     if batch.is_on_hold or not trigger.enabled:
         trigger.next_fire_at = None
+    elif condition is None:
+        raise Conflict(f"A trigger of “{batch}” cannot be read. Change or remove it first.")
     elif isinstance(condition, OnFinish):
         starts = start_chain and not batch.open_runs.filter(run__in=Run.objects.active()).exists()
         trigger.next_fire_at = now + condition.delay if starts else None
@@ -29,6 +33,14 @@ def replan_deliveries(batch: Batch) -> None:
 def arm_all(batch: Batch) -> None:
     for trigger in batch.triggers.all():
         arm(trigger, batch)
+
+
+def restart_chains(batch: Batch) -> bool:
+    """Start the `on_finish` triggers that wait for a run, if none is under way. Return whether any was."""
+    waiting = list(batch.triggers.filter(kind="on_finish", enabled=True, next_fire_at=None))
+    for trigger in waiting:
+        arm(trigger, batch)
+    return any(trigger.next_fire_at for trigger in waiting)
 
 
 def arm_after_run(batch: Batch, run: Run) -> None:

@@ -45,7 +45,7 @@ def change_trigger(
     user: User, trigger: Trigger, name: str, condition: Condition, *, starts_chain: bool = False
 ) -> Trigger:
     batch, trigger = _lock(user, trigger)
-    before, was_due = (trigger.name, trigger.condition), trigger.next_fire_at is not None
+    before, was_due = (trigger.name, trigger.readable_condition), trigger.next_fire_at is not None
     trigger.name, trigger.condition = name, in_zone_of(condition, user.timezone)
     if trigger.condition == before[1]:
         trigger.save()

@@ -4,14 +4,15 @@ import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 from uuid import UUID
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
 from collections_app import bulk
 from collections_app.models import Run
+from scheduling.batches.pausing import pausing_on_error
 from scheduling.batches.starting import Start, start_batches
 from scheduling.models import Batch, Execution, Trigger
 from scheduling.triggers.conditions import OnFinish, read_condition
@@ -20,6 +21,15 @@ CATCH_UP_AFTER = timedelta(minutes=1)
 LONGEST_RETRYING = timedelta(minutes=30)
 SHORTEST_WAIT_AFTER_REFUSAL = timedelta(seconds=5)
 _BATCHES_PER_TRANSACTION = 2_000
+
+
+class _Due(NamedTuple):
+    """A trigger that is due, with its condition as JSON."""
+
+    pk: UUID
+    batch_id: UUID
+    condition: str
+    at: datetime
 
 
 @dataclass(frozen=True)
@@ -44,21 +54,38 @@ def _fire_some(now: datetime) -> bool:
         ours = Batch.objects.select_for_update(no_key=True, skip_locked=True).filter(pk__in=batch_ids)
         # Read again under the lock: another scheduler may have moved them on.
         locked = due.filter(batch__in=list(ours.values_list("pk", flat=True)))
-        triggers: list[Any] = list(locked.values_list("pk", "batch", "kind", "params", "next_fire_at"))
+        rows = locked.values_list("pk", "batch", "kind", "params", "next_fire_at")
+        triggers = [
+            _Due(pk, batch_id, json.dumps({"kind": kind, "params": params}), at)
+            for pk, batch_id, kind, params, at in rows
+            if at
+        ]
         if triggers:
-            _fire(
-                [
-                    (pk, batch, json.dumps({"kind": kind, "params": params}), at)
-                    for pk, batch, kind, params, at in triggers
-                ],
-                now,
-            )
+            _fire_or_isolate(triggers, now)
     return bool(triggers) and len(batch_ids) == _BATCHES_PER_TRANSACTION
 
 
-def _fire(triggers: list[tuple[UUID, UUID, str, datetime]], now: datetime) -> None:
+def _fire_or_isolate(triggers: list[_Due], now: datetime) -> None:
+    """Fire them together, which is quick. If that fails, halve them until the batch that is to blame stands alone."""
+    batch_ids = list(dict.fromkeys(trigger.batch_id for trigger in triggers))
+    if len(batch_ids) == 1:
+        with pausing_on_error(batch_ids[0], "start its run"):
+            _fire(triggers, now)
+        return
+    try:
+        with transaction.atomic():
+            _fire(triggers, now)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception:
+        first_half = set(batch_ids[: len(batch_ids) // 2])
+        _fire_or_isolate([each for each in triggers if each.batch_id in first_half], now)
+        _fire_or_isolate([each for each in triggers if each.batch_id not in first_half], now)
+
+
+def _fire(triggers: list[_Due], now: datetime) -> None:
     # A slot comes round again if the clock has been set back.
-    recorded = Execution.objects.filter(trigger__in=[row[0] for row in triggers], scheduled_at__gte=triggers[0][3])
+    recorded = Execution.objects.filter(trigger__in=[each.pk for each in triggers], scheduled_at__gte=triggers[0].at)
     fired = set(recorded.values_list("trigger", "scheduled_at"))
     firings, next_times = [], {}
     for trigger_id, batch_id, condition, due_at in triggers:

@@ -62,7 +62,7 @@ def trigger_page(request: SignedInRequest, trigger_id: UUID) -> HttpResponse:
 def edit(request: SignedInRequest, trigger_id: UUID) -> HttpResponse:
     trigger = editing.find_trigger(request.user, trigger_id)
     require_editor(request.user, trigger.batch)
-    initial = schedule_initial(trigger.condition, request.user.timezone) | {"name": trigger.name}
+    initial = schedule_initial(trigger.readable_condition, request.user.timezone) | {"name": trigger.name}
     form = TriggerForm(posted(request), initial=initial)
 
     def save() -> HttpResponse:

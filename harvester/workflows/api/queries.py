@@ -23,7 +23,7 @@ from projects.schemas import OptionalName, Strict
 from projects.web import SignedInRequest, find_project
 from scheduling.batches import editing
 from scheduling.batches.access import find_batch
-from scheduling.batches.api import JobOut
+from scheduling.batches.api import JobOut, show_job
 
 router = Router(tags=["Queries"])
 
@@ -112,7 +112,7 @@ def copy_query_into_job(request: SignedInRequest, query_id: UUID, body: CopyIn) 
     if body.job_id:
         editing.copy_into_batch(user, query, find_batch(user, body.job_id))
     job_id = body.job_id or editing.copy_into_new_batch(user, query, body.name or query.name).pk
-    return Status(201, JobOut.of(find_batch(user, job_id)))
+    return Status(201, show_job(request, job_id))
 
 
 @router.post("/projects/{uuid:project_id}/previews", response={201: QueryPreviewOut})

@@ -19,6 +19,7 @@ from projects.shown_once import keep_for_next_page, take_kept
 from projects.web import SignedInRequest, form_page, posted, table
 from scheduling.batches import ownership
 from scheduling.batches.access import find_batch
+from scheduling.batches.concerns import with_state
 from scheduling.models import Batch
 
 
@@ -91,7 +92,7 @@ def leaving(request: SignedInRequest, user_id: int, step: str) -> HttpResponse:
 
 def owner_list(request: SignedInRequest) -> HttpResponse:
     require_admin(request.user)
-    batches = Batch.objects.with_state().select_related("owner", "project", "collection")
+    batches = with_state(Batch.objects.all()).select_related("owner", "project", "collection")
     search = ("name", "owner__username", "project__name")
     page = table(request, batches, search=search, sorts={"owner": "owner_has_access,owner__username,name"})
     return render(request, "admin/owners.html", {"page": page})
