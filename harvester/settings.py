@@ -2,8 +2,9 @@
 
 import os
 import re
+import sqlite3
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import dj_database_url
 from django.contrib.messages import constants as message_levels
@@ -84,6 +85,11 @@ except ValueError:
 if not _setting("DATABASE_URL"):
     _database["NAME"] = str(HOME / "harvester.sqlite3")
 if _database["ENGINE"] == "django.db.backends.sqlite3":
+    if sqlite3.sqlite_version_info < (3, 35):  # The first with RETURNING.
+        raise ImproperlyConfigured(
+            f"Harvester needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}. "
+            "Use a newer Python, or name a PostgreSQL database in HARVESTER_DATABASE_URL."
+        )
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
@@ -95,7 +101,12 @@ else:
 DATABASES = {"default": _database | {"CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CELERY_BROKER_URL = _setting("BROKER_URL", "embedded://localhost")
+_broker = urlsplit(_setting("BROKER_URL", "embedded://localhost"))
+if _broker.scheme == "rediss":
+    # Left to itself, kombu checks no certificate.
+    _checks = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+    _broker = _broker._replace(query=urlencode(_checks | dict(parse_qsl(_broker.query))))
+CELERY_BROKER_URL = _broker.geturl()
 CELERY_BROKER_TRANSPORT_OPTIONS = {} if _setting("BROKER_URL") else {"path": str(HOME / "broker.sqlite3")}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
