@@ -21,13 +21,11 @@ import scheduling.batches.api
 import scheduling.destinations.api
 import scheduling.monitoring.api
 import scheduling.triggers.api
-from harvester.workflows.api import collections, projects, queries, users
+from harvester.workflows.api import collections, engines, logins, projects, queries, users
 from projects.api.auth import TokenAuth
 from projects.api.bodies import JsonOrYaml, Renderer
 from projects.api.problems import MEDIA_TYPE, Problem, describe_errors, no_valid_token, problem
-from projects.engines import api as engines
 from projects.errors import Invalid, Refusal
-from projects.logins import api as logins
 
 logger = logging.getLogger(__name__)
 

@@ -9,10 +9,8 @@ from collections_app.queries import views as queries
 from collections_app.rules import views as rules
 from collections_app.runs import views as runs
 from harvester.api import api
-from harvester.workflows.pages import admin, members, previews, projects, start
+from harvester.workflows.pages import admin, engines, logins, members, previews, projects, start
 from projects.accounts import views as accounts
-from projects.engines import views as engines
-from projects.logins import views as logins
 from scheduling.alerts import views as alerts
 from scheduling.batches import bulk_actions
 from scheduling.batches import views as batches
@@ -105,6 +103,7 @@ urlpatterns = [
     path(f"{_BATCH}schedule/adopt/", monitoring.adopt, name="schedule-adopt"),
     path(f"{_BATCH}schedule/probe/", monitoring.probe, name="schedule-probe"),
     path(f"{_BATCH}destinations/", destinations.destinations_step, name="batch-destinations"),
+    path("destinations/<uuid:destination_id>/edit/", destinations.edit, name="destination-edit"),
     path("destinations/<uuid:destination_id>/retry/", destinations.retry, name="destination-retry"),
     path("destinations/<uuid:destination_id>/remove/", destinations.remove, name="destination-remove"),
     path("notifications/", alerts.notifications, name="notifications"),

@@ -102,7 +102,8 @@ class EditForm(forms.Form):
 
     def _describe_clash(self, name: str) -> str:
         widget = self.fields[name].widget
-        labels = {str(value): str(label) for value, label in flatten_choices(getattr(widget, "choices", ()))}
+        choices: Iterable[tuple[Any, Any]] = flatten_choices(getattr(widget, "choices", ()))
+        labels = {str(value): str(label) for value, label in choices}
         theirs = ", ".join(labels.get(value, value) for value in self._as_stored(name))
         if not theirs:
             theirs = "off" if isinstance(widget, forms.CheckboxInput) else "nothing"

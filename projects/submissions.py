@@ -58,7 +58,7 @@ def _is_filled_in_form(request: HttpRequest) -> bool:
 
 
 def _key_of(request: HttpRequest) -> str:
-    uploads = [(field, upload.name, upload.size) for field, upload in request.FILES.items()]
+    uploads = [(field, upload.name, upload.size) for field, files in request.FILES.lists() for upload in files]
     sent = (request.user.pk, request.path, list(request.POST.lists()), uploads)
     # Keyed, since the values may hold a password.
     return salted_hmac("submission", repr(sent), algorithm="sha256").hexdigest()

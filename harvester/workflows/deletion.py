@@ -1,5 +1,6 @@
 """Deleting collections and projects. They vanish at once, and are then emptied without holding up other writers."""
 
+from collections import defaultdict
 from contextlib import suppress
 from datetime import timedelta
 
@@ -14,10 +15,12 @@ from collections_app.runs.control import stop_because
 from projects import audit
 from projects.access import require_manager
 from projects.errors import Conflict
-from projects.models import INCOMING, OUTGOING, Project, SavedQuery, User
+from projects.models import INCOMING, OUTGOING, Alert, Project, SavedQuery, User
+from projects.outbox.sending import raise_alerts
 from projects.workspaces import built_in_project
 from scheduling.alerts.raising import alert
 from scheduling.batches.access import lock
+from scheduling.models import Batch
 from scheduling.triggers import arming
 
 ABANDONED_AFTER = timedelta(days=1)
@@ -29,8 +32,11 @@ def delete_collection(user: User, collection: Collection) -> None:
     with transaction.atomic():
         lock_unless_held(Collection.objects.filter(pk=collection.pk))
         audit.record(user, "collection.deleted", collection)
+        batches = _lock_batches(collection.batches.all())
+        if collection.restricted:
+            _tell_of_deletion(user, batches, f"the restricted collection “{collection}”")
         _withdraw(collection)
-        for batch in filter(None, map(lock, collection.batches.order_by("pk").values_list("pk", flat=True))):
+        for batch in batches:
             # Without a target the whole project would see the batch, and with it what the restriction hid.
             if collection.restricted:
                 audit.record(user, "batch.deleted", batch, f"With the restricted collection “{collection}”.")
@@ -48,10 +54,29 @@ def delete_project(user: User, project: Project) -> None:
     require_manager(user, project)
     with transaction.atomic():
         audit.record(user, "project.deleted", project)
-        for collection in lock_unless_held(project.collections.all()):
+        collections = lock_unless_held(project.collections.all())
+        _tell_of_deletion(user, _lock_batches(project.batches.all()), f"the project “{project}”")
+        for collection in collections:
             _withdraw(collection)
         project.delete()
     sweep()
+
+
+def _lock_batches(batches: QuerySet[Batch]) -> list[Batch]:
+    """Wait for those that are starting a run, so that the run can be seen and stopped."""
+    return [batch for pk in batches.order_by("pk").values_list("pk", flat=True) if (batch := lock(pk))]
+
+
+def _tell_of_deletion(user: User, batches: list[Batch], cause: str) -> None:
+    """Tell the owners and watchers. The alerts name no project, since they would go with it."""
+    names: defaultdict[User, list[str]] = defaultdict(list)
+    for batch in batches:
+        for concerned in {batch.owner, *batch.watchers.all()}:
+            if concerned and concerned != user and Batch.objects.visible_to(concerned).filter(pk=batch.pk).exists():
+                names[concerned].append(f"“{batch}”")
+    for concerned, deleted in names.items():
+        message = f"{user} deleted {cause}, and with it these batches: {', '.join(deleted)}."
+        raise_alerts([Alert(user=concerned, kind="batch_deleted", message=message)])
 
 
 def discard(scratch: Collection) -> None:

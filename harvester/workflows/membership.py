@@ -33,7 +33,7 @@ def set_role(actor: User, project: Project, user: User, role: Role | None, *, he
             raise Conflict(f"{user} is the only manager of “{project}”. Make someone else a manager first.")
         if heir:
             for batch in batches_stopped_by(project, user, role):
-                ownership.hand_over(actor, batch, heir)
+                ownership.hand_over(actor, batch, heir, owner_leaves=True)
         if role:
             Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
             audit.record(actor, "project.member_set", project, f"{user}: {role}.")

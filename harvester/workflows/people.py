@@ -1,29 +1,77 @@
 """What admins do when people leave, come back or change their duties."""
 
+from dataclasses import dataclass
+
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from collections_app.models import Collection, Run
+from harvester.workflows.dependents import dependents_of_login
 from harvester.workflows.membership import changing_access, set_role
 from projects import audit
 from projects.access import require_admin
 from projects.errors import Conflict, Invalid
-from projects.models import Project, Role, User
+from projects.models import Membership, Project, Role, SiteLogin, User
+from scheduling.alerts.raising import alert
 from scheduling.batches import ownership
-from scheduling.models import Batch
+from scheduling.batches.access import may_edit
+from scheduling.destinations.editing import hand_over_destinations
+from scheduling.models import Batch, Destination
+
+
+@dataclass
+class Duties:
+    """What depends on one user."""
+
+    batches: QuerySet[Batch]
+    # They send with the user's rights, whoever owns their batches.
+    destinations: QuerySet[Destination]
+    # Each with the batches that sign in with it. A login never goes along.
+    logins: list[tuple[SiteLogin, list[Batch]]]
+    # Those that have no other active manager.
+    projects: QuerySet[Project]
+
+
+def duties_of(user: User) -> Duties:
+    other_managers = Membership.objects.filter(role=Role.MANAGER, user__is_active=True).exclude(user=user)
+    managed = Project.objects.filter(memberships__user=user, memberships__role=Role.MANAGER)
+    logins = [(login, dependents_of_login(login).batches) for login in user.logins.order_by("name")]
+    return Duties(
+        batches=user.batches.select_related("project").order_by("name"),
+        destinations=Destination.objects.filter(author=user).select_related("batch").order_by("created_at"),
+        logins=[(login, batches) for login, batches in logins if batches],
+        projects=managed.exclude(pk__in=other_managers.values("project")).order_by("name"),
+    )
 
 
 @transaction.atomic
-def hand_over_everything(admin: User, leaver: User, heir: User, *, with_personal_project: bool) -> None:
-    """All of the leaver's batches, or none if the heir lacks access to one."""
+def hand_over_everything(
+    admin: User, leaver: User, heir: User, *, with_personal_project: bool, with_managed_projects: bool = False
+) -> None:
+    """Hand over all of the leaver's batches, or none if the heir lacks access to one, and their destinations."""
     require_admin(admin)
     if heir == leaver:
         raise Invalid("username", "Choose someone else.")
-    if with_personal_project and (project := Project.objects.filter(personal_for=leaver).first()):
-        Project.objects.filter(pk=project.pk).update(personal_for=None)
-        set_role(admin, project, heir, Role.MANAGER)
+    if with_managed_projects:
+        for project in duties_of(leaver).projects.exclude(personal_for=leaver):
+            set_role(admin, project, heir, Role.MANAGER)
+    if with_personal_project and (personal := Project.objects.filter(personal_for=leaver).first()):
+        Project.objects.filter(pk=personal.pk).update(personal_for=None)
+        set_role(admin, personal, heir, Role.MANAGER)
     for batch in leaver.batches.order_by("pk"):
-        ownership.reassign(admin, batch, heir)
+        ownership.hand_over(admin, batch, heir, owner_leaves=True)
+    for batch in Batch.objects.filter(pk__in=duties_of(leaver).destinations.values("batch")).order_by("pk"):
+        _hand_over_destinations_of(batch, admin=admin, leaver=leaver, heir=heir)
+
+
+def _hand_over_destinations_of(batch: Batch, *, admin: User, leaver: User, heir: User) -> None:
+    """For a colleague's batch. They go to its owner if the heir has no access to it."""
+    successor = next((user for user in (heir, batch.owner) if user and may_edit(user, batch)), None)
+    if successor is None:
+        return
+    handed = hand_over_destinations(admin, batch.destinations.filter(author=leaver), successor)
+    message = f"{admin} gave you these destinations of “{batch}”, which now send with your rights and logins: "
+    alert([successor], batch, "ownership_assigned", f"{message}{', '.join(map(str, handed))}.", watchers=False)
 
 
 def set_status(admin: User, user: User, *, active: bool, is_admin: bool) -> None:

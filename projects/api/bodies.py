@@ -57,7 +57,7 @@ class MergePatch(BaseModel):
     def applied_to_data(self, current: dict[str, Any], shape: type[Model]) -> Model:
         """Only the result has to be valid, so a patch can mend what is not."""
         patch = self.model_extra or {}
-        if unknown := patch.keys() - shape.model_fields.keys():
+        if unknown := patch.keys() - current.keys() - shape.model_fields.keys():
             raise Invalid(min(unknown), "is not a known field")
         try:
             return shape.model_validate(_merge(current, patch))

@@ -54,13 +54,6 @@ def _check_site_search(url: str, selector: str) -> None:
         raise Invalid("selector", "Give a CSS selector for the result links, such as .result a.") from None
 
 
-@transaction.atomic
-def remove_engine(admin: User, engine: SearchEngine) -> None:
-    require_admin(admin)
-    audit.record(admin, "search_engine.removed", engine)
-    engine.delete()
-
-
 def find_engine(name: str | None) -> searches.SearchEngine | None:
     """No name means the first that was set up."""
     engines = SearchEngine.objects.order_by("created_at")

@@ -89,12 +89,6 @@ def public_parts(login: SiteLogin) -> dict[str, str]:
     return parts | {"name": login.name, "kind": login.kind, "site": entered.get("sign_in_url", login.site)}
 
 
-@transaction.atomic
-def delete_login(login: SiteLogin) -> None:
-    audit.record(login.owner, "login.deleted", login)
-    login.delete()
-
-
 class OpenedLogin:
     """A login in use by a run. What the site changes in it meanwhile is kept for the next."""
 

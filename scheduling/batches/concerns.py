@@ -10,7 +10,7 @@ from itertools import compress
 from typing import Literal, get_args
 from uuid import UUID
 
-from django.db.models import Case, Exists, OuterRef, Q, Subquery, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
 from collections_app.heartbeats import silent_parts
@@ -127,18 +127,20 @@ def health_tests() -> dict[Health, Q]:
     return by_health | {"healthy": ~Q(*by_health.values(), _connector=Q.OR)}
 
 
-def with_state(batches: BatchQuerySet) -> BatchQuerySet:
+def with_state(batches: BatchQuerySet) -> QuerySet:
     """Add `state`, `next_fire_at` and `last_run_at`."""
     tests = concern_tests()
     deciding = [concern for state in State for concern in Concern if concern.state == state]
     upcoming = Trigger.objects.filter(batch=OuterRef("pk"), enabled=True).exclude(next_fire_at=None)
     runs = Run.objects.filter(source_id=OuterRef("pk")).order_by("-created_at")
     states = [When(tests[concern], then=Value(str(concern.state))) for concern in deciding]
-    return batches.with_owner_access().annotate(
+    with_access: QuerySet = batches.with_owner_access()
+    annotated: QuerySet = with_access.annotate(
         state=Case(*states, default=Value(State.SCHEDULED.value)),
         next_fire_at=Subquery(upcoming.order_by("next_fire_at").values("next_fire_at")[:1]),
         last_run_at=Subquery(runs.values("created_at")[:1]),
     )
+    return annotated
 
 
 def concerns_of(batches: BatchQuerySet) -> dict[UUID, list[Concern]]:

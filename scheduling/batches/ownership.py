@@ -1,6 +1,7 @@
 """Whose rights a batch runs with."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from projects import audit
 from projects.access import require_admin
@@ -8,7 +9,8 @@ from projects.errors import Conflict, Forbidden, Invalid
 from projects.models import User
 from scheduling.alerts.raising import alert, those_responsible
 from scheduling.batches.access import lock, lock_for_editor, may_edit
-from scheduling.models import Batch, BatchQuerySet
+from scheduling.destinations.editing import hand_over_destinations, lacks_login
+from scheduling.models import Batch, BatchQuerySet, Destination
 
 
 @transaction.atomic
@@ -36,8 +38,11 @@ def reassign(admin: User, batch: Batch, new_owner: User | None) -> None:
 
 
 @transaction.atomic
-def hand_over(actor: User, batch: Batch, new_owner: User | None) -> None:
-    """The caller has checked that `actor` may decide this."""
+def hand_over(actor: User, batch: Batch, new_owner: User | None, *, owner_leaves: bool = False) -> None:
+    """Give a batch a new owner. The caller has checked that `actor` may decide this.
+
+    Destinations go along if their author can no longer send with them, or is the owner and leaves.
+    """
     batch = lock_for_editor(actor, batch)
     if new_owner and not may_edit(new_owner, batch):
         where = batch.collection or batch.project
@@ -47,17 +52,25 @@ def hand_over(actor: User, batch: Batch, new_owner: User | None) -> None:
     audit.record(actor, "batch.reassigned", batch, f"From {batch.owner or 'no one'} to {new_owner or 'no one'}.")
     Batch.objects.filter(pk=batch.pk).update(owner=new_owner, halt_reported=False)
     if new_owner:
+        leaver = batch.owner if owner_leaves else None
         batch.owner = new_owner
-        lacking = ", ".join(f"“{query}”" for query in batch.queries_lacking_login)
-        logins = f" Enter a login of your own for: {lacking}." if lacking else ""
-        alert(
-            [new_owner],
-            batch,
-            "ownership_assigned",
-            f"{actor} made you the owner of “{batch}”. It runs with your rights.{logins}",
-        )
+        handed = hand_over_destinations(actor, _stranded_destinations(batch, leaver), new_owner)
+        sentences = [f"{actor} made you the owner of “{batch}”. It runs with your rights."]
+        if handed:
+            sentences.append(f"So do its destinations {', '.join(map(str, handed))}.")
+        lacking = [f"“{query}”" for query in batch.queries_lacking_login]
+        lacking += [str(destination) for destination in handed if lacks_login(destination, new_owner)]
+        if lacking:
+            sentences.append(f"Enter a login of your own for: {', '.join(lacking)}.")
+        alert([new_owner], batch, "ownership_assigned", " ".join(sentences))
     else:
         report_halts(Batch.objects.filter(pk=batch.pk))
+
+
+def _stranded_destinations(batch: Batch, leaver: User | None) -> QuerySet[Destination]:
+    authors = User.objects.filter(pk__in=batch.destinations.values("author"))
+    able = [each for each in authors if each != leaver and Batch.objects.visible_to(each).filter(pk=batch.pk).exists()]
+    return batch.destinations.exclude(author__in=able)
 
 
 def require_owner_can_follow(batch: Batch) -> None:

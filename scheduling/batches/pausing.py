@@ -71,7 +71,7 @@ def report_chains_held_up() -> None:
     for link in OpenRun.objects.filter(run__status=Status.PAUSED, batch__in=held_up):
         with transaction.atomic():
             batch = lock(link.batch_id)
-            if batch and not Run.objects.filter(pk=batch.held_up_by, status=Status.PAUSED).exists():
+            if batch and not Run.objects.filter(pk__in=[batch.held_up_by], status=Status.PAUSED).exists():
                 note_held_up(batch, link.run_id)
 
 

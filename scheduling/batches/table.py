@@ -103,7 +103,7 @@ def _recent_runs(user: User, batches: BatchQuerySet) -> defaultdict[UUID, list[R
 def _recent_deliveries(batch_ids: list[UUID]) -> defaultdict[UUID, list[Delivery]]:
     newest_first = Window(RowNumber(), partition_by=F("batch"), order_by="-expected_at")
     judged = Delivery.objects.filter(batch__in=batch_ids).exclude(status=Delivery.Status.PENDING)
-    deliveries = defaultdict(list)
+    deliveries: defaultdict[UUID, list[Delivery]] = defaultdict(list)
     for delivery in judged.annotate(place=newest_first).filter(place__lte=RECENT_DELIVERIES).order_by("-expected_at"):
         deliveries[delivery.batch_id].append(delivery)
     return deliveries

@@ -2,13 +2,15 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
+from projects.api.bodies import MergePatch
 from projects.api.paging import Listing, Paging, listing
 from projects.models import User
 from projects.web import SignedInRequest
-from scheduling.batches.access import find_batch
+from scheduling.batches.access import find_batch, lock_for_editor
 from scheduling.destinations import editing
 from scheduling.models import Destination
 
@@ -60,6 +62,17 @@ def create_destination(request: SignedInRequest, job_id: UUID, body: editing.Des
 @router.get("/destinations/{uuid:destination_id}", response=DestinationOut)
 def get_destination(request: SignedInRequest, destination_id: UUID) -> DestinationOut:
     return DestinationOut.of(editing.find_destination(request.user, destination_id), request.user)
+
+
+@router.patch("/destinations/{uuid:destination_id}", response=DestinationOut)
+def patch_destination(request: SignedInRequest, destination_id: UUID, body: MergePatch) -> DestinationOut:
+    """Takes `kind` and `params`. The caller becomes its author, and what waits for it is tried at once."""
+    with transaction.atomic():
+        lock_for_editor(request.user, editing.find_destination(request.user, destination_id).batch)
+        destination = editing.find_destination(request.user, destination_id)
+        stored = {"kind": destination.kind, "params": destination.params}
+        editing.change_destination(request.user, destination, body.applied_to_data(stored, editing.DestinationIn).root)
+    return get_destination(request, destination_id)
 
 
 @router.put("/destinations/{uuid:destination_id}/retry", response=DestinationOut)

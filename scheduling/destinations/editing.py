@@ -1,4 +1,4 @@
-"""Adding and removing destinations, and what each kind needs."""
+"""Adding, changing and removing destinations, and what each kind needs."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -72,9 +72,48 @@ def find_destination(user: User, destination_id: UUID) -> Destination:
 @transaction.atomic
 def add_destination(user: User, batch: Batch, wanted: Folder | S3 | Webhook) -> Destination:
     """It gets what runs find from now on."""
-    batch, params = lock_for_editor(user, batch), wanted.params.model_dump()
+    batch = lock_for_editor(user, batch)
     if batch.destinations.count() >= MOST_DESTINATIONS:
         raise Conflict(f"A batch has at most {MOST_DESTINATIONS} destinations.")
+    params = _usable_params(user, wanted)
+    destination = batch.destinations.create(author=user, kind=wanted.kind, sealed_params=encrypt(params))
+    audit.record(user, "batch.destination_added", batch, str(destination))
+    return find_destination(user, destination.pk)
+
+
+@transaction.atomic
+def change_destination(user: User, destination: Destination, wanted: Folder | S3 | Webhook) -> None:
+    """Keep its backlog, and try that at once. From now on it sends with the rights and logins of `user`."""
+    batch = lock_for_editor(user, destination.batch)
+    params = _usable_params(user, wanted)
+    keeps_secret = "secret" in params and params["secret"] == destination.params.get("secret")
+    if keeps_secret and destination.author != user and params["url"] != destination.params["url"]:
+        raise Invalid("secret", "Someone else set this secret. To send to another address, give one of your own.")
+    row = Destination.objects.filter(pk=destination.pk)
+    row.update(author=user, kind=wanted.kind, sealed_params=encrypt(params))
+    try_now(row)
+    audit.record(user, "batch.destination_changed", batch, f"From {destination} to {row.get()}.")
+
+
+def hand_over_destinations(actor: User, destinations: QuerySet[Destination], heir: User) -> list[Destination]:
+    """Make them send with the rights and logins of `heir`, backlogs included. The caller has checked access."""
+    handed = list(destinations.select_related("batch").order_by("created_at"))
+    rows = Destination.objects.filter(pk__in=[destination.pk for destination in handed])
+    rows.update(author=heir)
+    try_now(rows)
+    for destination in handed:
+        audit.record(actor, "batch.destination_reassigned", destination.batch, f"{destination}, to {heir}.")
+    return handed
+
+
+def lacks_login(destination: Destination, user: User) -> bool:
+    """Say whether `user` would have to enter an S3 login before it could send in their name."""
+    url = destination.params.get("url", "")
+    return destination.kind == "s3" and not is_allowed_prefix(url) and not login_for(user, url)
+
+
+def _usable_params(user: User, wanted: Folder | S3 | Webhook) -> dict[str, str]:
+    params = wanted.params.model_dump()
     if isinstance(wanted, Folder):
         params["path"] = str(allowed_folder(wanted.params.path))
     elif isinstance(wanted, S3):
@@ -83,9 +122,7 @@ def add_destination(user: User, batch: Batch, wanted: Folder | S3 | Webhook) -> 
             raise Invalid("url", "This must look like s3://bucket/prefix.")
         if not is_allowed_prefix(url) and not login_for(user, url):
             raise Invalid("url", f"You have no S3 login for {origin_of(url)}. Add one under Logins first.")
-    destination = batch.destinations.create(author=user, kind=wanted.kind, sealed_params=encrypt(params))
-    audit.record(user, "batch.destination_added", batch, str(destination))
-    return find_destination(user, destination.pk)
+    return params
 
 
 @transaction.atomic

@@ -28,8 +28,11 @@ def _connect(destination: Destination) -> Iterator[Callable[[Shipment], None]]:
 
     author = destination.author
     if not destination.params:
-        raise NotSent("It was stored under another secret key. Add it again.")
-    lost = NotSent(f"{author or 'The user'}, who added it, may no longer read these documents. Add it anew.")
+        raise NotSent("It was stored under another secret key. Edit it, and enter it again.")
+    lost = NotSent(
+        f"It sends with the rights of {author or 'a deleted user'}, who may no longer read these documents. "
+        "Edit and save it to send with yours."
+    )
     if author is None:
         raise lost
 
@@ -54,7 +57,7 @@ def _report(destination: Destination, is_failing: bool) -> None:
             "destination_failing",
             (
                 f"“{batch}” keeps failing to send to {destination}. {destination.last_error}"
-                f" Documents waiting: {destination.shipments.count():,}. None is lost, and they are tried again."
+                f" Documents waiting: {destination.shipments.count():,}. They are kept, and sent once it works."
             ),
         )
     else:

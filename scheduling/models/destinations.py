@@ -24,6 +24,8 @@ class Destination(Record, Retried):
     def __str__(self) -> str:
         """Safe to show to anyone who sees the batch."""
         where = self.params.get("path") or self.params.get("url", "")
+        if not where:
+            return f"a {self.kind} that cannot be read"
         return origin_of(where) if self.kind == "webhook" else where
 
     @cached_property

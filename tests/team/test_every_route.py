@@ -87,9 +87,9 @@ PAGES = {
     "GET POST /batch/{job}/queries/{number}/": ANALYSTS,
     "GET POST /logins/": USERS,
     "GET POST /logins/{login}/": ONLY_THE_MANAGER,
-    "POST /logins/{login}/delete/": ONLY_THE_MANAGER,
+    "GET POST /logins/{login}/delete/": ONLY_THE_MANAGER,
     "GET POST /search-engines/": ADMINS,
-    "POST /search-engines/{engine}/remove/": ADMINS,
+    "GET POST /search-engines/{engine}/remove/": ADMINS,
     **{f"GET /projects/{{project}}/rules/{step}": VIEWERS for step in ("", "export/")},
     **{f"POST /projects/{{project}}/rules/{step}": ANALYSTS for step in ("", "new/", "try/")},
     **{f"GET POST /rule-sets/{{rule_set}}/{step}": ANALYSTS for step in ("", "delete/")},
@@ -107,7 +107,7 @@ PAGES = {
         for step in ("schedule", "schedule/adopt", "schedule/probe", "destinations")
     },
     "POST /destinations/{destination}/retry/": ANALYSTS,
-    "GET POST /destinations/{destination}/remove/": ANALYSTS,
+    **{f"GET POST /destinations/{{destination}}/{step}/": ANALYSTS for step in ("edit", "remove")},
     "GET POST /notifications/": USERS,
     "POST /channels/{channel}/": ONLY_THE_MANAGER,
     "POST /projects/{project}/saved-searches/": VIEWERS,
@@ -188,7 +188,7 @@ API = {
     "POST /jobs/{job}/destinations": (ANALYSTS, FOLDER),
     "GET /destinations/{destination}": VIEWERS,
     "PUT /destinations/{destination}/retry": ANALYSTS,
-    "DELETE /destinations/{destination}": ANALYSTS,
+    "PATCH DELETE /destinations/{destination}": (ANALYSTS, {"params": {"path": "elsewhere"}}),
     **{f"GET /{name}": USERS for name in ("health", "saved_searches")},
     "GET POST /channels": (USERS, CHANNEL),
     "PATCH DELETE /channels/{channel}": (ONLY_THE_MANAGER, {"digest": True}),
@@ -201,6 +201,7 @@ API = {
     "GET POST /users": (ADMINS, {"username": "newcomer"}),
     "PATCH DELETE /users/viewer": (ADMINS, {"active": False}),
     "POST /users/viewer/invitations": ADMINS,
+    "GET /users/manager/duties": ADMINS,
     "PUT /users/manager/jobs/owner": (ADMINS, {"username": "analyst"}),
 }
 

@@ -4,6 +4,7 @@ from uuid import UUID
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Schema, Status
 
+from harvester.workflows import dependents
 from projects.api.paging import Listing, Paging, listing
 from projects.engines import settings
 from projects.models import SearchEngine
@@ -30,5 +31,6 @@ def add_search_engine(request: SignedInRequest, body: settings.EngineIn) -> Stat
 
 @router.delete("/search_engines/{uuid:engine_id}", response={204: None})
 def remove_search_engine(request: SignedInRequest, engine_id: UUID) -> Status[None]:
-    settings.remove_engine(request.user, get_object_or_404(SearchEngine, pk=engine_id))
+    """The owners of the jobs that use it are told. No query moves to another engine."""
+    dependents.remove_engine(request.user, get_object_or_404(SearchEngine, pk=engine_id))
     return Status(204, None)

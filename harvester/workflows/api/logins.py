@@ -5,6 +5,7 @@ from uuid import UUID
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Schema, Status
 
+from harvester.workflows import dependents
 from projects.api.paging import Listing, Paging, listing
 from projects.logins import storing
 from projects.models import SiteLogin
@@ -38,5 +39,6 @@ def replace_login(request: SignedInRequest, login_id: UUID, body: storing.LoginI
 
 @router.delete("/logins/{uuid:login_id}", response={204: None})
 def delete_login(request: SignedInRequest, login_id: UUID) -> Status[None]:
-    storing.delete_login(get_object_or_404(request.user.logins, pk=login_id))
+    """The owners of the jobs that use it are told."""
+    dependents.delete_login(get_object_or_404(request.user.logins, pk=login_id))
     return Status(204, None)

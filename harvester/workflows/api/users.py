@@ -39,6 +39,19 @@ class ProfileIn(Strict):
 class HandOverIn(Strict):
     username: Name = Field(description="The new owner.")
     personal_project: StrictBool = False
+    managed_projects: StrictBool = Field(False, description="Make them a manager of the projects that have no other.")
+
+
+class DutyOut(BaseModel):
+    id: UUID
+    name: str
+
+
+class DutiesOut(BaseModel):
+    jobs: list[DutyOut]
+    destinations: list[DutyOut]
+    logins: list[DutyOut] = Field(description="Those that jobs use, by their sites. They never go along.")
+    projects: list[DutyOut] = Field(description="Those that have no other manager.")
 
 
 class UserOut(BaseModel):
@@ -146,9 +159,27 @@ def delete_user(request: SignedInRequest, username: Line) -> Status[None]:
     return Status(204, None)
 
 
+@router.get("/users/{username}/duties", response=DutiesOut)
+def list_duties(request: SignedInRequest, username: Line) -> DutiesOut:
+    """What depends on the user, and would stop if they left."""
+    duties = people.duties_of(_find(request, username))
+    return DutiesOut(
+        jobs=[DutyOut(id=batch.pk, name=batch.name) for batch in duties.batches],
+        destinations=[DutyOut(id=each.pk, name=str(each)) for each in duties.destinations],
+        logins=[DutyOut(id=login.pk, name=login.site) for login, _ in duties.logins],
+        projects=[DutyOut(id=project.pk, name=project.name) for project in duties.projects],
+    )
+
+
 @router.put("/users/{username}/jobs/owner", response={204: None})
 def hand_over_jobs(request: SignedInRequest, username: Line, body: HandOverIn) -> Status[None]:
-    """All of the user's jobs go to the new owner, or none if that one lacks access to any."""
+    """All of the user's jobs and destinations go to the new owner, or none if that one lacks access to a job."""
     leaver, heir = _find(request, username), users.find_user(body.username)
-    people.hand_over_everything(request.user, leaver, heir, with_personal_project=body.personal_project)
+    people.hand_over_everything(
+        request.user,
+        leaver,
+        heir,
+        with_personal_project=body.personal_project,
+        with_managed_projects=body.managed_projects,
+    )
     return Status(204, None)

@@ -65,29 +65,35 @@ def change_status(request: SignedInRequest, user_id: int) -> HttpResponse:
 
 def leaving(request: SignedInRequest, user_id: int, step: str) -> HttpResponse:
     """Hands over a user's batches, and then deactivates or deletes the user if `step` says so."""
-    admin, leaver = request.user, _find_user(request, user_id)
-    has_project = Project.objects.filter(personal_for=leaver).exists()
-    form = HeirForm(
-        User.objects.exclude(pk=user_id), posted(request), optional=step != "hand-over", has_project=has_project
-    )
+    admin = request.user
+    leaver = _find_user(request, user_id)
+    duties = people.duties_of(leaver)
+    offers = []
+    if Project.objects.filter(personal_for=leaver).exists():
+        offers.append("with_personal_project")
+    if duties.projects.exclude(personal_for=leaver).exists():
+        offers.append("with_managed_projects")
+    form = HeirForm(User.objects.exclude(pk=user_id), posted(request), optional=step != "hand-over", offers=offers)
 
     def save() -> HttpResponse:
         with transaction.atomic():
             if heir := form.cleaned_data["username"]:
-                with_project = form.cleaned_data.get("with_personal_project", False)
-                people.hand_over_everything(admin, leaver, heir, with_personal_project=with_project)
+                people.hand_over_everything(
+                    admin,
+                    leaver,
+                    heir,
+                    with_personal_project=form.cleaned_data.get("with_personal_project", False),
+                    with_managed_projects=form.cleaned_data.get("with_managed_projects", False),
+                )
             if step == "deactivate":
                 people.set_status(admin, leaver, active=False, is_admin=leaver.is_superuser)
             elif step == "delete":
                 people.delete_user(admin, leaver)
         if heir:
-            messages.success(request, f"The batches of {leaver} now belong to {heir}.")
+            messages.success(request, f"The batches and destinations of {leaver} now belong to {heir}.")
         return redirect("owner-list" if step == "hand-over" else "user-list")
 
-    batches = leaver.batches.select_related("project").order_by("name")
-    return form_page(
-        request, form, save, "admin/leaving.html", leaver=leaver, step=step, batches=batches, has_project=has_project
-    )
+    return form_page(request, form, save, "admin/leaving.html", leaver=leaver, step=step, duties=duties)
 
 
 def owner_list(request: SignedInRequest) -> HttpResponse:

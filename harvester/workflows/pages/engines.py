@@ -2,9 +2,9 @@ from uuid import UUID
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404, redirect, render
 
+from harvester.workflows import dependents
 from projects.access import require_admin
 from projects.engines import settings
 from projects.models import SearchEngine
@@ -35,7 +35,11 @@ def engines(request: SignedInRequest) -> HttpResponse:
     return form_page(request, form, save, "admin/engines.html", engines=SearchEngine.objects.order_by("created_at"))
 
 
-@require_POST
 def remove(request: SignedInRequest, engine_id: UUID) -> HttpResponse:
-    settings.remove_engine(request.user, get_object_or_404(SearchEngine, pk=engine_id))
-    return redirect("engine-list")
+    require_admin(request.user)
+    engine = get_object_or_404(SearchEngine, pk=engine_id)
+    if request.method == "POST":
+        dependents.remove_engine(request.user, engine)
+        return redirect("engine-list")
+    context = {"engine": engine, "dependents": dependents.dependents_of_engine(engine)}
+    return render(request, "admin/remove_engine.html", context)

@@ -1,3 +1,4 @@
+from collections.abc import Container
 from typing import Any
 
 from django import forms
@@ -80,11 +81,17 @@ class HeirForm(forms.Form):
         initial=True,
         help_text="The new owner becomes a manager of it.",
     )
+    with_managed_projects = forms.BooleanField(
+        label="Make the new owner a manager of the projects that would have none", required=False
+    )
 
-    def __init__(self, candidates: QuerySet[User], data: Any, *, optional: bool, has_project: bool = False) -> None:
+    def __init__(self, candidates: QuerySet[User], data: Any, *, optional: bool, offers: Container[str] = ()) -> None:
+        """`offers` names the tick boxes to show."""
         super().__init__(data)
         field: Any = self.fields["username"]
-        field.queryset, field.required = candidates.filter(is_active=True).order_by("username"), not optional
+        field.queryset = candidates.filter(is_active=True).order_by("username")
+        field.required = not optional
         field.empty_label = "No one: let them stop" if optional else "Choose a user"
-        if not has_project:
-            del self.fields["with_personal_project"]
+        for name in ("with_personal_project", "with_managed_projects"):
+            if name not in offers:
+                del self.fields[name]

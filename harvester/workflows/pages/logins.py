@@ -4,11 +4,11 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 from pydantic import ValidationError
 
+from harvester.workflows import dependents
 from projects.logins import storing
 from projects.models import SiteLogin
 from projects.web import NameField, SignedInRequest, add_validation_errors, form_page, posted
@@ -84,7 +84,10 @@ def logins(request: SignedInRequest, login_id: UUID | None = None) -> HttpRespon
     return form_page(request, form, save, "accounts/logins.html", **context)
 
 
-@require_POST
 def delete(request: SignedInRequest, login_id: UUID) -> HttpResponse:
-    storing.delete_login(get_object_or_404(request.user.logins, pk=login_id))
-    return redirect("login-list")
+    login = get_object_or_404(request.user.logins, pk=login_id)
+    if request.method == "POST":
+        dependents.delete_login(login)
+        return redirect("login-list")
+    using = dependents.dependents_of_login(login).visible_to(request.user)
+    return render(request, "accounts/delete_login.html", {"login": login, "dependents": using})
