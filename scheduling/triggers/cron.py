@@ -8,7 +8,22 @@ from datetime import date, timedelta
 from functools import cached_property, lru_cache
 
 from scheduling.triggers.calendar import Calendar
+from scheduling.triggers.cron_fields import (
+    DAY,
+    HOUR,
+    MINUTE,
+    MONTH,
+    SECOND,
+    SPRING_WEEKDAY,
+    WEEKDAY,
+    YEAR,
+    Field,
+    InvalidCron,
+    values_of,
+    within,
+)
 from scheduling.triggers.names import MONTHS, WEEKDAYS, ordinal
+from scheduling.triggers.unix_cron import from_unix
 
 _MACROS = {
     "@yearly": "0 0 0 1 1 *",
@@ -24,22 +39,6 @@ _NUMBER, _NAME = r"\s*+[0-9]++\s*+", r"\s*+[A-Za-z]++\s*+"
 _ITEM = rf"(?>(?>[*?]|{_NUMBER}(?:-{_NUMBER})?|{_NAME}-{_NAME})(?:/{_NUMBER})?|{_NAME})"
 _FIELD = rf"\s*+({_ITEM}(?:,{_ITEM})*+)\s*+"
 _SEVEN_FIELDS = re.compile(f"{_FIELD * 6}(?:{_FIELD})?")
-
-
-class InvalidCron(ValueError):
-    pass
-
-
-@dataclass(frozen=True)
-class _Field:
-    name: str
-    least: int
-    most: int
-
-
-_SECOND, _MINUTE, _HOUR = _Field("second", 0, 59), _Field("minute", 0, 59), _Field("hour", 0, 23)
-_DAY, _MONTH, _YEAR = _Field("day of the month", 1, 31), _Field("month", 1, 12), _Field("year", 1970, 2100)
-_WEEKDAY, _SPRING_WEEKDAY = _Field("weekday", 1, 7), _Field("weekday", 0, 7)
 
 
 @dataclass(frozen=True)
@@ -81,8 +80,8 @@ def parse_seven(expression: str) -> Cron:
     """`second minute hour day month weekday [year]`, where weekday 1 is Sunday."""
     match = _SEVEN_FIELDS.fullmatch(_MACROS.get(expression.strip(), expression))
     if not match:
-        raise _wrong_shape(expression, "six or seven fields: second minute hour day month weekday, and year", " *")
-    fields = (_SECOND, _MINUTE, _HOUR, _DAY, _MONTH, _WEEKDAY, _YEAR)
+        raise _wrong_shape(expression, _SEVEN)
+    fields = (SECOND, MINUTE, HOUR, DAY, MONTH, WEEKDAY, YEAR)
     seconds, minutes, hours, days, months, weekdays, years = (
         sorted({value for item in "".join(text.split()).split(",") for value in _seven_item(item, field)})
         for text, field in zip(match.groups("*"), fields, strict=True)
@@ -96,16 +95,16 @@ def parse_spring(expression: str) -> Cron:
     texts = [text.strip() for text in _SPRING_MACROS.get(expression.strip().lower(), expression).split(" ")]
     texts = [text for text in texts if text]
     if len(texts) != 6:
-        raise _wrong_shape(expression, "six fields: second minute hour day month weekday", "")
+        raise _wrong_shape(expression, _SPRING)
     texts[4], texts[5] = _numbered(texts[4], MONTHS), _numbered(texts[5], WEEKDAYS)
-    fields = (_SECOND, _MINUTE, _HOUR, _DAY, _MONTH, _SPRING_WEEKDAY)
+    fields = (SECOND, MINUTE, HOUR, DAY, MONTH, SPRING_WEEKDAY)
     values: list[set[int]] = [set() for _ in fields]
-    rules: dict[_Field, list[DayRule]] = {_DAY: [], _SPRING_WEEKDAY: []}
+    rules: dict[Field, list[DayRule]] = {DAY: [], SPRING_WEEKDAY: []}
     for text, field, found in zip(texts, fields, values, strict=True):
         has_rules = field in rules and re.search("[LW#]", text)
         for item in text.split(","):
             if has_rules and re.search("[LW#]", item):
-                rules[field].append(_day_rule(item) if field is _DAY else _weekday_rule(item))
+                rules[field].append(_day_rule(item) if field is DAY else _weekday_rule(item))
             else:
                 found.update(
                     _spring_item("*" if item == "?" and field in rules and (has_rules or text == "?") else item, field)
@@ -116,49 +115,28 @@ def parse_spring(expression: str) -> Cron:
     return Cron(seconds, minutes, hours, days, months, weekdays, None, day_rules, weekday_rules, literal=True)
 
 
-def _seven_item(item: str, field: _Field) -> range:
+def _seven_item(item: str, field: Field) -> range:
     def value(word: str) -> int:
         if word.isdecimal():
-            return _within(word, field)
-        names = {_MONTH: MONTHS, _WEEKDAY: (WEEKDAYS[-1], *WEEKDAYS[:-1])}.get(field, ())
+            return within(word, field)
+        names = {MONTH: MONTHS, WEEKDAY: (WEEKDAYS[-1], *WEEKDAYS[:-1])}.get(field, ())
         for number, name in enumerate(names, 1):
             if {"tues": "tue", "thurs": "thu"}.get(word.lower(), word.lower()) in (name.lower(), name[:3].lower()):
                 return number
         raise InvalidCron(f"“{word}” is not a {field.name}")
 
-    if field in (_DAY, _WEEKDAY):
+    if field in (DAY, WEEKDAY):
         item = item.replace("?", "*")
-    values = _span(item, field, value, field.least)
+    values = values_of(item, field, value, field.least)
     if values.step > field.most:
         raise InvalidCron(f"the step in “{item}” is over {field.most}, the last {field.name}")
     return values
 
 
-def _spring_item(item: str, field: _Field) -> range:
-    if field is not _SPRING_WEEKDAY:
-        return _span(item, field, lambda word: _within(word, field), field.least)
-    return _span(re.sub(r"^\+?0*7-", "0-", item), field, lambda word: _within(word, field), 1)
-
-
-def _span(item: str, field: _Field, value: Callable[[str], int], star_from: int) -> range:
-    span, has_step, step = item.partition("/")
-    first, has_last, last = span.partition("-")
-    if span == "*":
-        start, end = star_from, field.most
-    else:
-        start = value(first)
-        end = value(last) if has_last else field.most if has_step else start
-    if start > end:
-        raise InvalidCron(f"the range “{span}” runs backwards")
-    return range(start, end + 1, _within(step, _Field("step", 1, 2**31 - 1)) if has_step else 1)
-
-
-def _within(word: str, field: _Field) -> int:
-    if not re.fullmatch(r"\+?[0-9]{1,20}", word) or not field.least <= int(word) <= field.most:
-        hint = ", where 1 is Sunday" if field is _WEEKDAY else ""
-        limits = "at least 1" if field.name == "step" else f"from {field.least} to {field.most}{hint}"
-        raise InvalidCron(f"the {field.name} must be {limits}, not “{word}”")
-    return int(word)
+def _spring_item(item: str, field: Field) -> range:
+    if field is not SPRING_WEEKDAY:
+        return values_of(item, field, lambda word: within(word, field), field.least)
+    return values_of(re.sub(r"^\+?0*7-", "0-", item), field, lambda word: within(word, field), 1)
 
 
 def _numbered(text: str, names: tuple[str, ...]) -> str:
@@ -172,11 +150,11 @@ def _day_rule(item: str) -> DayRule:
     if item == "LW":
         return DayRule("the last working day", lambda day: day == _last_working_day(day))
     if match := re.fullmatch(r"L(?:-([0-9]{1,3}))?", item):
-        before = _within(match[1], _Field("number of days before the last", 1, 999)) if match[1] else 0
+        before = within(match[1], Field("number of days before the last", 1, 999)) if match[1] else 0
         words = f"{before} days before the last day" if before else "the last day"
         return DayRule(words, lambda day: (day + timedelta(days=before + 1)).day == 1)
     if item.endswith("W"):
-        wanted = _within(item[:-1], _DAY)
+        wanted = within(item[:-1], DAY)
         return DayRule(
             f"the working day nearest the {ordinal(wanted)}",
             lambda day: wanted <= _last_of_month(day).day and day == _nearest_working_day(day.replace(day=wanted)),
@@ -186,9 +164,9 @@ def _day_rule(item: str) -> DayRule:
 
 def _weekday_rule(item: str) -> DayRule:
     number, has_nth, nth = item.partition("#")
-    weekday = (_within(number if has_nth else item.removesuffix("L"), _SPRING_WEEKDAY) - 1) % 7
+    weekday = (within(number if has_nth else item.removesuffix("L"), SPRING_WEEKDAY) - 1) % 7
     if has_nth:
-        wanted = _within(nth, _Field("number after #", 1, 2**31 - 1))
+        wanted = within(nth, Field("number after #", 1, 2**31 - 1))
         words = f"the {ordinal(wanted)} {WEEKDAYS[weekday]}"
         return DayRule(words, lambda day: day.weekday() == weekday and (day.day + 6) // 7 == wanted)
     words = f"the last {WEEKDAYS[weekday]}"
@@ -209,19 +187,34 @@ def _nearest_working_day(day: date) -> date:
     return day + timedelta(days={5: 2 if day.day == 1 else -1, 6: 1}.get(day.weekday(), 0))
 
 
-def _wrong_shape(expression: str, shape: str, suffix: str) -> InvalidCron:
-    fields = expression.split()
-    if len(fields) != 5:
-        return InvalidCron(f"needs {shape}, such as “0 15 6 * * Mon-Fri{suffix}”")
-    # Unix numbers its weekdays as Spring does. Names mean the same everywhere.
-    if re.search("[0-9]", fields[4]):
-        weekdays = parse_spring(f"0 0 0 * * {fields[4]}").weekdays
-        names = [WEEKDAYS[day][:3] for day in weekdays]
-        is_span = len(names) > 2 and weekdays[-1] < 6 and weekdays[-1] - weekdays[0] == len(names) - 1
-        fields[4] = f"{names[0]}-{names[-1]}" if is_span else ",".join(names)
-    both_days = (
-        " There, day and weekday must both match; Unix takes either." if "*" not in (fields[2], fields[4]) else ""
-    )
+@dataclass(frozen=True)
+class _Dialect:
+    shape: str
+    parse: Callable[[str], Cron]
+    # What follows the weekday.
+    suffix: str
+
+
+_SEVEN = _Dialect("six or seven fields: second minute hour day month weekday, and year", parse_seven, " *")
+_SPRING = _Dialect("six fields: second minute hour day month weekday", parse_spring, "")
+
+
+def _wrong_shape(expression: str, dialect: _Dialect) -> InvalidCron:
+    """Return the error for an expression that is not cut into the right fields, with a spelling that works."""
+    texts = expression.split()
+    if len(texts) != 5:
+        return InvalidCron(f"needs {dialect.shape}, such as “0 15 6 * * Mon-Fri{dialect.suffix}”")
+    try:
+        translated = from_unix(texts, has_day_rules=dialect is _SPRING)
+        spellings = [f"0 {' '.join(fields)}{dialect.suffix}" for fields in translated]
+        for spelling in spellings:
+            dialect.parse(spelling)
+    except InvalidCron as error:
+        return InvalidCron(f"has five fields, as in Unix, but seconds come first here. Also, {error}")
+    advice = f"has five fields, as in Unix. Seconds come first here: write “{spellings[0]}”"
+    if len(spellings) == 1:
+        return InvalidCron(f"{advice}.")
     return InvalidCron(
-        f"has five fields, as in Unix. Seconds come first here: write “0 {' '.join(fields)}{suffix}”.{both_days}"
+        f"{advice} for its days of the month, or write “{spellings[1]}” for its weekdays."
+        " Unix takes either, but one expression here needs both to match."
     )

@@ -1,4 +1,5 @@
 import csv
+import re
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -135,6 +136,87 @@ def test_hourly_runs_each_real_hour_across_the_repeated_one(analyst):
 def test_five_field_line_is_shown_its_right_spelling(analyst, unix, spelling):
     assert f"“{spelling}”" in preview(analyst, expression=unix).json()["detail"]
     assert preview(analyst, expression=spelling).status_code == 200
+
+
+def recommended(person, expression, deadline):
+    detail = preview(person, deadline=deadline, expression=expression).json()["detail"]
+    return re.findall("write “(.*?)”", detail)
+
+
+@pytest.mark.parametrize("deadline", [False, True])
+@pytest.mark.parametrize(
+    ("unix", "days_in_march"),
+    [
+        ("0 9 * * Sat-Sun", [6, 7, 13, 14]),
+        ("0 9 * * fri-sun", [5, 6, 7, 12]),
+        ("0 9 * * Mon-Sun", [2, 3, 4, 5]),
+        ("0 9 * * 6-7", [6, 7, 13, 14]),
+        ("0 9 * * 7-7", [7, 14, 21, 28]),
+        ("0 9 * * Sun-Sun", [7, 14, 21, 28]),
+        ("0 9 * * Sunday,Tuesday", [2, 7, 9, 14]),
+        ("0 9 * * 2-Wed", [2, 3, 9, 10]),
+        ("0 9 * * Wed/2", [3, 5, 7, 10]),
+        ("0 9 * * */2", [2, 4, 6, 7]),
+        ("0 9 * 3-Apr *", [2, 3, 4, 5]),
+        ("0 9 * March *", [2, 3, 4, 5]),
+        ("*/60 9 * * *", [2, 3, 4, 5]),
+        ("0 9-23/24 */10 * *", [11, 21, 31, 1]),
+        # Unix takes either day field, unless one starts with a star.
+        ("0 9 3,4 * Fri", [3, 4, 5, 12]),
+        ("0 9 */2 * Fri", [5, 19, 9, 23]),
+    ],
+)
+def test_spelling_that_an_error_recommends_is_accepted_and_means_the_same(analyst, unix, days_in_march, deadline):
+    times = set()
+    for spelling in recommended(analyst, unix, deadline):
+        answer = preview(analyst, count=4, deadline=deadline, expression=spelling)
+        assert answer.status_code == 200, spelling
+        times.update(answer.json()["times"])
+    assert [time[8:16] for time in sorted(times)[:4]] == [f"{day:02}T09:00" for day in days_in_march]
+
+
+@pytest.mark.parametrize("deadline", [False, True])
+@pytest.mark.parametrize("unix", ["61 9 * * *", "0 9 * * Funday", "0 9 * * Fri-Tue", "at nine on each day"])
+def test_line_that_unix_would_refuse_gets_no_recommendation(analyst, unix, deadline):
+    assert recommended(analyst, unix, deadline) == []
+
+
+@pytest.mark.parametrize(("unix", "spelling"), [("0 9 L * *", "0 0 9 L * *"), ("0 9 * * 5#2", "0 0 9 * * 5#2")])
+def test_springs_days_are_recommended_only_for_a_deadline(analyst, unix, spelling):
+    assert recommended(analyst, unix, deadline=True) == [spelling]
+    assert recommended(analyst, unix, deadline=False) == []
+
+
+ITEMS = [
+    "*",
+    "?",
+    "0",
+    "1",
+    "7",
+    "+5",
+    "1-5",
+    "*/2",
+    "*/90",
+    "2/3",
+    "L",
+    "5L",
+    "Sun",
+    "Sat-Sun",
+    "Mon/2",
+    "May",
+    "2-May",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(ITEMS + ["*", "1"] * 10), min_size=1, max_size=2), min_size=5, max_size=5))
+@settings(max_examples=500)
+def test_no_error_recommends_what_is_refused(fields):
+    for parse in (parse_seven, parse_spring):
+        try:
+            parse(" ".join(map(",".join, fields)))
+        except InvalidCron as error:
+            for spelling in re.findall("(?:write|such as) “(.*?)”", str(error)):
+                assert parse(spelling).seconds
 
 
 @pytest.mark.parametrize(
