@@ -5,7 +5,8 @@ from math import ceil
 from typing import Any
 
 from scheduling.inference.deadlines import RECENT, lags_by_slot
-from scheduling.inference.rhythm import DAY, HOUR, MINUTE, MONTH, WEEK, Rhythm, as_datetime, quantile
+from scheduling.inference.forecast import upper_bound, without_strays
+from scheduling.inference.rhythm import DAY, HOUR, MINUTE, MONTH, WEEK, Rhythm, as_datetime
 from scheduling.triggers.conditions import CONDITIONS, DAYS, Condition
 from scheduling.triggers.names import WEEKDAYS, ordinal
 from scheduling.triggers.wording import listed
@@ -52,7 +53,8 @@ def summary(rhythm: Rhythm, moments: Sequence[float]) -> str:
 def condition(rhythm: Rhythm, moments: Sequence[float]) -> Condition:
     if rhythm.period < DAY and (DAY % rhythm.period or not rhythm.keeps_time):
         return _condition("interval", every=f"{rhythm.period // HOUR}h")
-    delay = quantile(list(lags_by_slot(rhythm, moments).values())[-RECENT:], 0.8) + 2 * MINUTE
+    lags = without_strays(list(lags_by_slot(rhythm, moments).values()))
+    delay = upper_bound(lags[-RECENT:], 0.8) + 2 * MINUTE
 
     def look(slot: int) -> Any:
         return as_datetime(ceil((rhythm.usual(slot) + delay) / _ROUNDED_TO) * _ROUNDED_TO)

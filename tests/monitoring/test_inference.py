@@ -174,3 +174,48 @@ def test_changes_that_frequent_looks_saw_are_evidence(clock, analyst, site):
         job.run()
         clock.advance(hours=8)
     assert analyst.api("GET", f"{job.path}/inferred_schedule")["cadence"] == "daily"
+
+
+def deadline_after(infer, times):
+    return datetime.fromisoformat(infer(times)["next_deadline_at"])
+
+
+@pytest.mark.parametrize("ago", [1, 2, 7, 10])
+@pytest.mark.parametrize(("period", "count"), [(DAY, 40), (DAY, 12), (7 * DAY, 20), (6 * HOUR, 60), (6 * HOUR, 12)])
+def test_one_slow_delivery_does_not_set_the_deadline(infer, period, count, ago):
+    times = series(period, count, jitter=10)
+    usual = deadline_after(infer, times)
+    times[-ago] += timedelta(minutes=110)
+    assert abs(deadline_after(infer, times) - usual) < timedelta(minutes=15)
+
+
+def test_one_long_gap_does_not_set_the_deadline_of_a_source_with_no_fixed_time(infer):
+    times = series(5 * HOUR, 16)
+    times[8:] = [time + 2 * HOUR for time in times[8:]]
+    assert deadline_after(infer, times) < times[-1] + 6 * HOUR
+
+
+def test_one_slow_day_does_not_set_the_look(infer):
+    times = series(DAY, 5)
+    times[2] += HOUR
+    assert infer(times)["condition"]["params"]["time"] <= "06:10"
+
+
+def test_one_outage_does_not_set_the_deadline_of_a_source_that_skips(infer):
+    days = [0, 1, 3, 4, 6, 7, 8, 9, 11, 12, 13, 23, 24, 26, 27, 28]
+    assert deadline_after(infer, [MONDAY + day * DAY for day in days]) < MONDAY + 31 * DAY
+
+
+@pytest.mark.parametrize("days_since", [2, 5, 12])
+def test_deadline_follows_a_source_that_has_moved_to_a_later_hour(infer, days_since):
+    times = series(DAY, 60)
+    times[-days_since:] = [time + 3 * HOUR for time in times[-days_since:]]
+    comes_at = MONDAY + 60 * DAY + 3 * HOUR
+    assert comes_at < deadline_after(infer, times) < comes_at + HOUR
+
+
+@pytest.mark.parametrize(("count", "slowness"), [(42, 1.5 * HOUR), (44, 0 * HOUR)])
+def test_only_the_weekday_that_is_always_slow_gets_a_later_deadline(infer, count, slowness):
+    times = [time + 1.5 * HOUR if time.weekday() == 0 else time for time in series(DAY, count)]
+    comes_at = MONDAY + count * DAY + slowness
+    assert comes_at < deadline_after(infer, times) < comes_at + HOUR
