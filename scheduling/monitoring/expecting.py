@@ -1,6 +1,7 @@
 """Plans a monitored batch's next delivery, and credits those that runs find. The batch must be locked."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.utils import timezone
@@ -9,6 +10,7 @@ from collections_app.models import Run
 from scheduling.alerts.raising import alert, those_responsible
 from scheduling.models import Batch, Delivery, Monitor, Publication
 from scheduling.monitoring.deadlines import (
+    Deadline,
     Delay,
     Recommended,
     deadline_of,
@@ -17,10 +19,12 @@ from scheduling.monitoring.deadlines import (
     monitored_key,
     next_slot,
 )
+from scheduling.monitoring.windows import halfway, last_missed, opening_after_miss
 from scheduling.monitoring.wording import at, how_long
 
 KEPT = 1_000
-_CLOCK_TOLERANCE = timedelta(minutes=1)
+# So soon after a deadline it is too early to say that the source skipped that delivery, however close the next is.
+_SURELY_LATE = timedelta(minutes=1)
 # A slot that has only just passed, between two ticks, is still planned.
 _JUST_NOW = timedelta(seconds=5)
 
@@ -36,30 +40,33 @@ def plan(monitor: Monitor, now: datetime) -> None:
         return
     expectation = None
     if isinstance(deadline, Recommended):
-        expectation = monitored_history(monitor).inference.next(last.expected_at if last else None)
+        inference = monitored_history(monitor).inference
+        if last and last.status == Delivery.Status.MISSED:
+            expectation = inference.upcoming(last.deadline_at)  # Its deadline may have covered several slots.
+        else:
+            expectation = inference.next(last.expected_at if last else None)
     if expectation is None or expectation.deadline_at <= now:
         # Slots that passed while no scheduler ran are not made up for.
         expectation = expect(monitor, max(last.expected_at, now - _JUST_NOW) if last else now)
     if expectation is None:
         return
-    if last is None:
-        opens_at = now
-    elif last.status == Delivery.Status.MISSED:
-        opens_at = halfway(last.deadline_at, expectation.expected_at)
-    elif isinstance(deadline, Recommended):  # What comes sooner is a correction.
-        opens_at = halfway(last.expected_at, expectation.expected_at)
-    else:
-        opens_at = min(last.deadline_at, halfway(last.expected_at, expectation.expected_at))
-    batch.deliveries.create(opens_at=opens_at, expected_at=expectation.expected_at, deadline_at=expectation.deadline_at)
+    delivery = Delivery(batch=batch, expected_at=expectation.expected_at, deadline_at=expectation.deadline_at)
+    delivery.opens_at = _opening(last, delivery, deadline) if last else now
+    delivery.save()
     for oldest_kept in batch.deliveries.order_by("-expected_at").values_list("expected_at", flat=True)[KEPT : KEPT + 1]:
         batch.deliveries.filter(expected_at__lte=oldest_kept).delete()
 
 
-def halfway(earlier: datetime, later: datetime) -> datetime:
-    return min(later, earlier + (later - earlier) / 2)
+def _opening(last: Delivery, following: Delivery, deadline: Deadline) -> datetime:
+    if last.status == Delivery.Status.MISSED:
+        return opening_after_miss(last, following)
+    middle = halfway(last.expected_at, following.expected_at)
+    if isinstance(deadline, Recommended):  # What comes sooner is a correction.
+        return middle
+    return min(last.deadline_at, middle)
 
 
-def _is_behind_us(last: Delivery, deadline: object, now: datetime) -> bool:
+def _is_behind_us(last: Delivery, deadline: Deadline, now: datetime) -> bool:
     """A delay may be longer than the time between slots, so each slot opens the next, whatever becomes of its own."""
     return last.expected_at <= now if isinstance(deadline, Delay) else last.status != Delivery.Status.PENDING
 
@@ -71,35 +78,68 @@ def credit(batch: Batch, run: Run, publications: Sequence[Publication]) -> None:
     monitor.batch, monitor.due_at = batch, timezone.now()
     key = monitored_key(monitor)
     if found := [each for each in publications if key in (None, each.query_key)]:
-        _credit(monitor, run, found)
+        _credit(monitor, run, _arrival(found))
     monitor.save()
 
 
-def _credit(monitor: Monitor, run: Run, found: Sequence[Publication]) -> None:
-    batch, seen_at = monitor.batch, found[0].seen_at
+@dataclass(frozen=True)
+class _Arrival:
+    """When the things that one run found were published: by the source's own word, or else between two looks."""
+
+    earliest: datetime
+    latest: datetime
+    seen_at: datetime
+    is_stated: bool
+
+
+def _arrival(found: Sequence[Publication]) -> _Arrival:
+    seen_at = found[0].seen_at
     since = min(each.looked_at or seen_at for each in found)
     # The source's own word counts where it fits what we saw.
-    stated = [each.stated_at for each in found if each.stated_at and since <= each.stated_at <= seen_at]
-    earliest, came_at = (min(stated), max(stated)) if stated else (since, seen_at)
-    pending = list(batch.deliveries.filter(status=Delivery.Status.PENDING).order_by("expected_at"))
-    missed = batch.deliveries.filter(status=Delivery.Status.MISSED).order_by("-expected_at").first()
-    is_late = False
-    if missed and monitor.quiet_since:
+    if stated := [each.stated_at for each in found if each.stated_at and since <= each.stated_at <= seen_at]:
+        return _Arrival(earliest=min(stated), latest=max(stated), seen_at=seen_at, is_stated=True)
+    return _Arrival(earliest=since, latest=seen_at, seen_at=seen_at, is_stated=False)
+
+
+def _credit(monitor: Monitor, run: Run, arrival: _Arrival) -> None:
+    pending = list(monitor.batch.deliveries.filter(status=Delivery.Status.PENDING).order_by("expected_at"))
+    missed = last_missed(monitor.batch) if monitor.quiet_since else None
+    late = None
+    if missed:
         # Otherwise the source skipped that delivery, and this one is the next.
-        is_late = not pending or earliest < pending[0].opens_at + _CLOCK_TOLERANCE
-        _end_silence(monitor, missed if is_late else None, earliest if stated else came_at, run)
-    counts_from = came_at if isinstance(deadline_of(monitor), Recommended) else seen_at
+        if not pending or arrival.earliest < max(pending[0].opens_at, missed.deadline_at + _SURELY_LATE):
+            late = missed
+        _end_silence(monitor, late, arrival.earliest if arrival.is_stated else arrival.latest, run)
+    if late and pending and not _answers_both(arrival, run, late, following=pending[0]):
+        # Nothing is owed any more, so the source need not wait until the next is due.
+        following = pending[0]
+        following.opens_at = min(following.opens_at, halfway(late.deadline_at, following.expected_at))
+        following.save()
+        return
+    counts_from = arrival.latest if isinstance(deadline_of(monitor), Recommended) else arrival.seen_at
     for number, delivery in enumerate(pending):
         # One delivery answers every slot that has passed, or else the next.
-        if counts_from < delivery.opens_at or (number and seen_at < delivery.expected_at):
+        if counts_from < delivery.opens_at or (number and arrival.seen_at < delivery.expected_at):
             continue
-        if stated and earliest > delivery.deadline_at:
-            _note_late(monitor, delivery, earliest, run)
+        if arrival.is_stated and arrival.earliest > delivery.deadline_at:
+            _note_late(monitor, delivery, arrival.earliest, run)
         else:
+            delivery.status = Delivery.Status.ON_TIME
             # Our look at the deadline ends just after it, and that is not the source's doing.
-            delivery.status, delivery.delivered_at = Delivery.Status.ON_TIME, min(came_at, delivery.deadline_at)
+            delivery.delivered_at = min(arrival.latest, delivery.deadline_at)
             delivery.save()
-            monitor.status = Delivery.Status.LATE if is_late else delivery.status
+            monitor.status = Delivery.Status.LATE if late else delivery.status
+
+
+def _answers_both(arrival: _Arrival, run: Run, late: Delivery, following: Delivery) -> bool:
+    """Say whether the run that found a late delivery has found the following one as well."""
+    if arrival.is_stated:
+        return arrival.latest >= following.opens_at
+    if arrival.earliest >= following.opens_at:
+        return True
+    # If we did not look for most of the time between the two, the source may have delivered twice.
+    looked_away_early = arrival.earliest < halfway(late.deadline_at, following.expected_at)
+    return looked_away_early and run.created_at >= following.expected_at
 
 
 def _end_silence(monitor: Monitor, late: Delivery | None, came_at: datetime, run: Run) -> None:

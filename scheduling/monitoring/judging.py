@@ -14,7 +14,8 @@ from harvester.engine.failures import Cause
 from scheduling.alerts.raising import alert, those_responsible
 from scheduling.batches.starting import Start, start_batches
 from scheduling.models import Batch, Delivery, Monitor
-from scheduling.monitoring.expecting import halfway, plan
+from scheduling.monitoring.expecting import plan
+from scheduling.monitoring.windows import PARTS, last_missed, opening_after_miss
 from scheduling.monitoring.wording import at
 
 LOOK_AHEAD = timedelta(minutes=10)
@@ -75,9 +76,11 @@ def _look_after_miss(monitor: Monitor, upcoming: list[Delivery]) -> list[datetim
     if monitor.quiet_since is None or last is None:
         return []
     wait = last.created_at - monitor.quiet_since
-    if upcoming:
-        wait = min(wait, (upcoming[-1].expected_at - upcoming[-1].opens_at) / 4)
-    return [last.created_at + max(wait, _SOONEST_LOOK_AFTER_MISS)]
+    looks = []
+    if upcoming and (missed := last_missed(monitor.batch)):
+        wait = min(wait, (upcoming[-1].expected_at - missed.deadline_at) / PARTS)
+        looks.append(upcoming[0].opens_at)  # This look tells a late delivery from the next one.
+    return [*looks, last.created_at + max(wait, _SOONEST_LOOK_AFTER_MISS)]
 
 
 def _runs(batch: Batch) -> QuerySet[Run]:
@@ -129,7 +132,7 @@ def _note_missed(monitor: Monitor, delivery: Delivery, fault: Delivery.Fault, wh
     delivery.status, delivery.fault, delivery.detail = Delivery.Status.MISSED, fault, why
     delivery.save()
     for later in batch.deliveries.filter(status=Delivery.Status.PENDING, expected_at__gt=delivery.deadline_at):
-        later.opens_at = halfway(delivery.deadline_at, later.expected_at)  # Until then, what comes is this one.
+        later.opens_at = opening_after_miss(delivery, later)
         later.save()
     monitor.status, monitor.quiet_since = delivery.status, monitor.quiet_since or delivery.deadline_at
     if monitor.alerted_at is None or now - monitor.alerted_at > ALERT_AGAIN_AFTER:

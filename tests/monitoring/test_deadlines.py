@@ -3,7 +3,8 @@ from email.utils import format_datetime
 
 import pytest
 
-from tests.support.people import errors_beside, seeds, words
+from scheduling.tasks import tick
+from tests.support.people import drain, errors_beside, seeds, words
 from tests.support.site import article
 
 DELAY = {"kind": "delay", "params": {"delay": "2h"}}
@@ -71,6 +72,102 @@ def test_skipped_delivery_stays_missed_when_the_next_is_on_time(watched, clock):
     watched.publish()
     clock.run_until("2027-03-02T16:00", 60)
     assert watched.statuses() == ["missed", "on_time", "pending"] and watched.alerts() == ["missed", "resumed"]
+
+
+def run_to(clock, moment, step):
+    """Like `run_until`, but it does not overshoot."""
+    while (left := moment - datetime.now(UTC)) > timedelta():
+        clock.advance(seconds=min(left, step).total_seconds())
+        tick()
+        drain()
+        tick()
+
+
+def next_expected(watched):
+    pending = next(each for each in watched.deliveries() if each["status"] == "pending")
+    return datetime.fromisoformat(pending["expected_at"]), datetime.fromisoformat(pending["deadline_at"])
+
+
+@pytest.mark.parametrize("share", [0.2, 0.75, 0.9])
+@pytest.mark.parametrize(
+    ("minutes", "deadline"),
+    [
+        (1, {"kind": "delay", "params": {"delay": "5s"}}),
+        (8, {"kind": "delay", "params": {"delay": "20s"}}),
+        (1440, {"kind": "delay", "params": {"delay": "1h"}}),
+    ],
+)
+def test_what_comes_before_the_next_slot_is_late_and_that_slot_expects_its_own(
+    clock, analyst, site, minutes, deadline, share
+):
+    watched, period = Watched(analyst, site), timedelta(minutes=minutes)
+    analyst.api("DELETE", f"/triggers/{watched.trigger['id']}")
+    watched.job.trigger("interval", every=f"{minutes}m")
+    watched.monitor(deadline)
+    expected_at, deadline_at = next_expected(watched)
+    run_to(clock, expected_at + share * period, period / 12)
+    assert watched.statuses() == ["missed", "pending"]
+    watched.publish()
+    run_to(clock, deadline_at + 1.1 * period, period / 12)
+    assert watched.statuses() == ["late", "missed", "pending"]
+    assert watched.alerts() == ["missed", "late", "missed"]
+
+
+def test_next_slot_is_on_time_after_a_late_delivery_that_morning(watched, clock, analyst):
+    watched.monitor(DELAY)
+    clock.run_until("2027-03-02T10:00", 30)
+    watched.publish()
+    clock.run_until("2027-03-02T13:20", 10)
+    assert watched.statuses()[:2] == ["late", "pending"]
+    assert analyst.api("GET", "/health")["counts"]["late"] == 1
+    watched.publish()
+    clock.run_until("2027-03-02T16:00", 20)
+    assert watched.statuses() == ["late", "on_time", "pending"] and watched.alerts() == ["missed", "late"]
+
+
+@pytest.mark.parametrize("share", [0.2, 0.8])
+@pytest.mark.parametrize(("minutes", "expression"), [(1, "0 * * * * *"), (1440, "0 0 15 * * *")])
+def test_what_comes_before_the_next_cron_deadline_is_late(watched, clock, analyst, minutes, expression, share):
+    period = timedelta(minutes=minutes)
+    analyst.api("DELETE", f"/triggers/{watched.trigger['id']}")
+    watched.monitor({"kind": "cron", "params": {"expression": expression}})
+    _, deadline_at = next_expected(watched)
+    run_to(clock, deadline_at + share * period, period / 12)
+    watched.publish()
+    run_to(clock, deadline_at + 1.2 * period, period / 12)
+    assert watched.statuses() == ["late", "missed", "pending"]
+
+
+@pytest.mark.parametrize("deadline", [DELAY, CRON])
+def test_one_skip_does_not_make_a_source_that_publishes_ahead_of_its_slots_late_for_ever(watched, clock, deadline):
+    watched.monitor(deadline)
+    for day in (2, 3, 4):
+        clock.run_until(f"2027-03-0{day}T07:00", 60)
+        watched.publish()
+    clock.run_until("2027-03-04T16:00", 60)
+    assert watched.statuses()[2:] == ["on_time", "on_time", "pending"]
+
+
+def test_source_that_skips_and_returns_at_its_usual_hour_is_not_late(clock, analyst, site):
+    feed = WeekdayFeed(analyst, site)
+    feed.job.run()
+    feed.job.trigger("time_of_day", time="20:00", timezone="UTC")
+    analyst.api("PUT", f"{feed.job.path}/monitoring", {"enabled": True, "deadline": DELAY})
+    for day in (1, 3):
+        clock.run_until(f"2027-03-0{day}T14:00", 60)
+        feed.publish(datetime.now(UTC) + timedelta(seconds=1))
+    clock.run_until("2027-03-03T23:00", 60)
+    statuses = [each["status"] for each in analyst.items(f"{feed.job.path}/deliveries")]
+    assert statuses[::-1] == ["on_time", "missed", "on_time", "pending"]
+
+
+def test_next_slot_is_not_blamed_on_the_source_when_we_did_not_look_before_it(watched, clock, analyst):
+    watched.monitor(DELAY)
+    analyst.api("PUT", f"{watched.job.path}/suspend")
+    watched.publish()
+    clock.run_until("2027-03-02T13:30", 60)
+    watched.job.run()
+    assert watched.statuses() == ["late", "on_time", "pending"]
 
 
 def test_source_that_stays_quiet_raises_one_alert_a_day(watched, clock):
@@ -147,6 +244,16 @@ def test_recommended_deadline_follows_the_source_with_no_schedule_at_all(clock, 
     clock.run_until("2027-03-02T15:00", 20)
     found = [(each["deadline_at"][5:13], each["status"]) for each in analyst.items(f"{feed.job.path}/deliveries")]
     assert found == [("03-03T14", "pending"), ("03-02T14", "missed"), ("03-01T14", "on_time")]
+
+
+def test_what_comes_long_after_a_recommended_deadline_is_late(clock, analyst, site):
+    feed = WeekdayFeed(analyst, site)
+    feed.job.run()
+    analyst.api("PUT", f"{feed.job.path}/monitoring", {"enabled": True})
+    clock.run_until("2027-03-02T09:00", 30)
+    feed.publish(datetime(2027, 3, 2, 8, 55, tzinfo=UTC))
+    clock.run_until("2027-03-02T16:00", 20)
+    assert [each["status"] for each in analyst.items(f"{feed.job.path}/deliveries")] == ["pending", "missed", "late"]
 
 
 def test_form_offers_to_expect_deliveries_only_on_the_sources_days(clock, analyst, site):
