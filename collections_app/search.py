@@ -65,8 +65,20 @@ class Search:
     def terms(self) -> list[str]:
         return [_fold(phrase or word) for phrase, word in _TERMS.findall(self.typed)][:_MOST_PHRASES]
 
+    @property
+    def phrases(self) -> list[list[str]]:
+        """Each term as the words that the index would hold for it."""
+        return [words for term in self.terms if (words := _WORDS.findall(_in_pairs(term, "").lower()))]
+
+    def matches(self, text: str) -> bool:
+        """Say whether the index would find this text, if it held it."""
+        found = _WORDS.findall(_indexed(text.split("\n")).lower())
+        indexed = f" {' '.join(found)} "
+        wanted = [f" {' '.join(words)}{'' if _is_prefix(words) else ' '}" for words in self.phrases]
+        return bool(wanted) and all(phrase in indexed for phrase in wanted)
+
     def narrow(self, documents: Documents, from_id: int = 0) -> Documents:
-        phrases = [words for term in self.terms if (words := _WORDS.findall(_in_pairs(term, "").lower()))]
+        phrases = self.phrases
         if not phrases:
             return documents.none()
         if connection.vendor == "sqlite":
@@ -118,14 +130,12 @@ def _pattern(terms: list[str]) -> re.Pattern[str]:
 
 
 def _rows(documents: Iterable[Entry]) -> list[tuple[int, str]]:
+    return [(pk, _indexed([title, *text.split("\n")])) for pk, title, text in documents]
+
+
+def _indexed(lines: list[str]) -> str:
     # Line by line, since most lines are plain ASCII even where the whole is not.
-    return [
-        (
-            pk,
-            "\n".join([line if line.isascii() else _in_pairs(_fold(line), " ") for line in [title, *text.split("\n")]]),
-        )
-        for pk, title, text in documents
-    ]
+    return "\n".join([line if line.isascii() else _in_pairs(_fold(line), " ") for line in lines])
 
 
 def _fold(text: str) -> str:

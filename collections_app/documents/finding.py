@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from collections_app.models import Capture, Collection, Document, LogLine, Page
@@ -34,10 +33,14 @@ class Criteria:
     url: str = ""
     site: str = ""
     source_id: UUID | None = None
+    # When the version was harvested.
     after: datetime | None = None
     before: datetime | None = None
     latest_only: bool = False
     ids: Sequence[UUID] = ()
+    # A period in which the version was its page's current one, however briefly. The end is not part of it.
+    current_from: datetime | None = None
+    current_until: datetime | None = None
 
     def newest(self, collections: QuerySet[Collection]) -> Newest:
         """For a list, with the text only where a snippet needs it."""
@@ -74,6 +77,7 @@ class Criteria:
             documents = documents.filter(harvested_at__gt=self.after)
         if self.before:
             documents = documents.filter(harvested_at__lt=self.before)
+        documents = _current_in_period(documents, self.current_from, self.current_until)
         documents = documents.latest_versions() if self.latest_only else documents
         return Search(self.words).narrow(documents, from_id) if self.words.strip() else documents
 
@@ -84,18 +88,18 @@ class Criteria:
         return Search(self.words).snippet(document.text) if self.words.strip() else []
 
 
-@dataclass
-class Appearance:
-    """An unbroken series of a page's versions that hold the words."""
-
-    first: Document
-    # The version in which they were no longer there.
-    ended_by: Document | None
-
-
-def appearances(page: Page, words: str) -> list[Appearance]:
-    holding = Search(words).narrow(page.documents.all()).order_by("version").values_list("version", flat=True)
-    series = [[version for _, version in run] for _, run in groupby(enumerate(holding), lambda pair: pair[1] - pair[0])]
-    bounds = page.documents.filter(version__in=[bound for each in series for bound in (each[0], each[-1] + 1)])
-    by_version = {document.version: document for document in bounds.defer("text")}
-    return [Appearance(by_version[each[0]], by_version.get(each[-1] + 1)) for each in series]
+def _current_in_period(documents: DocumentQuerySet, start: datetime | None, end: datetime | None) -> DocumentQuerySet:
+    """Keep the versions that were harvested before the end, and were neither replaced nor gone for all the period."""
+    if end:
+        documents = documents.filter(harvested_at__lt=end)
+    if start is None:
+        return documents
+    if end and end <= start:
+        return documents.none()
+    replaced = Document.objects.filter(page=OuterRef("page"), version=OuterRef("version") + 1, harvested_at__lte=start)
+    of_version = Capture.objects.filter(page=OuterRef("page"), version=OuterRef("version"))
+    back = of_version.filter(kind=Capture.Kind.BACK, pk__gt=OuterRef("pk"))
+    if end:
+        back = back.filter(fetched_at__lt=end)
+    gone_throughout = of_version.filter(~Exists(back), kind=Capture.Kind.GONE, fetched_at__lte=start)
+    return documents.filter(~Exists(replaced), ~Exists(gone_throughout))

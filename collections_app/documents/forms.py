@@ -43,8 +43,8 @@ class SearchForm(forms.Form):
             url=typed if is_address else "",
             site=values.get("site", ""),
             source_id=values.get("batch"),
-            after=_start_of(values.get("since"), 0),
-            before=_start_of(values.get("until"), 1),
+            current_from=_start_of(values.get("since"), 0),
+            current_until=_start_of(values.get("until"), 1),
             latest_only=values.get("show") == "latest",
         )
 

@@ -10,7 +10,8 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from collections_app.documents import feed
-from collections_app.documents.finding import appearances, collections_of
+from collections_app.documents.appearances import appearances
+from collections_app.documents.finding import collections_of
 from collections_app.documents.forms import SearchForm
 from collections_app.models import Capture, Collection, Document
 from projects.models import Project, User

@@ -10,10 +10,12 @@ from pydantic import BaseModel, Field
 
 from collections_app.documents import feed, lists
 from collections_app.documents.api import DocumentSummary, summary
-from collections_app.documents.finding import Criteria, appearances, collections_of
+from collections_app.documents.appearances import appearances
+from collections_app.documents.finding import Criteria, collections_of
 from collections_app.models import Capture, Collection, Page
 from collections_app.views import find_collection
 from projects.api.paging import DatedPaging, Listing, Paging, listing
+from projects.schemas import Moment
 from projects.web import SignedInRequest, find_project
 
 router = Router(tags=["Search and changes"])
@@ -25,10 +27,21 @@ class DocumentFilter(DatedPaging):
     site: str = Field("", description="A host. Its subdomains count too.")
     job_id: UUID | None = None
     versions: Literal["all", "latest"] = "all"
+    current_from: Moment | None = Field(None, description="Only versions that were current at or after this time.")
+    current_until: Moment | None = Field(None, description="Only versions that were current before this time.")
 
     def criteria(self) -> Criteria:
-        dates = self.created_after, self.created_before
-        return Criteria(self.q[:2000], self.url, self.site, self.job_id, *dates, self.versions == "latest")
+        return Criteria(
+            words=self.q[:2000],
+            url=self.url,
+            site=self.site,
+            source_id=self.job_id,
+            after=self.created_after,
+            before=self.created_before,
+            latest_only=self.versions == "latest",
+            current_from=self.current_from,
+            current_until=self.current_until,
+        )
 
     def documents(self, collections: QuerySet[Collection]) -> dict[str, Any]:
         criteria = self.criteria()

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from collections_app import bulk
+from collections_app.documents.rereading import texts_before_and_after
 from collections_app.models import Collection, Document, Result, Run, SourceKind
 from collections_app.search import Search
 from harvester.home import public_url
@@ -53,8 +54,7 @@ def _adding(search: Search, documents: QuerySet[Document]) -> Iterator[tuple[str
     """The address, path and snippet of each document that gained the words."""
     for chunk in bulk.in_chunks(Document.objects.select_related("page"), bulk.ids_of(search.narrow(documents))):
         for document in chunk:
-            before = document.page.documents.filter(version=document.version - 1).values_list("title", "text").first()
-            if added := search.added_text("\n".join(before or ()), f"{document.title}\n{document.text}"):
+            if added := search.added_text(*texts_before_and_after(document)):
                 snippet = " ".join("".join(text for _, text in search.snippet(added)).split())
                 yield document.page.url, document.get_absolute_url(), snippet
 

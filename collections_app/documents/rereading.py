@@ -1,0 +1,60 @@
+"""Reads stored versions again, so that texts which were stored under different settings can be compared."""
+
+from dataclasses import replace
+
+from django.conf import settings
+
+from collections_app.documents.sources import Evidence, most_alike, source_of
+from collections_app.models import Capture, Document
+from collections_app.storage import DamagedBlob
+from harvester.engine.ads import ad_blocker
+from harvester.engine.compare import Source
+from harvester.engine.extract import extract_html
+from harvester.engine.failures import Failure
+from harvester.engine.options import Options
+
+# The fields of a capture that `reading_key` needs.
+READING_FIELDS = ("options", "rules", "extractor_version", "text_from_browser")
+# Then the stored text has to serve.
+UNREADABLE = (DamagedBlob, Failure, OSError)
+_OPTIONS_FOR_PICTURES = {"all_images", "screenshots"}
+
+
+def reading_key(capture: Capture) -> str:
+    """Return a key that is equal for captures whose texts were read in the same way."""
+    options = {name: value for name, value in capture.options.items() if name not in _OPTIONS_FOR_PICTURES}
+    return repr((sorted(options.items()), capture.rules, capture.extractor_version, capture.text_from_browser))
+
+
+def read_again(source: Source, options: Options) -> str | None:
+    """Return the title and text that these options give. A file gives None, since no option changes its text."""
+    if source.rendered is None and not source.response.is_html:
+        return None
+    html = source.response.text() if source.rendered is None else source.rendered
+    content = extract_html(html, source.response.url, options, ad_blocker(settings.FILTER_LISTS))
+    return f"{content.metadata.title}\n{content.text}"
+
+
+def texts_before_and_after(document: Document) -> tuple[str, str]:
+    """Return the titles and texts of the version before and of this one, both read under this one's settings."""
+    stored = f"{document.title}\n{document.text}"
+    previous = document.page.documents.filter(version=document.version - 1).first()
+    if previous is None:
+        return "", stored
+    stored_before = f"{previous.title}\n{previous.text}"
+    capture = Evidence(document).first
+    earlier = Evidence(previous)
+    if reading_key(capture) == reading_key(earlier.first):
+        return stored_before, stored
+    options = capture.page_options
+    try:
+        now = source_of(capture)
+        before = source_of(most_alike(earlier.captures, capture.text_from_browser, options))
+        browser_was_switched_on = before.rendered is None and not before.options.reads_like(options)
+        # As in a run's comparison: what a browser shows says nothing about a fetch that had none.
+        if now.rendered is None or browser_was_switched_on:
+            before = replace(before, rendered=None)
+            now = replace(now, rendered=None)
+        return read_again(before, options) or stored_before, read_again(now, options) or stored
+    except UNREADABLE:
+        return stored_before, stored
