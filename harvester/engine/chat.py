@@ -10,10 +10,13 @@ import re
 import subprocess
 import sys
 import threading
+from dataclasses import asdict, dataclass
+from functools import partial
 from ipaddress import ip_address
 from typing import Any
 
 from harvester.engine.addresses import AddressGuard
+from harvester.engine.chat_text import split_off_part, without_mentions
 from harvester.engine.proxy import GuardProxy
 
 # Apprise also has plugins that reach this machine's desktop, logs and files.
@@ -22,21 +25,34 @@ SCHEMES = (
     *(name + s for name in ("mmost", "matrix", "rocket", "ntfy", "gotify", "signal", "json") for s in ("", "s")),
 )
 _SECONDS = 30
+# Apprise gives a service's HTTP status only in its log.
+_LOGGED_STATUS = re.compile(r"error=(\d{3})\b")
+_TRY_LATER = (408, 425, 429)
+
+
+@dataclass
+class Outcome:
+    # Why nothing was sent. Empty if all went well.
+    problem: str = ""
+    # The service answered with an error that the text may have caused.
+    is_refused: bool = False
+    # The end of the text, which did not fit into the message.
+    rest: str = ""
 
 
 def check(url: str, guard: AddressGuard) -> str:
     """What is wrong with the address, or nothing."""
-    return _in_child(url, guard, None)
+    return _in_child(url, guard, text=None, heading="").problem
 
 
-def send(url: str, guard: AddressGuard, text: str) -> str:
-    """Why it was not sent, or nothing."""
-    # A word joiner keeps a site's "@everyone", "<!channel>" and "[text](link)" from being obeyed.
-    return _in_child(url, guard, re.sub(r"[@<]|\](?=\()", "\\g<0>\u2060", text))
+def send(url: str, guard: AddressGuard, text: str, *, heading: str = "") -> Outcome:
+    """Send one message: the heading, and as much of the text as the service allows."""
+    return _in_child(url, guard, text=text, heading=heading)
 
 
-def _in_child(url: str, guard: AddressGuard, text: str | None) -> str:
-    task = {"url": url, "networks": ",".join(map(str, guard.networks)), "proxy": guard.proxy, "text": text}
+def _in_child(url: str, guard: AddressGuard, *, text: str | None, heading: str) -> Outcome:
+    networks = ",".join(map(str, guard.networks))
+    task = {"url": url, "networks": networks, "proxy": guard.proxy, "text": text, "heading": heading}
     try:
         done = subprocess.run(
             [sys.executable, "-P", "-m", __name__],
@@ -46,11 +62,13 @@ def _in_child(url: str, guard: AddressGuard, text: str | None) -> str:
             timeout=_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return "The service did not answer in time."
-    return done.stdout.strip() or "The message could not be put together." * bool(done.returncode)
+        return Outcome("The service did not answer in time.")
+    if done.returncode:
+        return Outcome("The message could not be put together.")
+    return Outcome(**json.loads(done.stdout))
 
 
-def _carry_out(url: str, networks: str, proxy: str, text: str | None) -> str:
+def _carry_out(*, url: str, networks: str, proxy: str, text: str | None, heading: str) -> Outcome:
     guard, refused = AddressGuard.allowing(networks, proxy=proxy), []
     way_out = _start_proxy(guard) if proxy else ""
     os.environ.update(http_proxy=way_out, https_proxy=way_out, all_proxy="")
@@ -69,17 +87,45 @@ def _carry_out(url: str, networks: str, proxy: str, text: str | None) -> str:
 
     parts = url_to_dict(url)  # type: ignore[no-untyped-call]
     if not parts or parts["schema"] not in SCHEMES:
-        return f"This is not an Apprise URL of a chat service. These are: {', '.join(SCHEMES)}."
+        return Outcome(f"This is not an Apprise URL of a chat service. These are: {', '.join(SCHEMES)}.")
     if any("template" in name or "attach" in name for name in parts.get("qsd", ())):
-        return "Templates and attachments are not supported."
+        return Outcome("Templates and attachments are not supported.")
     service = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Harvester", async_mode=False))
     if not service.add(url):
-        return "Apprise cannot use this URL: a token or a name is missing from it."
-    if text is None or service.notify(text, body_format=apprise.NotifyFormat.TEXT):
-        return ""
+        return Outcome("Apprise cannot use this URL: a token or a name is missing from it.")
+    if text is None:
+        return Outcome()
+    # Apprise can split too, but does not say which parts arrived, and sends on after one has failed.
+    part, rest = split_off_part(text, partial(_fits, service[0], heading))
+    result = service.notify(heading + without_mentions(part), body_format=apprise.NotifyFormat.TEXT)
+    if result:
+        return Outcome(rest=rest)
     if refused:
-        return "Its address is not public. An admin can allow its network with HARVESTER_ALLOW_NETWORKS."
-    return "The service did not answer, or refused the message."
+        return Outcome("Its address is not public. An admin can allow its network with HARVESTER_ALLOW_NETWORKS.")
+    return _failure_in(" ".join(entry.message for entry in result.logs()))
+
+
+def _fits(plugin: Any, heading: str, part: str) -> bool:
+    """Say whether a part is within the service's limit, once it has been escaped for that service's markup."""
+    from apprise import NotifyFormat
+    from apprise.conversion import convert_between
+
+    markup = plugin.resolve_format(NotifyFormat.TEXT)
+    text = heading + without_mentions(part)
+    escaped = convert_between(NotifyFormat.TEXT, markup, text)  # type: ignore[no-untyped-call]
+    # Some services count an emoji as two characters, as UTF-16 does.
+    encoding, unit = ("utf-8", 1) if plugin.maxlen_in_bytes else ("utf-16-le", 2)
+    size = max(len(form.encode(encoding)) for form in (escaped, plugin.dialect_convert(escaped, markup)))
+    return bool(size <= plugin.body_maxlen * unit)
+
+
+def _failure_in(log: str) -> Outcome:
+    statuses = _LOGGED_STATUS.findall(log)
+    if not statuses:
+        return Outcome("The service did not answer, or refused the message.")
+    status = int(statuses[-1])
+    # 500 is included, since it is the usual answer to a text that a service cannot store.
+    return Outcome(f"The service answered {status}.", is_refused=400 <= status <= 500 and status not in _TRY_LATER)
 
 
 def _start_proxy(guard: AddressGuard) -> str:
@@ -97,4 +143,4 @@ def _is_permitted(guard: AddressGuard, address: Any) -> bool:
 
 
 if __name__ == "__main__":
-    print(_carry_out(**json.load(sys.stdin)))
+    print(json.dumps(asdict(_carry_out(**json.load(sys.stdin)))))

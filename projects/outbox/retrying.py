@@ -28,6 +28,10 @@ class NotSent(Exception):
     """The text is shown to users, and holds no secret."""
 
 
+class Refused(NotSent):
+    """The receiver answered with an error that does not ask for patience. The thing itself may be the cause."""
+
+
 @dataclass(frozen=True)
 class Outbox:
     """A receiver is a `Retried`, and `queue` names its relation to what waits for it."""
@@ -35,10 +39,13 @@ class Outbox:
     receivers: Any
     queue: str
     order: str
-    connect: Callable[[Any], AbstractContextManager[Callable[[Any], None]]]
+    # Gives the function that sends a thing. That returns True if it sent only a part, and saved the rest in the thing.
+    connect: Callable[[Any], AbstractContextManager[Callable[[Any], bool | None]]]
     # Called when a receiver has come to keep failing, and when it has stopped.
     report: Callable[[Any, bool], None]
     counter: str = ""
+    # Otherwise a thing that fails goes to the back, so that it holds up no other.
+    keeps_order: bool = False
 
     def due(self) -> QuerySet:
         now = timezone.now()
@@ -57,10 +64,12 @@ class Outbox:
         if (receiver := row.first()) is None:
             return
         queue = getattr(receiver, self.queue)
+        order = [self.order] if self.keeps_order else ["refusals", self.order]
         try:
             with self.connect(receiver) as send:
-                for thing in queue.order_by("refusals", self.order)[:_PER_TURN]:
-                    send(thing)
+                for thing in queue.order_by(*order)[:_PER_TURN]:
+                    while send(thing):
+                        row.update(next_try_at=timezone.now() + _HOLD)
                     self._note_sent(receiver, thing)
         except DatabaseError:
             raise

@@ -60,7 +60,7 @@ def choose_topics(channel: Channel, topics: Topics) -> None:
 
 @transaction.atomic
 def send_test(channel: Channel) -> None:
-    """Or, if messages are waiting, try those now."""
+    """Send a test message. If other messages are waiting, try those now instead."""
     if not channel.messages.exists():
         post(channel, "A test", f"This channel reaches {channel.user}.")
     try_now(Channel.objects.filter(pk=channel.pk))

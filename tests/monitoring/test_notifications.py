@@ -5,6 +5,7 @@ import pytest
 from harvester.engine.addresses import AddressGuard
 from scheduling.tasks import tick
 from tests.support.people import errors_beside, words
+from tests.support.receivers import ChatServer
 from tests.support.site import article
 
 MAIL = {"kind": "email", "address": "analyst@example.org"}
@@ -122,3 +123,106 @@ def test_saved_search_that_is_too_long_is_refused_not_cut(analyst, site):
     assert "at most 500 characters" in analyst.request("POST", path, {"words": too_long}).json()["detail"]
     assert "at most 500 characters" in analyst.post(f"{path.replace('_', '-')}/", words=too_long).text
     assert analyst.items("/saved_searches") == []
+
+
+def test_saved_search_compares_both_versions_under_the_same_settings(analyst, site):
+    job = analyst.job(site.serve("/", article("The toll is due.", footer="Product recall line")))
+    analyst.api("POST", f"/projects/{job.project}/saved_searches", {"words": "recall"})
+    job.run()
+    job.set_options(full_page=True)
+    site.serve("/", article("The toll is waived.", footer="Product recall line"))
+    assert job.result() == "changed" and analyst.alerts() == []
+    job.set_options(full_page=False)
+    site.serve("/", article("A recall was announced.", footer="Product recall line"))
+    job.run()
+    assert [alert["kind"] for alert in analyst.alerts()] == ["search_matched"]
+
+
+def retry(clock, times):
+    for _ in range(times):
+        clock.advance(minutes=6)
+        tick()
+
+
+@pytest.mark.parametrize("status", [503, 400])
+def test_messages_keep_their_order_and_their_time_through_an_outage(clock, analyst, site, other_site, status):
+    analyst.user.timezone = "Europe/Berlin"
+    analyst.user.save()
+    chat = ChatServer(other_site)
+    analyst.api("POST", "/channels", chat.channel)
+    chat.status_for = lambda text: status
+    fail_a_run(analyst, site, "First")
+    retry(clock, 5)
+    fail_a_run(analyst, site, "Second")
+    chat.status_for = lambda text: 200
+    retry(clock, 1)
+    first, second = chat.texts
+    assert "“First” failed" in first and "“Second” failed" in second
+    assert "1 Mar 2027, 13:00 CET" in first and "1 Mar 2027, 13:30 CET" in second
+
+
+def test_mail_is_dated_when_it_was_written(clock, analyst, site, mail_server):
+    analyst.api("POST", "/channels", MAIL)
+    mail_server.stop()
+    fail_a_run(analyst, site)
+    mail_server.start()
+    retry(clock, 1)
+    assert f"{mail_server.messages[0]['Date'].datetime:%H:%M %z}" == "12:00 +0000"
+
+
+def test_message_that_chat_refuses_for_good_gives_way_to_a_notice(clock, analyst, site, other_site):
+    chat = ChatServer(other_site)
+    chat.status_for = lambda text: 400 if "Casino" in text else 200
+    analyst.api("POST", "/channels", chat.channel)
+    fail_a_run(analyst, site, "Casino")
+    fail_a_run(analyst, site, "Second")
+    retry(clock, 5)
+    assert analyst.items("/channels")[0]["backlog"] == 0
+    notice, second = chat.texts
+    assert "refused a message" in notice and "/alerts/" in notice and "“Second” failed" in second
+
+
+def test_message_that_the_mail_server_refuses_for_good_gives_way_to_a_notice(clock, analyst, site, mail_server):
+    mail_server.refused_word = "Casino"
+    analyst.api("POST", "/channels", MAIL)
+    fail_a_run(analyst, site, "Casino")
+    fail_a_run(analyst, site, "Second")
+    retry(clock, 5)
+    assert analyst.items("/channels")[0]["backlog"] == 0
+    notice, second = mail_server.messages
+    assert "refused a message" in notice.get_content() and "Second" in second["Subject"]
+
+
+def send_digest(clock, analyst, site, chat, titles_by_path):
+    analyst.api("POST", "/channels", chat.channel | {"alerts": False, "digest": True})
+    urls = [site.serve(path, article("Some news.", title=title)) for path, title in titles_by_path.items()]
+    analyst.job(*urls).run()
+    clock.set("2027-03-02T07:01Z")
+    tick()
+    retry(clock, 2)
+    return urls
+
+
+@pytest.mark.parametrize(("scheme", "title", "path"), [("mmost", "News " * 24, "a" * 250), ("ntfy", "東京" * 60, "a")])
+def test_long_digest_is_split_and_each_part_is_sent_once(clock, analyst, site, other_site, scheme, title, path):
+    chat = ChatServer(other_site, scheme)
+    statuses = iter([200, 503])
+    chat.status_for = lambda text: next(statuses, 200)
+    urls = send_digest(clock, analyst, site, chat, {f"/{path}/{number}": title for number in range(20)})
+    arrived = [word for text in chat.texts for word in text.split() if word.startswith(site.url())]
+    assert sorted(arrived) == sorted(urls)
+    assert ["(continued)" in text for text in chat.texts] == [False] + [True] * (len(chat.texts) - 1)
+    assert len(chat.texts) > 1 and analyst.items("/channels")[0]["backlog"] == 0
+
+
+def test_addresses_in_chat_stay_intact_and_mention_nobody(clock, analyst, site, other_site):
+    chat = ChatServer(other_site)
+    titles = {
+        "/@ministry/posts": "Ask @bob and <!channel>",
+        "/map/@52.1,4.3?by=me@example.org": "[Click](https://example.org/)",
+        "/@everyone": "https://example.org/@here https://example.org/@**all** https://example.org/,@bob",
+    }
+    urls = send_digest(clock, analyst, site, chat, titles)
+    (text,) = chat.texts
+    assert {urls[0], urls[1], site.url("/%40everyone")} <= set(text.split())
+    assert [each for each in ("@bob", "<!channel", "](", "@everyone", "@here", "@**") if each in text] == []

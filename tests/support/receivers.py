@@ -1,20 +1,25 @@
-"""A real mail server and a real S3 server on loopback, which a test can stop and start again."""
+"""Real mail, chat and S3 servers on loopback, which a test can stop and start again."""
 
 import email.policy
+import json
 
 import botocore.session
 from aiosmtpd.controller import Controller
 from moto.server import ThreadedMotoServer
 
 from tests.support.server import free_port
+from tests.support.site import Answer
 
 
 class MailServer:
     def __init__(self, **options):
         self.port, self.messages, self._controller, self._options = free_port(), [], None, options
+        self.refused_word = None
         self.start()
 
     async def handle_DATA(self, server, session, envelope):
+        if self.refused_word and self.refused_word.encode() in envelope.content:
+            return "554 Refused as spam"
         self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
         return "250 OK"
 
@@ -26,6 +31,30 @@ class MailServer:
         if self._controller:
             self._controller.stop()
         self._controller = None
+
+
+class ChatServer:
+    """Answers on `site` as a chat service does. `status_for` gives the status for a text that is within the limit."""
+
+    _PLACES = {
+        "json": ("/s3cret", "message", len, 32768),
+        "mmost": ("/hooks/s3cret", "text", len, 4000),
+        "ntfy": ("/", "message", lambda text: len(text.encode()), 4096),
+    }
+
+    def __init__(self, site, scheme="json"):
+        path, self._field, self._size_of, self._limit = self._PLACES[scheme]
+        self.channel = {"kind": "chat", "address": f"{scheme}://127.0.0.1:{site.port}/s3cret"}
+        self.texts = []
+        self.status_for = lambda text: 200
+        site.serve(path, self._answer)
+
+    def _answer(self, request):
+        text = json.loads(request.body)[self._field]
+        status = 400 if self._size_of(text) > self._limit else self.status_for(text)
+        if status == 200:
+            self.texts.append(text)
+        return Answer("{}", status)
 
 
 class S3Server:
