@@ -5,12 +5,21 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from bs4 import BeautifulSoup
 from w3lib.encoding import html_to_unicode
 
+from harvester.engine.url_lines import (
+    UnclearLine,
+    addresses_in_cell,
+    addresses_in_line,
+    ends_as_file,
+    only_mentions_sites,
+    starts_as_address,
+    without_markup,
+)
 from harvester.engine.urls import InvalidUrl, normalise_url
 
 MAX_URLS = 200_000
@@ -19,16 +28,17 @@ MAX_PROBLEMS = 20
 
 _SEPARATORS = "\t;,|"
 _SAMPLE_LINES = 200
-_WRAPPING = " \t\"'<>“”‘’\u00a0\u200b\ufeff"
-_FILE_NAME = r"(?:csv|tsv|txt|xlsx?|docx?|pdf|html?|json|xml)"
-# Anything that was meant as an address, also a mistyped one: it is never passed over as a title.
-_MEANT_AS_URL = re.compile(
-    rf"""[a-z]+:/|https?[:;/]|www\.|(?:javascript|mailto|data):\S|localhost\b|\[[0-9a-f:]+\]|(?:\d+\.){{3}}\d+
-    |(?://)?(?:[\w-]+\.)+(?!{_FILE_NAME}$)[^\W\d_][\w-]+(?:[/:?\#]\S*)?$""",
-    re.IGNORECASE | re.VERBOSE,
-)
+_SAMPLE_WIDTH = 10_000
+_WRAPPING = " \t\"'<>“”‘’\u00a0"
+# Soft hyphens, zero-width spaces and marks of direction, which come along unseen when an address is copied.
+_INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+_COMMENT = re.compile(r"\s*#(?![,;\t|]|\d)")
+# Markdown's code fences and rules, and the line under a table's header.
+_LAYOUT = re.compile(r"\s*(?:```\w*\s*|[|:+ ]*[-=_*]{3}[-=_*|:+ ]*)")
+# One word with a slash in it is no title, but an address gone wrong.
+_MISTYPED = re.compile(r"(?![\d/]+$)[^\s/]*/\S*")
 _HAS_SCHEME = re.compile(r"https?://", re.IGNORECASE)
-_BETWEEN_WORDS = re.compile(r"[,;|]*(?:\s+|$)|[,;|]+(?=\"?(?:https?://|www\.))", re.IGNORECASE)
+_NEEDS_NO_QUOTES = re.compile(r"https?://[\w.:\[\]-]+/(?:(?!https?:)[\w./?=&%#~+@:-])*(?<![.:])")
 _URL_HEADING = re.compile(r"\b(?:urls?|uri|links?|address(?:es)?|web ?sites?)\b", re.IGNORECASE)
 
 Row = tuple[int, list[str]]
@@ -38,6 +48,7 @@ Row = tuple[int, list[str]]
 class UrlList:
     urls: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    # The lines that were passed over: titles and headers, and comments that hold an address.
     headings: list[str] = field(default_factory=list)
 
 
@@ -59,17 +70,15 @@ def read_url_list(text: str, *, is_table: bool = False) -> UrlList:
     found = UrlList()
     urls: dict[str, None] = {}
     # Some systems save "ü" as two characters, which would name another page.
-    text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     try:
         for number, typed in _candidates(text, is_table, found):
             try:
                 urls[normalise_url(typed)] = None
             except InvalidUrl as error:
-                found.problems.append(f"Line {number}: “{_shorten(typed)}” {error}.")
+                _report(found, number, typed, str(error))
             if len(urls) > MAX_URLS:
                 raise _Unusable(f"A list holds at most {MAX_URLS:,} addresses. Split it into several.")
-            if len(found.problems) >= MAX_PROBLEMS:
-                raise _Unusable(f"Reading stopped at line {number}, after {MAX_PROBLEMS} problems.")
     except (_Unusable, csv.Error) as error:
         found.problems.append(str(error))
     found.urls = list(urls)
@@ -78,51 +87,57 @@ def read_url_list(text: str, *, is_table: bool = False) -> UrlList:
 
 def write_url_list(urls: list[str]) -> str:
     """Text that `read_url_list` reads back as exactly these addresses."""
-    return "\n".join(f'"{url}"' if re.search(r"[,;|]", url) else url for url in urls)
+    return "\n".join(url if _NEEDS_NO_QUOTES.fullmatch(url) else f'"{url}"' for url in urls)
 
 
 def _candidates(text: str, is_table: bool, found: UrlList) -> Iterator[tuple[int, str]]:
     if re.match(r"\s*<(?:!doctype|html|meta|dl)\b", text, re.IGNORECASE):
-        return _bookmarks(text)
-    lines = [line.rstrip("\n") for line in io.StringIO(text, newline=None)]
-    lines = ["" if re.match(r"\s*(?:#(?![,;\t|])|```)", line) else line for line in lines]
+        return _bookmarks(text, found)
+    lines = []
+    for line in io.StringIO(text, newline=None):
+        is_comment = _COMMENT.match(line)
+        if is_comment and _HAS_SCHEME.search(line):
+            found.headings.append(_shorten(line.strip()))
+        lines.append("" if is_comment or _LAYOUT.fullmatch(line.strip()) else without_markup(line.rstrip("\n")))
     if separator := _separator(lines, is_table):
-        return _table(_rows(lines, separator), found)
+        return _table(_rows(lines, separator), separator, found)
     return _plain_lines(lines, found)
 
 
-def _bookmarks(html: str) -> Iterator[tuple[int, str]]:
-    for link in BeautifulSoup(html, "html.parser").find_all("a", href=re.compile("^https?://", re.IGNORECASE)):
-        yield link.sourceline or 1, str(link["href"])
+def _bookmarks(html: str, found: UrlList) -> Iterator[tuple[int, str]]:
+    for link in BeautifulSoup(html, "html.parser").find_all("a", href=True):
+        address = str(link["href"]).strip()
+        if _HAS_SCHEME.match(address):
+            yield link.sourceline or 1, address
+        else:
+            found.headings.append(_shorten(address))
 
 
 def _plain_lines(lines: list[str], found: UrlList) -> Iterator[tuple[int, str]]:
     started = False
-    for number, line in enumerate(lines, 1):
-        line = line.strip()
-        if re.fullmatch(r'"[^"]+"', line) and _is_url(line):
-            words = [line[1:-1].strip()]
-        else:
-            words = [_clean(word) for word in _BETWEEN_WORDS.split(line) if _clean(word)]
-        urls = [word for word in words if _HAS_SCHEME.match(word)] or [word for word in words if _is_url(word)]
-        if len(words) > len(urls) == 1 and words[0] == urls[0] and not _is_labelled(line, words):
-            found.problems.append(f"Line {number}: “{_shorten(line)}” has a space. If it belongs there, write %20.")
-        elif len(urls) < len(words) and urls and not _HAS_SCHEME.match(urls[0]) and not started and words[0] != urls[0]:
-            found.headings.append(line)  # A title that mentions a site, such as "Pages of example.org".
-        elif urls:
+    for number, untrimmed in enumerate(lines, 1):
+        line = untrimmed.strip()
+        if not any(map(str.isalnum, line)):
+            continue
+        try:
+            urls = [] if not started and only_mentions_sites(line) else addresses_in_line(line)
+        except UnclearLine as error:
+            started = True
+            _report(found, number, line, str(error))
+            continue
+        if urls:
             started = True
             yield from ((number, url) for url in urls)
-        elif words and started:
-            found.problems.append(f"Line {number}: “{_shorten(line)}” is not a valid web address.")
-        elif words:
+        elif started or _MISTYPED.fullmatch(line):
+            _report(found, number, line, "is not a valid web address")
+        else:
             found.headings.append(line)
 
 
-def _is_labelled(line: str, words: list[str]) -> bool:
-    """Whether the words after an address are a note on it, and not the rest of it."""
-    is_set_off = re.match(r"\S+(?:[,;|]\s|\s\s|\t|\s[-–—#(|\"“])", line)
-    reads_as_title = words[1][0].isupper() and "." in words[0] and not re.search(rf"/|\.{_FILE_NAME}$", words[-1])
-    return bool(is_set_off or reads_as_title)
+def _report(found: UrlList, number: int, text: str, problem: str) -> None:
+    found.problems.append(f"Line {number}: “{_shorten(text)}” {problem}.")
+    if len(found.problems) >= MAX_PROBLEMS:
+        raise _Unusable(f"Reading stopped at line {number}, after {MAX_PROBLEMS} problems.")
 
 
 def _rows(lines: list[str], separator: str) -> list[Row]:
@@ -139,7 +154,7 @@ def _rows(lines: list[str], separator: str) -> list[Row]:
 
 def _separator(lines: list[str], is_table: bool) -> str | None:
     """What separates columns, if there are any. Commas and semicolons also occur inside addresses."""
-    sample = [line for line in lines if line.strip()][:_SAMPLE_LINES]
+    sample = [line[:_SAMPLE_WIDTH] for line in lines if line.strip()][:_SAMPLE_LINES]
     best, best_score = None, (0, 0)
     for separator in _SEPARATORS:
         rows = list(csv.reader((f"{line}\n" for line in sample), delimiter=separator, skipinitialspace=True))
@@ -148,9 +163,12 @@ def _separator(lines: list[str], is_table: bool) -> str | None:
         if not split:
             continue
         headed = any(len(cells) >= len(split[0]) for cells in rows[: rows.index(data[0])][-1:])
-        if headed and (is_table or len(split) * 2 > len(data) or any(map(_URL_HEADING.search, rows[0]))):
+        # A title such as "Sources, March" has a space after its comma, and the addresses below it have none.
+        is_titled = [index for index, line in enumerate(sample) if f"{separator} " in line] == [0]
+        is_mostly_split = len(split) * 2 > len(data)
+        if headed and (is_table or (is_mostly_split and not is_titled) or any(map(_URL_HEADING.search, rows[0]))):
             score = (2, len(split))
-        elif len(split) * 2 > len(data) and _are_columns(split, separator, is_table):
+        elif is_mostly_split and _are_columns(split, separator, is_table):
             score = (1, len(split))
         else:
             continue
@@ -164,8 +182,11 @@ def _are_columns(rows: list[list[str]], separator: str, is_table: bool) -> bool:
     others = [cell for cells in rows for cell in cells if not _is_url(cell)]
     if not others or any(_HAS_SCHEME.search(cell) for cell in others):
         return False
-    if separator == "\t" or any(not _is_url(cells[0]) for cells in rows) or any(" " in cell for cell in others):
+    if separator == "\t" or any(not _is_url(cells[0]) for cells in rows):
         return True
+    if any(" " in cell for cell in others):
+        # Unless the separator is inside a file's name, as in "Report, final draft.pdf".
+        return not any(ends_as_file(cells[-1]) and not ends_as_file(cells[0]) for cells in rows)
     if any(re.search(r"[/=&%_]", cell) and not re.fullmatch(r"[\d/]{6,10}", cell) for cell in others):
         return False
     if is_table or not any(others):
@@ -180,31 +201,60 @@ def _are_columns(rows: list[list[str]], separator: str, is_table: bool) -> bool:
     )
 
 
-def _table(rows: list[Row], found: UrlList) -> Iterator[tuple[int, str]]:
-    first = next((index for index, (_, cells) in enumerate(rows) if any(map(_is_url, cells))), None)
-    if first is None:
-        raise _Unusable("No column of this table holds web addresses.")
+def _table(rows: list[Row], separator: str, found: UrlList) -> Iterator[tuple[int, str]]:
+    first = _first_data_row(rows)
     header = rows[first - 1][1] if first else []
     found.headings += [" ".join(cells).strip() for _, cells in rows[:first]]
     columns = _url_columns(header, rows[first:])
     for number, cells in rows[first:]:
         if cells == header:
             continue
-        urls = [cells[column] for column in columns if column < len(cells) and cells[column]]
-        if not urls:
-            found.problems.append(f"Line {number}: “{_shorten(' '.join(cells).strip())}” has no address.")
-        yield from ((number, url) for url in urls)
+        chosen = [cell for column, cell in enumerate(cells) if cell and column in columns]
+        if not header:
+            # Nothing says that the other columns are notes.
+            chosen += [cell for cell in cells if _HAS_SCHEME.match(cell) and cell not in chosen]
+        if not chosen:
+            _report(found, number, " ".join(cells).strip(), "has no address")
+        elif separator != "\t" and _may_be_cut(cells, header, columns[-1]):
+            _report(found, number, separator.join(cells), "has too many cells. Put double quotes around its address")
+        else:
+            for cell in chosen:
+                try:
+                    yield from ((number, url) for url in addresses_in_cell(cell))
+                except UnclearLine as error:
+                    _report(found, number, cell, str(error))
+
+
+def _first_data_row(rows: list[Row]) -> int:
+    """Return the index of the row after the header. That row's address may be missing or mistyped."""
+    first = next((index for index, (_, cells) in enumerate(rows) if any(map(_is_url, cells))), None)
+    if first is None:
+        raise _Unusable("No column of this table holds web addresses.")
+    columns = [column for column, cell in enumerate(rows[first][1]) if _is_url(cell)]
+    for index in reversed(range(first)):
+        cells = rows[index][1]
+        if any(_URL_HEADING.fullmatch(cells[column]) for column in columns if column < len(cells)):
+            is_title = len([cell for cell in cells if cell]) == 1
+            return first if is_title else index + 1
+    return first
+
+
+def _may_be_cut(cells: list[str], header: list[str], column: int) -> bool:
+    """Say whether the row is longer than its header because its address holds the separator."""
+    if not header or not any(cells[max(len(header), column + 1) :]):
+        return False
+    return column == len(header) - 1 or bool(re.fullmatch(r"\S*[/=&%_.\d]\S*", cells[column + 1]))
 
 
 def _url_columns(header: list[str], rows: list[Row]) -> list[int]:
-    def holding(test: re.Pattern[str]) -> list[int]:
-        counts = Counter(index for _, cells in rows for index, cell in enumerate(cells) if test.match(cell))
+    def holding(test: Callable[[str], object]) -> list[int]:
+        counts = Counter(index for _, cells in rows for index, cell in enumerate(cells) if test(cell))
         return sorted(index for index, count in counts.items() if count * 2 > max(counts.values()))
 
-    columns = holding(_MEANT_AS_URL)
+    columns = holding(_is_url)
     named = [index for index in columns if index < len(header) and _URL_HEADING.search(header[index].replace("_", " "))]
     columns = named or columns
-    columns = [index for index in holding(_HAS_SCHEME) if index in columns] or columns
+    columns = [index for index in holding(_HAS_SCHEME.match) if index in columns] or columns
     if len(columns) > 1 and len(header) > columns[-1]:
         if exact := [index for index in columns if header[index].lower() == "url"]:
             return exact
@@ -219,7 +269,7 @@ def _clean(cell: str) -> str:
 
 
 def _is_url(cell: str) -> bool:
-    return bool(_MEANT_AS_URL.match(_clean(cell)))
+    return starts_as_address(_clean(cell))
 
 
 def _shorten(text: str) -> str:

@@ -39,6 +39,34 @@ A, B = CLEAN = ["https://example.org/news", "https://example.com/a?b=1"]
         f"URL,Found on\n{A},https://example.net/\n{B},https://example.net/",
         f"One|{A}\nTwo|{B}",
         f"{A},energy\n{B},water",
+        *(
+            f"{A}{separator}{B}"
+            for separator in ("、", "，", "；", "｜", "、 ", "\u3000", "، ", "؛", "・", "\u2028", " and ")
+        ),
+        *(
+            f"{bullet}{A}\n{bullet}{B}"
+            for bullet in ("•", "• ", "・", "①", "1)", "1.", "1、", "#1 ", "- [x] ", "→ ", "URL:")
+        ),
+        *(f"{bullet}example.org/news\n{bullet}example.com/a?b=1" for bullet in ("- ", "-", "•", "1. ", "Site: ")),
+        *(
+            f"{left}{A}{right}\n{left}{B}{right}"
+            for left, right in ("()", "[]", "「」", "«»", "„“", "``", "''", ("**", "**"))
+        ),
+        "example.org/news,example.com/a?b=1",
+        f"{A}, example.com/a?b=1",
+        f"{A}。\n{B}、",
+        f"\u200f{A}\u200e\nhttps://exam\u00adple.com/\u200ba?b=1",
+        f'- [The news, daily]({A}): all of it\n- [https://example.net/]({B} "Prices")',
+        f"[One]({A}), [Two]({B}).",
+        f"| Name | Link |\n| --- | --- |\n| One | [news]({A}) |\n| Two | <{B}> |",
+        f'<a href="{A}">One</a>\n<li><a class="x" href="{B}">Two</a></li>',
+        f'["{A}", "{B}"]',
+        f"Please watch {A}.\nAnd the prices (at {B}).",
+        f"{A}: the latest\n{B} # Annual Report",
+        f"Example.org {A}\n{B} - Amazon.com",
+        f"{A}\n---\n{B}",
+        f"Name,URL\nBoth,{A}、{B}",
+        f'"{A} {B}"',
         f"{A} The news page\n{B} - prices/index.html",
         f'<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL><DT><A HREF="{A}">One</A>\n<DT><A HREF="{B}">Two</A></DL>',
     ],
@@ -61,6 +89,8 @@ def test_file_reads_the_same_in_any_encoding(encoding):
         ["https://example.org/a;jsessionid=1", "https://example.org/b;jsessionid=2"],
         ["https://example.org/?ids=1,2", "https://example.org/?ids=3,4"],
         [A, B, "https://example.org/map/@52.1,4.3"],
+        ["https://example.org/wiki/Mercury_(planet)", "https://example.org/wiki/Yahoo!"],
+        ["https://example.org/?sites=a.com,b.com", "https://example.org/?f[a]=1", "https://example.org/@me"],
         ["https://archive.example/2020/https://example.org/"],
     ],
 )
@@ -77,6 +107,26 @@ def test_separators_inside_addresses_stay(urls):
         (f"{A}\nhttp://", "Line 2:"),
         ("http://bad host", "Line 1: “http://bad host” has a space"),
         ("https://example.org/annual report", "has a space"),
+        ("https://example.org/Annual Report", "Line 1: “https://example.org/Annual Report” has a space"),
+        ("- https://example.org/Annual Report", "has a space"),
+        ("Ours: https://example.org/annual report", "has a space"),
+        ("https://example.org/Report (final)", "has a space"),
+        ("https://example.org/Annual Report.final", "has a space"),
+        ("https://example.org/report - final.pdf", "has a space"),
+        ("https://example.org/report, final draft.pdf", "has a space"),
+        ("https://example.org/wiki/Washington, D.C.", "has a space"),
+        ("https://example.org /news", "has a space"),
+        (f"{A} energy,water\n{B} a,b", "Line 2: “https://example.com/a?b=1 a” has a space"),
+        (f"Name,URL\nOne,{A} check weekly", "Line 2: “https://example.org/news check weekly” has a space"),
+        (f"{A}，新闻", "has “，” in an address"),
+        (f"详见{A}获取", "does not show where its address ends"),
+        (f"{A}.", "has “.” at the end of an address"),
+        ("https://example.org/a-long-na…", "cut short"),
+        (f"{A}{B}", "one address or several"),
+        (f"https://example.org/?pages={A},{B}", "one address or several"),
+        (f"example,org/news\n{B}", "Line 1: “example,org/news” is not a valid"),
+        (f"Name,URL\nOne,exampleorg\nTwo,{B}", "Line 2: “exampleorg” is not a valid"),
+        ("Name,URL\nOne,https://example.org/?ids=1,2", "Line 2: “One,https://example.org/?ids=1,2” has too many cells"),
         (f"{A}\n2027", "Line 2: “2027” is not"),
         ("https://example.org/my report.pdf", "Line 1: “https://example.org/my report.pdf” has a space"),
         ("https://me:secret@example.org/", "Line 1: “https://…@example.org/” holds a user name or password"),
@@ -88,6 +138,37 @@ def test_separators_inside_addresses_stay(urls):
 )
 def test_what_cannot_be_used_is_reported_with_its_cause(text, problem):
     assert problem in " ".join(read_url_list(text).problems)
+
+
+@pytest.mark.parametrize(
+    ("text", "url"),
+    [
+        ('"https://example.org/Annual Report"', "https://example.org/Annual Report"),
+        ("Name,URL\nOne,https://example.org/Annual Report.pdf", "https://example.org/Annual Report.pdf"),
+        ("https://example.org/ energy,water", "https://example.org/"),
+        ("Maps, March\nhttps://example.org/map/@52.1,4.3", "https://example.org/map/@52.1,4.3"),
+        ('https://example.org/?q="news"', "https://example.org/?q=%22news%22"),
+        ("https://example.org/a.html.", "https://example.org/a.html"),
+        ("https://example.org/a.html，新闻", "https://example.org/a.html"),
+        ("https://example.org/wiki/雨、逃げ出した後", "https://example.org/wiki/雨、逃げ出した後"),
+        ("[Mercury](https://example.org/Mercury_(planet))", "https://example.org/Mercury_(planet)"),
+    ],
+)
+def test_address_ends_where_the_line_shows(text, url):
+    found = read_url_list(text)
+    assert (found.urls, found.problems) == ([normalise_url(url)], [])
+
+
+def test_lines_that_are_passed_over_are_named():
+    assert read_url_list(f"Our sources\n{A}\n# more\n# {B}").headings == [f"# {B}", "Our sources"]
+    assert read_url_list(f'<DL><A HREF="{A}">One</A><A HREF="ftp://example.org/">Two</A>').headings == [
+        "ftp://example.org/"
+    ]
+
+
+def test_one_line_may_hold_a_long_list():
+    urls = [f"{A}/{number}" for number in range(6000)]
+    assert read_url_list("、".join(urls)).urls == urls
 
 
 def test_decomposed_letters_name_the_same_page():
@@ -118,7 +199,10 @@ def test_address_has_one_spelling(typed, kept):
     assert normalise_url(typed) == kept
 
 
-@given(st.lists(st.text("ab1,;|=?/'\"%#! .", max_size=12), min_size=1, max_size=5))
+PIECES = st.sampled_from([*"ab1,;|=?/'\"%#! .:()[]*`、", "https://", "www.", "a.com/", "[a](b)", ".pdf"])
+
+
+@given(st.lists(st.lists(PIECES, max_size=12).map("".join), min_size=1, max_size=5))
 def test_saved_list_reads_back_unchanged(paths):
     urls = list(dict.fromkeys(normalise_url(f"https://example.org/{path}") for path in paths))
     found = read_url_list(write_url_list(urls))
