@@ -2,11 +2,15 @@
 
 import io
 import re
+from collections import defaultdict
 from urllib.parse import urlsplit
 
 import pytest
-from django.db import transaction
+from django.contrib.messages import ERROR, get_messages
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection, transaction
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, resolve
 from PIL import Image
 
@@ -16,11 +20,14 @@ from tests.support.people import Person, seeds
 from tests.support.site import article
 
 PEOPLE = ["anonymous", "outsider", "viewer", "analyst", "manager", "admin"]
-# What each of PEOPLE gets: ok, asked to sign in, forbidden, or not found.
+# What each of PEOPLE gets: ok, asked to sign in, forbidden, not found, or told why it cannot be done now.
 EVERYONE, USERS, ADMINS = "ok ok ok ok ok ok", "in ok ok ok ok ok", "in no no no no ok"
 VIEWERS, ANALYSTS, MANAGERS = "in -- ok ok ok ok", "in -- no ok ok ok", "in -- no no ok ok"
 ONLY_THE_MANAGER = "in -- -- -- ok --"
 NO_ONE = "-- -- -- -- -- --"
+
+# Sessions and a token's time of use are no one's data.
+WRITE = re.compile(r'(INSERT INTO|UPDATE|DELETE FROM) "(?!django_session|projects_apitoken" SET "last_used_at)')
 
 NAME, SEED = {"name": "Name"}, seeds("https://example.org/")[0]
 CONDITION = {"condition": {"kind": "interval", "params": {"every": "1h"}}}
@@ -30,7 +37,7 @@ FOLDER, CHANNEL = {"kind": "folder", "params": {"path": "out"}}, {"kind": "email
 
 PAGES = {
     "GET /": USERS,
-    "GET /healthz": EVERYONE,
+    "GET /healthz": "503 503 503 503 503 503",  # No worker runs here.
     "GET /.well-known/docs": EVERYONE,
     "GET /.well-known/openapi.json": EVERYONE,
     "GET POST /sign-in/": EVERYONE,
@@ -100,12 +107,11 @@ PAGES = {
     "GET /projects/{project}/search/export/": VIEWERS,
     "GET POST /collections/{collection}/evidence/": VIEWERS,
     "POST /collections/{collection}/hold/": MANAGERS,
-    "GET POST /documents/{document}/delete-page/": MANAGERS,
+    "GET /documents/{document}/delete-page/": MANAGERS,
+    "POST /documents/{document}/delete-page/": "in -- no no told told",  # A run is at work.
     **{f"GET /batch/{{job}}/{step}/": VIEWERS for step in ("schedule", "destinations")},
-    **{
-        f"POST /batch/{{job}}/{step}/": ANALYSTS
-        for step in ("schedule", "schedule/adopt", "schedule/probe", "destinations")
-    },
+    **{f"POST /batch/{{job}}/{step}/": ANALYSTS for step in ("schedule", "schedule/probe", "destinations")},
+    "POST /batch/{job}/schedule/adopt/": "in -- no told told told",  # The source has no pattern.
     "POST /destinations/{destination}/retry/": ANALYSTS,
     **{f"GET POST /destinations/{{destination}}/{step}/": ANALYSTS for step in ("edit", "remove")},
     "GET POST /notifications/": USERS,
@@ -115,8 +121,48 @@ PAGES = {
     "GET /metrics": "in in in in in in",  # It takes tokens only.
     "GET /owners/": ADMINS,
     "GET POST /users/": ADMINS,
-    **{f"POST /users/{{user}}/{step}/": ADMINS for step in ("invite", "status")},
-    **{f"GET POST /users/{{user}}/{step}/": ADMINS for step in ("hand-over", "deactivate", "delete")},
+    "POST /users/{user}/status/": ADMINS,
+    **{f"GET POST /users/{{user}}/{step}/": ADMINS for step in ("invite", "hand-over", "deactivate", "delete")},
+}
+
+# What is sent to the pages that need more than a click, so that those who may use them really change something.
+TYPED = {
+    "/sign-in/": {"username": "viewer", "password": "correct horse battery"},
+    "/account/": {"action": "token", **NAME},
+    "/query/": {"project": "{own_project}", "urls": "example.org"},
+    "/query/preview/": {"project": "{own_project}", "urls": "example.org"},
+    "/query/{query}/": {"urls": "example.org/other"},
+    "/query/{query}/preview/": {"urls": "example.org/other"},
+    "/query/{query}/run/": {"collection": "{own_collection}"},
+    "/query/{query}/copy/": {"choice": "existing", "batch": "{own_job}"},
+    "/batch/act/": {"action": "suspend", "batch": "{own_job}"},
+    "/batch/preview/": {"kind": "interval", "every": "1"},
+    "/batch/{job}/watch/": {"watch": "on"},
+    "/batch/{job}/edit/": {"collection": "{collection}", "kind": "interval", "every": "2", "unit": "h", **NAME},
+    "/batch/{job}/triggers/new/": {"kind": "interval", "every": "2"},
+    "/batch/{job}/reassign/": {"username": "analyst"},
+    "/batch/{job}/queries/{number}/": {"urls": "example.org/other"},
+    "/batch/{job}/schedule/": {"enabled": "on", "kind": "delay", "delay": "1h"},
+    "/batch/{job}/destinations/": {"kind": "folder", "path": "more"},
+    "/destinations/{destination}/edit/": {"kind": "folder", "path": "elsewhere"},
+    "/triggers/{trigger}/edit/": {"kind": "interval", "every": "2"},
+    "/collections/{collection}/settings/": NAME,
+    "/documents/{document}/ignore/": {"row": "2"},
+    "/documents/{document}/gold/": {"marked": "0"},
+    **dict.fromkeys(("/projects/", "/projects/{project}/", "/projects/{project}/rename/"), NAME),
+    "/projects/{project}/copy/": NAME,
+    "/projects/import/": {"file": "{archive}"},
+    "/projects/{project}/members/": {"username": "outsider", "role": "viewer"},
+    "/projects/{project}/rules/": {"action": "blocklist", "patterns": "example.com"},
+    "/projects/{project}/rules/new/": {"pattern": "*", **NAME},
+    "/rule-sets/{rule_set}/": {"pattern": "*", **NAME},
+    "/projects/{project}/saved-searches/": {"words": "harbour"},
+    **dict.fromkeys(("/logins/", "/logins/{login}/"), LOGIN),
+    "/search-engines/": ENGINE | NAME,
+    "/notifications/": {"kind": "email", "address": "other@example.org"},
+    "/users/": {"username": "newcomer"},
+    "/users/{user}/status/": {"change": "promote"},
+    "/users/{user}/hand-over/": {"username": "analyst"},
 }
 API = {
     **{
@@ -210,7 +256,7 @@ def rows():
     for prefix, table in (("", PAGES), ("/v1", API)):
         for key, row in table.items():
             *methods, path = key.split()
-            expected, body = row if isinstance(row, tuple) else (row, {})
+            expected, body = row if isinstance(row, tuple) else (row, TYPED.get(path, {}))
             yield from ((method, prefix + path, expected.split(), body) for method in methods)
 
 
@@ -260,7 +306,24 @@ def world(db, site, join, admin, settings, tmp_path):
         "rule_set": manager.api("POST", f"/projects/{project}/rule_sets", {"name": "Shared", "pattern": "*"})["id"],
         "preview": manager.api("POST", f"/projects/{project}/previews", {"seed": seeds(url)[0]})["id"],
     }
+    ids["archive"] = manager.request("GET", f"/projects/{manager.project('Empty')}/export").getvalue()
     return people, ids
+
+
+def own_work(person):
+    """A project with a batch in it, of which this person is the only member."""
+    job = person.job(collection=person.collection("Own", person.project("Own")))
+    return {"own_project": job.project, "own_collection": job.collection, "own_job": job.id}
+
+
+def filled_in(body, person, ids):
+    ids = defaultdict(str, ids)
+    if person and "{own_" in str(body):
+        ids.update(own_work(person))
+    filled = {name: value.format_map(ids) if isinstance(value, str) else value for name, value in body.items()}
+    if "file" in body:
+        filled["file"] = SimpleUploadedFile("project.zip", ids["archive"])
+    return filled
 
 
 @pytest.fixture(autouse=True)
@@ -270,29 +333,36 @@ def keep_files(monkeypatch):
 
 
 def attempt(person, method, path, body, ids):
-    path, client = path.format(**ids), Client()
+    """Return the answer, with `writes` and `error_messages` set on it. Whatever it did is undone."""
+    path = path.format(**ids)
+    client = Client()
     with transaction.atomic():
+        options = {} if method == "GET" else {"data": filled_in(body, person, ids)}
         if path.startswith("/v1"):
-            body = {name: value.format(**ids) if isinstance(value, str) else value for name, value in body.items()}
-            options = {} if method == "GET" else {"data": body, "content_type": "application/json"}
-            response = getattr(person.script if person else client, method.lower())(path, **options)
-        else:
-            if person:
-                client.force_login(person.user)
-            response = getattr(client, method.lower())(path)
+            client = person.script if person else client
+            options |= {} if method == "GET" else {"content_type": "application/json"}
+        elif person:
+            client.force_login(person.user)
+        with CaptureQueriesContext(connection) as queries:
+            response = getattr(client, method.lower())(path, **options)
+        response.writes = [each["sql"] for each in queries if WRITE.match(each["sql"])]
+        response.error_messages = [each for each in get_messages(response.wsgi_request) if each.level == ERROR]
         transaction.set_rollback(True)
     return response
 
 
 def verdict(response):
     if response.status_code == 401 or urlsplit(response.get("Location", "")).path == "/sign-in/":
-        return "in"
-    # No worker runs here, so the health check says 503.
-    return (
-        "ok"
-        if response.status_code < 400 or response.status_code == 503
-        else {403: "no", 404: "--"}.get(response.status_code, str(response.status_code))
-    )
+        refusal = "in"
+    elif response.status_code >= 400:
+        refusal = {403: "no", 404: "--"}.get(response.status_code, str(response.status_code))
+    elif response.error_messages:
+        refusal = "told"
+    elif not response.streaming and re.search(rb'class="[^"]*(is-invalid|alert-danger)', response.content):
+        refusal = "invalid"
+    else:
+        return "ok"
+    return f"{refusal}-but-wrote" if response.writes else refusal
 
 
 def test_every_route_answers_each_role_as_the_table_says(world):
