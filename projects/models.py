@@ -269,7 +269,7 @@ class Message(Record):
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="messages")
     subject = models.TextField()
     body = models.TextField()
-    # One that is refused goes to the back, so that it holds up no other.
+    # Failed tries. After several, a message that a working channel refuses gives way to a notice.
     refusals = models.PositiveIntegerField(default=0)
 
 

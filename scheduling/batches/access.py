@@ -13,7 +13,8 @@ from scheduling.models import Batch
 
 def find_batch(user: User, batch_id: UUID) -> Batch:
     batches = with_state(Batch.objects.visible_to(user)).select_related("project", "collection", "owner")
-    return get_object_or_404(batches, pk=batch_id)
+    batch: Batch = get_object_or_404(batches, pk=batch_id)
+    return batch
 
 
 def may_edit(user: User | None, batch: Batch) -> bool:

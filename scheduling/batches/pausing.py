@@ -16,7 +16,7 @@ from scheduling.alerts.raising import alert, those_responsible
 from scheduling.batches.access import lock
 from scheduling.batches.concerns import Concern, concern_tests
 from scheduling.batches.explaining import Facts, explain
-from scheduling.models import Batch, OpenRun
+from scheduling.models import Batch, Monitor, OpenRun
 from scheduling.triggers import arming
 
 logger = logging.getLogger(__name__)
@@ -53,7 +53,10 @@ def pausing_on_error(batch_id: UUID, task: str) -> Iterator[None]:
 @transaction.atomic
 def _pause_and_tell(batch_id: UUID, cause: Cause, reason: str) -> None:
     batch = lock(batch_id)
-    if batch and not batch.paused_at:
+    # Its monitor may be what fails, and would be tried again at every tick. Reschedule wakes it.
+    if batch and batch.paused_at:
+        Monitor.objects.filter(batch=batch).update(due_at=None)
+    elif batch:
         pause(batch, cause, reason)
         message = f"“{batch}” is paused. {reason} {cause.remedy} Then choose Reschedule."
         alert(those_responsible(batch), batch, "batch_paused", message)

@@ -1,5 +1,6 @@
 """The Batch tab, and the dialog that fills it."""
 
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -50,7 +51,7 @@ def copy_into_batch(request: SignedInRequest, query_id: UUID) -> HttpResponse:
 
 
 def batch_list(request: SignedInRequest) -> HttpResponse:
-    batches = Batch.objects.visible_to(request.user)
+    batches: Any = Batch.objects.visible_to(request.user)
     state = request.GET.get("state", "")
     if state in State.values:
         batches = with_state(batches).filter(Q(state=state))

@@ -3,7 +3,6 @@
 import time
 from datetime import datetime, timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -12,6 +11,7 @@ from collections_app.harvesting.outcomes import OUR_OWN_FAULTS
 from collections_app.models import Heartbeat, Outcome, Run, Status
 from harvester.engine.failures import Cause
 from scheduling.alerts.raising import alert, those_responsible
+from scheduling.batches.pausing import pausing_on_error
 from scheduling.batches.starting import Start, start_batches
 from scheduling.models import Batch, Delivery, Monitor
 from scheduling.monitoring.expecting import plan
@@ -33,7 +33,7 @@ def attend_monitors() -> None:
     started = time.monotonic()
     due = Monitor.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
     for batch_id in due.values_list("batch", flat=True)[:500]:
-        with transaction.atomic():
+        with pausing_on_error(batch_id, "check its deadline"):
             batch = Batch.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=batch_id).first()
             if batch and (monitor := due.filter(batch=batch).first()):
                 monitor.batch = batch

@@ -33,6 +33,7 @@ def replan_deliveries(batch: Batch) -> None:
 def arm_all(batch: Batch) -> None:
     for trigger in batch.triggers.all():
         arm(trigger, batch)
+    replan_deliveries(batch)
 
 
 def restart_chains(batch: Batch) -> bool:

@@ -1,8 +1,9 @@
 """A batch that will not harvest, or that no one watches, never looks well."""
 
 import pytest
+from django.utils import timezone
 
-from scheduling.models import Batch, BatchQuery, Trigger
+from scheduling.models import Batch, BatchQuery, Monitor, Trigger
 from scheduling.tasks import tick
 from tests.support.people import drain, words
 from tests.support.site import article
@@ -216,3 +217,16 @@ def test_run_that_cannot_be_settled_pauses_its_batch_and_holds_up_nothing_else(j
     assert (job["state"], job.texts()) == ("paused", ["The quay is open."])
     assert len(list(tmp_path.glob("out/*.json"))) == 1
     assert sorted(kinds_of_alerts(analyst)) == ["batch_paused", "run_failed"]
+
+
+def test_monitor_that_cannot_be_read_pauses_its_batch_and_the_others_are_still_judged(job, analyst, site, clock):
+    other = analyst.job(site.url("/"))
+    deadline = {"kind": "cron", "params": {"expression": "0 30 12 * * *"}}
+    for each in (job, other):
+        each.run()
+        analyst.api("PUT", f"{each.path}/monitoring", {"enabled": True, "deadline": deadline})
+    Monitor.objects.filter(batch=job.id).update(deadline={"kind": "whenever"}, due_at=timezone.now())
+
+    clock.run_until("2027-03-01T12:40")
+
+    assert (job["state"], health(other)["health"]) == ("paused", "missed")
