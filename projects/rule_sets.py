@@ -1,9 +1,11 @@
 """A project's rule sets and its blocklist."""
 
 import json
+from collections import defaultdict
 from typing import Any
 
 from django.db import transaction
+from django.utils.text import Truncator
 from pydantic import Field, StrictInt, TypeAdapter, ValidationError
 from w3lib.encoding import html_to_unicode
 
@@ -13,10 +15,12 @@ from projects.access import require_analyst
 from projects.api.problems import describe_errors
 from projects.errors import Invalid
 from projects.models import Project, RuleSet, User
-from projects.queries.seeds import Pattern
-from projects.schemas import Name, Strict
+from projects.queries.seeds import Pattern, Patterns
+from projects.schemas import Name, Strict, explain_error
 
 MAX_FILE_BYTES = 2**20
+
+_PATTERNS: TypeAdapter[list[str]] = TypeAdapter(Patterns)
 
 
 class RuleSetIn(Strict):
@@ -68,15 +72,55 @@ def import_rule_sets(user: User, project: Project, content: bytes) -> list[RuleS
         raise Invalid("file", f"These are not rule sets: {describe_errors(error.errors())}.") from None
     except (ValueError, RecursionError) as error:
         raise Invalid("file", f"This is not JSON: {error}.") from None
+    targets = _sets_to_replace(project, wanted)
     return [
-        save_rule_set(user, project.rule_sets.filter(name=each.name).first() or RuleSet(project=project), each)
-        for each in wanted
+        save_rule_set(user, targets.get(number) or RuleSet(project=project), each) for number, each in enumerate(wanted)
     ]
+
+
+def _sets_to_replace(project: Project, wanted: list[RuleSetIn]) -> dict[int, RuleSet]:
+    """Return the stored set that each of `wanted` replaces, by its place in the list. None is replaced twice.
+
+    Names need not be unique, so among namesakes the pattern decides.
+    """
+    unclaimed = defaultdict[str, list[RuleSet]](list)
+    for rule_set in project.rule_sets.all():
+        unclaimed[rule_set.name].append(rule_set)
+    targets = {}
+    for number, each in enumerate(wanted):
+        if alike := next((stored for stored in unclaimed[each.name] if stored.pattern == each.pattern), None):
+            targets[number] = alike
+            unclaimed[each.name].remove(alike)
+    for number, each in enumerate(wanted):
+        namesakes = unclaimed[each.name]
+        if number in targets or not namesakes:
+            continue
+        if len(namesakes) > 1:
+            raise Invalid(
+                "file",
+                f"Several rule sets here are named “{each.name}”, and the one for {each.pattern} could replace "
+                "any of them. Rename them, or the one in the file. Nothing was imported.",
+            )
+        targets[number] = namesakes.pop()
+    return targets
 
 
 @transaction.atomic
 def set_blocklist(user: User, project: Project, patterns: list[str]) -> None:
     require_analyst(user, project)
-    project.blocklist = list(dict.fromkeys(patterns))
+    project.blocklist = _valid_blocklist(list(dict.fromkeys(patterns)))
     project.save(update_fields=["blocklist"])
     audit.record(user, "project.blocklist_set", project, ", ".join(project.blocklist)[:1000])
+
+
+def _valid_blocklist(patterns: list[str]) -> list[str]:
+    try:
+        return _PATTERNS.validate_python(patterns)
+    except ValidationError as error:
+        first = error.errors()[0]
+    is_about_the_list = not first["loc"]
+    most = first.get("ctx", {}).get("max_length")
+    if is_about_the_list:
+        raise Invalid("patterns", f"A blocklist holds at most {most:,} patterns, and this one has {len(patterns):,}.")
+    cause = f"may have at most {most:,} characters" if most else explain_error(first)
+    raise Invalid("patterns", f"The pattern “{Truncator(first['input']).chars(60)}” {cause}.")

@@ -33,8 +33,12 @@ class RuleSetOut(Schema):
     created_at: datetime
 
 
-class Blocklist(Strict):
+class BlocklistIn(Strict):
     patterns: Patterns
+
+
+class BlocklistOut(BaseModel):
+    patterns: list[str]
 
 
 class MarksIn(Strict):
@@ -94,15 +98,15 @@ def delete_rule_set(request: SignedInRequest, rule_set_id: UUID) -> Status[None]
     return Status(204, None)
 
 
-@router.get("/projects/{uuid:project_id}/blocklist", response=Blocklist)
+@router.get("/projects/{uuid:project_id}/blocklist", response=BlocklistOut)
 def get_blocklist(request: SignedInRequest, project_id: UUID) -> dict[str, Any]:
     return {"patterns": find_project(request, project_id).blocklist}
 
 
-@router.put("/projects/{uuid:project_id}/blocklist", response=Blocklist)
-def set_blocklist(request: SignedInRequest, project_id: UUID, body: Blocklist) -> Blocklist:
+@router.put("/projects/{uuid:project_id}/blocklist", response=BlocklistOut)
+def set_blocklist(request: SignedInRequest, project_id: UUID, body: BlocklistIn) -> dict[str, Any]:
     rule_sets.set_blocklist(request.user, find_project(request, project_id), body.patterns)
-    return body
+    return get_blocklist(request, project_id)
 
 
 @router.get("/documents/{uuid:document_id}/gold", response=MarksOut)

@@ -65,7 +65,7 @@ def rule_set_initial(rule_set: RuleSet) -> dict[str, Any]:
 class BlocklistForm(forms.Form):
     patterns = LinesField(
         label="Blocklist",
-        help_text="No run of this project fetches these. One pattern a line, such as example.org or */print/*.",
+        help_text="No run of this project fetches these. One pattern a line, such as example.org, /print/ or .pdf.",
     )
 
 

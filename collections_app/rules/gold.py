@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from collections_app.collections import require_write_access
 from collections_app.models import Collection, Document, GoldPage
@@ -35,12 +35,12 @@ class Score:
 
 @transaction.atomic
 def mark(user: User, document: Document, numbers: Iterable[int]) -> None:
-    """No block at all takes the page out of the Gold Standard."""
+    """Mark a version in place of any other of its page. No block at all takes the page out of the Gold Standard."""
     require_write_access(user, document.collection)
     blocks, chosen = Canvas(document).all_blocks(), sorted(set(numbers))
     if chosen and not 0 <= chosen[0] <= chosen[-1] < len(blocks):
         raise Invalid("blocks", f"must be numbers from 0 to {len(blocks) - 1}")
-    GoldPage.objects.filter(document=document).delete()
+    GoldPage.objects.filter(document__page=document.page_id).delete()
     if chosen:
         GoldPage.objects.create(document=document, lines=[blocks[number].text for number in chosen])
 
@@ -56,9 +56,19 @@ def marked_blocks(document: Document) -> list[tuple[str, bool]]:
     return blocks
 
 
+def unmarked(collection: Collection) -> QuerySet[Document]:
+    """Return the latest version of each page that has no marks in any version."""
+    marks = GoldPage.objects.filter(document__page=OuterRef("page"))
+    return collection.documents.latest_versions().filter(~Exists(marks))
+
+
 def scores(collections: QuerySet[Collection], rules_for: RulesFor) -> list[Score]:
-    """Worst first."""
-    pages = GoldPage.objects.filter(document__collection__in=collections).select_related("document__page")
+    """Score each marked page once, worst first. Where several of its versions have marks, the newest counts."""
+    newer = GoldPage.objects.filter(
+        document__page=OuterRef("document__page"), document__version__gt=OuterRef("document__version")
+    )
+    marked = GoldPage.objects.filter(~Exists(newer), document__collection__in=collections)
+    pages = marked.select_related("document__page")
     scored = []
     for gold in pages.order_by("pk")[:MOST_PAGES_SCORED]:
         if (rules := rules_for(gold.document.page.url)) is not None:

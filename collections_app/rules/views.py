@@ -40,9 +40,10 @@ def rule_set_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     blocklist = BlocklistForm(request.POST if action == "blocklist" else None, initial={"patterns": project.blocklist})
     upload = ImportForm(request.POST, request.FILES) if action == "import" else ImportForm()
     if blocklist.is_valid():
-        rule_sets.set_blocklist(user, project, blocklist.cleaned_data["patterns"])
-        messages.success(request, "The blocklist is saved.")
-        return redirect("rule-set-list", project.pk)
+        with refusals_shown_on(blocklist):
+            rule_sets.set_blocklist(user, project, blocklist.cleaned_data["patterns"])
+            messages.success(request, "The blocklist is saved.")
+            return redirect("rule-set-list", project.pk)
     if upload.is_valid():
         with refusals_shown_on(upload):
             imported = rule_sets.import_rule_sets(
@@ -161,7 +162,7 @@ def gold_standard(request: SignedInRequest, collection_id: UUID) -> HttpResponse
         (each for each in collection.project.rule_sets.all() if str(each.pk) == request.GET.get("rule_set")), None
     )
     scored = score_collection(collection, chosen)
-    unmarked = collection.documents.latest_versions().filter(gold=None).select_related("page").defer("text")
+    unmarked = gold.unmarked(collection).select_related("page").defer("text")
     context = {
         "collection": collection,
         "chosen": chosen,

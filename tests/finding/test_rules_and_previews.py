@@ -4,8 +4,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from collections_app.models import Document, GoldPage
 from tests.harvesting.test_options import serve_picture
-from tests.support.people import drain, seeds, values_of, words
+from tests.support.people import drain, errors_beside, seeds, values_of, words
 from tests.support.site import article
 
 
@@ -122,3 +123,74 @@ def test_rules_choose_the_links_to_follow_and_the_images_to_keep(analyst, site):
     assert job.paths() == ["/", "/a"] and [image["url"] for image in job.documents()[0]["images"]] == pictures[:1]
     copy = analyst.api("POST", f"/projects/{job.project}/copy", {"name": "Copy"})["id"]
     assert analyst.items(f"/projects/{copy}/rule_sets")[0]["rules"]["follow"] == [".x"]
+
+
+def import_rules(person, project, content):
+    file = SimpleUploadedFile("rules.json", content)
+    return person.submit(f"/projects/{project}/rules/", "main form[enctype]", file=file, action="import")
+
+
+def add_namesakes(person, project, *patterns):
+    for pattern in patterns:
+        person.api("POST", f"/projects/{project}/rule_sets", {"name": "News", "pattern": pattern})
+
+
+def test_rule_sets_of_one_name_are_all_imported_and_only_once(analyst):
+    project, other = analyst.project(), analyst.project("Other")
+    add_namesakes(analyst, project, "a.example", "b.example", "b.example")
+    exported = analyst.browser.get(f"/projects/{project}/rules/export/").content
+    for _ in range(2):
+        assert "Rule sets imported: 3." in words(import_rules(analyst, other, exported))
+        assert analyst.browser.get(f"/projects/{other}/rules/export/").content == exported
+
+
+def test_import_replaces_the_namesake_with_its_pattern_or_names_the_clash(analyst):
+    project = analyst.project()
+    add_namesakes(analyst, project, "a.example", "b.example")
+    import_rules(analyst, project, b'[{"name": "News", "pattern": "b.example", "priority": 5}]')
+    page = import_rules(
+        analyst, project, b'[{"name": "New", "pattern": "*"}, {"name": "News", "pattern": "c.example"}]'
+    )
+    stored = {each["pattern"]: each["priority"] for each in analyst.items(f"/projects/{project}/rule_sets")}
+    assert stored == {"a.example": 0, "b.example": 5}
+    assert "Several rule sets here are named “News”" in errors_beside(page, "file")
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ([f"site{n}.example" for n in range(1001)], "at most 1,000"),
+        (["example.org", "x" * 600], "at most 500 characters"),
+        (["bell\x07"], "control characters"),
+    ],
+)
+def test_blocklist_beyond_the_limits_is_refused_and_stays_in_the_form(analyst, lines, cause):
+    project, typed = analyst.project(), "\n".join(lines)
+    page = analyst.post(f"/projects/{project}/rules/", action="blocklist", patterns=typed)
+    assert cause in errors_beside(page, "patterns") and values_of(page.select_one("main form"))["patterns"] == typed
+    assert analyst.request("PUT", f"/projects/{project}/blocklist", {"patterns": lines}).status_code == 422
+    assert analyst.api("GET", f"/projects/{project}/blocklist") == {"patterns": []}
+
+
+def test_gold_standard_counts_a_changed_page_once(analyst, site):
+    job = analyst.job(site.serve("/", shop()), render="never", full_page=True)
+
+    def mark(document, blocks):
+        analyst.api("PUT", f"/documents/{document['id']}/gold", {"blocks": blocks})
+
+    def scored():
+        return [page["document_id"] for page in analyst.api("GET", f"/collections/{job.collection}/gold")["pages"]]
+
+    job.run()
+    site.serve("/", shop("13 euros"))
+    job.run()
+    first, second = job.documents()
+    mark(first, [1])
+    listed_as_unmarked = "Not marked yet" in words(analyst.open(f"/collections/{job.collection}/gold/"))
+    mark(second, [1])
+    assert scored() == [second["id"]] and not listed_as_unmarked
+    # The first release kept the marks of each version.
+    GoldPage.objects.create(document=Document.objects.get(uuid=first["id"]), lines=["Welcome to the shop."])
+    assert scored() == [second["id"]]
+    mark(second, [])
+    assert scored() == []
