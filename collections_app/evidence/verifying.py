@@ -1,13 +1,27 @@
 """Checks a collection's captures, texts and files against its chain."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from collections_app.evidence.chain import links_of, record_of
 from collections_app.models import Collection
 from collections_app.storage import DamagedBlob, reader_for
-from harvester.engine.evidence.hashes import ChainCheck, files_of, name_of, record_hash
+from harvester.engine.evidence.hashes import ChainCheck, Record, files_of, name_of, record_hash
 from harvester.engine.evidence.timestamps import stamp_problems
+from projects.errors import Refusal
+
+
+class UnreadableStorage(Refusal):
+    status = 503
+
+
+def first_problem(problems: Iterator[str]) -> str | None:
+    """Return the first of `problems`. Storage that does not answer is refused as such, since it is no damage."""
+    try:
+        return next(problems, None)
+    except OSError as error:
+        cause = error.strerror or "no cause is given"
+        raise UnreadableStorage(f"The stored files cannot be read ({cause}). Try again, or tell an admin.") from error
 
 
 def problems_in(collection: Collection) -> Iterator[str]:
@@ -24,12 +38,16 @@ def problems_in(collection: Collection) -> Iterator[str]:
                 continue
             if record_hash(record) != link.record_sha256:
                 yield f"{name_of(link.number, record)}: its text or its details were changed."
-            for what, sha256 in files_of(record):
-                try:
-                    read(sha256)
-                except DamagedBlob:
-                    yield f"{name_of(link.number, record)}: its {what} is changed or missing."
+            yield from file_problems(link.number, record, read)
     yield from chain.end(collection.chain_length, collection.chain_head)
     for unchained in (collection.captures.filter(link=None), collection.documents.filter(captures=None)):
         for url, version in unchained.values_list("page__url", "version"):
             yield f"{url}, version {version}, has no record in the chain."
+
+
+def file_problems(number: int, record: Record, read: Callable[[str], bytes]) -> Iterator[str]:
+    for what, sha256 in files_of(record):
+        try:
+            read(sha256)
+        except DamagedBlob:
+            yield f"{name_of(number, record)}: its {what} is changed or missing."

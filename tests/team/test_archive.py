@@ -11,6 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from collections_app.models import Capture, Collection, Page
 from harvester.workflows.archive import importing
 from projects.models import Project
+from scheduling.models import Batch
 from tests.support.people import errors_beside, seeds, words
 from tests.support.site import Answer, article
 
@@ -128,3 +129,41 @@ def test_import_that_fails_half_way_leaves_nothing(analyst, archive, monkeypatch
     monkeypatch.setattr(importing, "create_project", lambda *_: 1 / 0)
     assert analyst.script.post("/v1/projects/import", archive, content_type="application/zip").status_code == 500
     assert Collection.objects.count() == len(analyst.items("/projects")) == 1
+
+
+def copied_and_imported(person, project):
+    archive = person.request("GET", f"/projects/{project}/export").getvalue()
+    imported = person.script.post("/v1/projects/import", archive, content_type="application/zip")
+    assert imported.status_code == 201, imported.content
+    return person.api("POST", f"/projects/{project}/copy", {"name": "Copy"})["id"], imported.json()["id"]
+
+
+def test_hold_goes_along(analyst):
+    project = analyst.project()
+    analyst.api("PATCH", f"/collections/{analyst.collection('Held', project)}", {"on_hold": True})
+    analyst.collection("Free", project)
+    for new in copied_and_imported(analyst, project):
+        holds = {each["name"]: each["on_hold"] for each in analyst.items(f"/projects/{new}/collections")}
+        assert holds == {"Held": True, "Free": False}
+        assert analyst.request("DELETE", f"/projects/{new}").status_code == 409
+    assert [entry["action"] for entry in analyst.items("/audit_logs")].count("collection.held") == 3
+
+
+@pytest.mark.parametrize("stored", [[f"site{n}.example" for n in range(1001)], ["x" * 600], ["bell\x07"]])
+def test_stored_blocklist_beyond_the_limits_is_read_and_goes_along(analyst, stored):
+    project = analyst.project()
+    Project.objects.filter(pk=project).update(blocklist=stored)
+    for each in (project, *copied_and_imported(analyst, project)):
+        assert analyst.api("GET", f"/projects/{each}/blocklist") == {"patterns": stored}
+
+
+def test_stored_names_with_control_characters_go_along(analyst, site):
+    name = "Pasted\x02name"
+    job = analyst.job(site.serve("/", article("Text.")), render="never")
+    analyst.api("POST", f"/projects/{job.project}/queries", {"seed": seeds("https://example.org/")[0]})
+    project = Project.objects.get(pk=job.project)
+    for rows in (Project.objects.filter(pk=job.project), project.collections, project.queries, Batch.objects):
+        rows.update(name=name)
+    job.run()
+    for new in copied_and_imported(analyst, job.project):
+        assert [each["name"] for each in analyst.items(f"/projects/{new}/collections")] == [name]

@@ -9,8 +9,9 @@ from django.db.models import F, QuerySet
 
 from collections_app import bulk
 from collections_app.evidence.chain import exported_links
+from collections_app.evidence.verifying import first_problem, problems_in
 from collections_app.models import Blob, Capture, Collection, IgnoreRule
-from collections_app.storage import frame_of
+from collections_app.storage import DamagedBlob, frame_of
 from harvester.engine.evidence.tables import json_line
 from harvester.engine.evidence.zips import ZipStream
 from harvester.workflows.archive import format as archive
@@ -25,19 +26,31 @@ def export_project(user: User | None, project: Project) -> Iterator[bytes]:
     """No user means the command line."""
     if user:
         require_manager(user, project)
+    chunks = archive_of(project)
     audit.record(user, "project.exported", project)
-    return archive_of(project)
+    return chunks
 
 
 def archive_of(project: Project) -> Iterator[bytes]:
+    """Return the archive as a stream, unless the project is damaged, so that no import would accept it."""
     collections = list(project.collections.order_by("created_at"))
+    for collection in collections:
+        if problem := first_problem(problems_in(collection)):
+            raise DamagedBlob(
+                f"The project cannot be copied or exported while “{collection}” is damaged. {problem} "
+                "Verify now, on its Evidence page, lists all damage. Restore a backup, or delete the damaged pages."
+            )
+    return _zipped(project, collections)
+
+
+def _zipped(project: Project, collections: list[Collection]) -> Iterator[bytes]:
     output = ZipStream()
     for name, chunks in _parts(project, collections):
         yield from output.add(name, chunks)
     manifest = archive.Manifest(
         format=archive.FORMAT,
         name=project.name,
-        collections=[archive.CollectionRecord(name=each.name, restricted=each.restricted) for each in collections],
+        collections=[archive.CollectionRecord.model_validate(each, from_attributes=True) for each in collections],
         rule_sets=[RuleSetIn.of(each) for each in project.rule_sets.all()],
         blocklist=project.blocklist,
         sha256=output.hashes,

@@ -12,9 +12,10 @@ from harvester.engine.evidence.hashes import files_of
 from harvester.engine.options import Options
 from harvester.engine.rules import Rules
 from harvester.engine.urls import normalise_address
-from projects.queries.seeds import Patterns, Seed
+from projects.models import NAME_LENGTH
+from projects.queries.seeds import Seed
 from projects.rule_sets import RuleSetIn
-from projects.schemas import Moment, Name, OptionalName, Strict, optional
+from projects.schemas import Moment, Strict, optional, quiet
 
 FORMAT = 1
 MANIFEST, QUERIES = "manifest.json", "queries.jsonl"
@@ -27,6 +28,9 @@ def _is_normalised(url: str) -> str:
 
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
+# What is stored must go along, so names and patterns need not meet the limits for new ones.
+StoredName = Annotated[Text, Field(min_length=1, max_length=NAME_LENGTH)]
+StoredPattern = Annotated[Text, Field(min_length=1, max_length=2048)]
 Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 OptionalHash = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{64})?$")]
 
@@ -46,21 +50,22 @@ def parts_of_collection(number: int) -> CollectionParts:
 
 
 class CollectionRecord(Strict):
-    name: Name
+    name: StoredName
     restricted: bool
+    on_hold: bool = quiet(False)
 
 
 class Manifest(Strict):
     format: int
-    name: Name
+    name: StoredName
     collections: list[CollectionRecord]
     rule_sets: list[RuleSetIn]
-    blocklist: Patterns
+    blocklist: list[StoredPattern]
     sha256: dict[str, Hash]
 
 
 class QueryRecord(Strict):
-    name: Name
+    name: StoredName
     seed: Seed
 
 
@@ -140,7 +145,7 @@ class CaptureFields(Strict):
     run_id: UUID
     source_kind: Text = Field(max_length=10)
     source_id: UUID
-    source_name: OptionalName
+    source_name: Text = Field(max_length=NAME_LENGTH)
     owner_name: Text = Field(max_length=150)
     options: Options
     rules: Rules

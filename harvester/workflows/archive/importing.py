@@ -59,6 +59,8 @@ def import_project(user: User, file: IO[bytes], name: str = "") -> Project:
             Project.objects.filter(pk=project.pk).update(blocklist=archive.manifest.blocklist)
             Collection.objects.filter(pk__in=[collection.pk for collection in staged]).update(project=project)
             audit.record(user, "project.imported", project)
+            for collection in project.collections.filter(on_hold=True):
+                audit.record(user, "collection.held", collection, "The hold came with the project.")
     except BaseException:
         for collection in staged:
             deletion.purge(collection)
