@@ -11,6 +11,8 @@ from collections_app.evidence.chain import in_utc, record_of
 from collections_app.models import Capture, CheckSpan, Document, Link, LogLine
 from collections_app.storage import DamagedBlob
 from harvester.engine.evidence.hashes import FIRST_LINK, Record
+from harvester.engine.evidence.tables import with_export_hashes
+from projects.errors import Conflict
 
 
 class Entries:
@@ -35,6 +37,8 @@ class Entries:
                 for n, each in enumerate(documents, position + 1)
             ]
             position += len(documents)
+        if position < len(self):
+            raise Conflict("A page was deleted while its documents were being read. Try again.")
 
 
 def last_checks(documents: list[Document]) -> dict[int, datetime]:
@@ -44,7 +48,7 @@ def last_checks(documents: list[Document]) -> dict[int, datetime]:
 
 
 def entry_of(document: Document) -> Record:
-    return next(iter(Entries(Document.objects.filter(pk=document.pk))))
+    return next(with_export_hashes(Entries(Document.objects.filter(pk=document.pk))))
 
 
 def _entry(document: Document, captures: list[Record], confirmed: str) -> Record:
@@ -55,7 +59,9 @@ def _entry(document: Document, captures: list[Record], confirmed: str) -> Record
         "id": str(document.uuid),
         "collection_id": str(document.collection_id),
         "url": document.page.url,
-        **{name: getattr(document, name) for name in ("version", "title", "author", "published_on", "language")},
+        **{name: getattr(document, name) for name in ("version", "title", "author")},
+        "published_on": document.published_on.isoformat() if document.published_on else None,
+        "language": document.language,
         "first_seen": records[0]["fetched_at"],
         "last_confirmed": max(
             confirmed, *(each["fetched_at"] for each in records if each["kind"] != Capture.Kind.GONE)

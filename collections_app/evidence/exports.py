@@ -1,37 +1,71 @@
 """Documents as JSON Lines, CSV or WACZ, streamed."""
 
 from collections.abc import Iterator
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
+from collections_app import bulk
 from collections_app.evidence.chain import exported_links
 from collections_app.evidence.entries import Entries
-from collections_app.models import Collection, Document
-from collections_app.storage import reader_for
-from harvester.engine.evidence.hashes import files_of
-from harvester.engine.evidence.tables import csv_lines, json_line
+from collections_app.evidence.verifying import file_problems, first_problem
+from collections_app.models import Capture, Collection, Document, Link
+from collections_app.storage import DamagedBlob, reader_for
+from harvester.engine.evidence.hashes import Record, files_of
+from harvester.engine.evidence.tables import csv_lines, json_line, json_lines, with_export_hashes
 from harvester.engine.evidence.wacz import WithFiles, write_wacz
 from projects import audit
+from projects.errors import Invalid
 from projects.models import Project, User
 
+MOST_IN_A_REPORT = 200
 MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8", "wacz": "application/wacz"}
 
 
 def export(
     user: User | None, source: Collection | Project, documents: QuerySet[Document], kind: str
 ) -> Iterator[bytes]:
-    """No user means the command line."""
+    """Return the export as a stream. No user means the command line.
+
+    Damage is looked for first, because a download that has begun can no longer say what is wrong.
+    """
     entries = Entries(documents)
+    if problem := first_problem(_record_problems(documents)):
+        raise DamagedBlob(f"Nothing was exported. {problem} Leave that document out, or restore a backup.")
+    if kind == "wacz" and (problem := first_problem(_file_problems(entries))):
+        raise DamagedBlob(f"Nothing was exported. {problem} Leave that document out, or export JSON Lines or CSV.")
     audit.record(user, "documents.exported", source, f"{len(entries):,} as {kind}.")
-    if kind != "wacz":
-        return csv_lines(entries) if kind == "csv" else map(json_line, entries)
-    return write_wacz(source.name, _with_files(entries), _chains(documents))
+    if kind == "wacz":
+        return write_wacz(source.name, _with_files(entries), _chains(documents))
+    return csv_lines(entries) if kind == "csv" else json_lines(entries)
+
+
+def report_entries(user: User, source: Collection | Project, documents: QuerySet[Document]) -> list[Record]:
+    """Return the documents for an evidence report, which is audited like any other export."""
+    entries = Entries(documents)
+    if len(entries) > MOST_IN_A_REPORT:
+        raise Invalid("id", f"A report holds at most {MOST_IN_A_REPORT} documents. Tick some, or narrow the search.")
+    listed = list(entries)
+    audit.record(user, "documents.exported", source, f"{len(listed):,} as an evidence report.")
+    return listed
+
+
+def _record_problems(documents: QuerySet[Document]) -> Iterator[str]:
+    links = Link.objects.filter(capture__document=OuterRef("pk"), capture__kind=Capture.Kind.VERSION)
+    for url, version in documents.filter(~Exists(links)).values_list("page__url", "version"):
+        yield f"{url}, version {version}, has no record in the chain."
+
+
+def _file_problems(entries: Entries) -> Iterator[str]:
+    for entry, read in _with_files(entries):
+        for capture in entry["captures"]:
+            yield from file_problems(capture["number"], capture["record"], read)
 
 
 def _with_files(entries: Entries) -> Iterator[WithFiles]:
-    for chunk in entries.chunks():
+    hashed = with_export_hashes(entries)
+    while chunk := list(islice(hashed, bulk.ROWS_PER_READ)):
         for collection_id, group in groupby(chunk, lambda entry: entry["collection_id"]):
             alike = list(group)
             records = (capture["record"] for entry in alike for capture in entry["captures"])

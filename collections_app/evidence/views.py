@@ -10,10 +10,9 @@ from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from collections_app.documents.finding import collections_of, find_document
+from collections_app.documents.finding import Criteria, collections_of, find_document
 from collections_app.documents.forms import SearchForm
 from collections_app.evidence import exports, keeping
-from collections_app.evidence.entries import Entries
 from collections_app.evidence.verifying import problems_in
 from collections_app.models import Collection, Document
 from collections_app.views import find_collection
@@ -23,7 +22,7 @@ from projects.errors import Invalid
 from projects.models import MANAGING, Project
 from projects.web import SignedInRequest, find_project, search_term
 
-MOST_IN_A_REPORT, MOST_PROBLEMS = 200, 100
+MOST_PROBLEMS = 100
 
 
 def download(
@@ -37,19 +36,21 @@ def download(
 def export(request: SignedInRequest, collection_id: UUID | None = None, project_id: Any = None) -> HttpResponseBase:
     """The ticked documents, or else all that the search finds."""
     source = find_collection(request, collection_id) if collection_id else find_project(request, project_id)
-    collections, kind = collections_of(request.user, source), request.GET.get("format", "jsonl")
-    criteria = SearchForm(collections, request.GET).criteria(search_term(request))
+    collections = collections_of(request.user, source)
+    # The search is in the address. The ticks are posted, since many would not fit there.
+    chosen = request.POST if request.method == "POST" else request.GET
     try:
-        criteria.ids = [UUID(each) for each in request.GET.getlist("id")]
+        ticked = [UUID(each) for field in chosen.getlist("id") for each in field.split()]
     except ValueError:
         raise Invalid("id", "This is no document's id.") from None
+    criteria = Criteria(ids=ticked) if ticked else SearchForm(collections, request.GET).criteria(search_term(request))
     documents = criteria.documents(collections)
+    kind = chosen.get("format", "jsonl")
     if kind in exports.MEDIA_TYPES:
         return download(request, source, documents, kind)
-    if len(entries := Entries(documents)) > MOST_IN_A_REPORT:
-        raise Invalid("id", f"A report holds at most {MOST_IN_A_REPORT} documents. Tick some, or narrow the search.")
+    entries = exports.report_entries(request.user, source, documents)
     photographed = documents.filter(captures__screenshot_sha256__gt="").values_list("uuid", flat=True)
-    context = {"source": source, "entries": list(entries), "photographed": set(map(str, photographed))}
+    context = {"source": source, "entries": entries, "photographed": set(map(str, photographed))}
     return render(request, "evidence/report.html", context)
 
 

@@ -1,5 +1,7 @@
 import pytest
+from click.testing import CliRunner
 
+from harvester.cli import main
 from tests.harvesting.test_options import serve_picture
 from tests.support.site import article
 
@@ -26,3 +28,13 @@ def photographed(analyst, site):
     job = analyst.job(site.serve("/a", article("Photographed text.")), screenshots=True)
     job.run()
     return job
+
+
+@pytest.fixture
+def verify(tmp_path):
+    def verify(content):
+        (tmp_path / "export").write_bytes(content)
+        result = CliRunner().invoke(main, ["verify", str(tmp_path / "export")], catch_exceptions=False)
+        return result.exit_code, result.output
+
+    return verify

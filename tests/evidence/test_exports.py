@@ -5,26 +5,14 @@ import json
 import zipfile
 
 import pytest
-from click.testing import CliRunner
 from warcio.archiveiterator import ArchiveIterator
 
-from harvester.cli import main
 from tests.support.people import words
 from tests.support.site import article
 
 
 def export(job, kind, more=""):
     return job.owner.request("GET", f"/collections/{job.collection}/export?format={kind}{more}").getvalue()
-
-
-@pytest.fixture
-def verify(tmp_path):
-    def verify(content):
-        (tmp_path / "export").write_bytes(content)
-        result = CliRunner().invoke(main, ["verify", str(tmp_path / "export")], catch_exceptions=False)
-        return result.exit_code, result.output
-
-    return verify
 
 
 def test_lines_say_when_each_version_was_seen_and_when_it_went(job):
@@ -102,3 +90,16 @@ def test_one_changed_byte_in_a_wacz_names_the_record(photographed, site, verify,
 def test_other_file_is_refused(verify):
     code, output = verify(b"Dear reader")
     assert code == 1 and "no JSON Lines, CSV or WACZ export" in output
+
+
+def test_report_is_audited(job):
+    job.owner.open(f"/collections/{job.collection}/export/?format=report")
+    entry = job.owner.items("/audit_logs")[0]
+    assert (entry["action"], entry["detail"]) == ("documents.exported", "3 as an evidence report.")
+
+
+def test_ticked_documents_are_exported_whatever_the_search(job):
+    first, second, _ = job.documents()
+    path = f"/collections/{job.collection}/export/?format=jsonl&q=second&id={first['id']}&id={second['id']}"
+    lines = job.owner.browser.get(path).getvalue().splitlines()
+    assert [json.loads(line)["text"] for line in lines] == ["First of A.", "Text of B."]

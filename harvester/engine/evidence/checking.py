@@ -1,32 +1,51 @@
 """Checks an exported file against the hashes in it. It needs no store."""
 
-import base64
 import csv
-import gzip
-import hashlib
 import io
 import json
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from harvester.engine.evidence import tables, wacz
-from harvester.engine.evidence.hashes import ChainCheck, Record, files_of, name_of, next_link, record_hash, text_hash
-from harvester.engine.evidence.timestamps import stamp_problems
+from harvester.engine.evidence.hashes import FIRST_LINK, Record, export_hash, name_of, next_link, record_hash, text_hash
+from harvester.engine.evidence.tables import EXPORT_HASH
+from harvester.engine.evidence.wacz_checking import WaczCheck
 
 _UNREADABLE = (ValueError, KeyError, TypeError, IndexError, EOFError, RecursionError, csv.Error, zlib.error)
 
+_NO_EXPORT_HASH = f"The export has no {EXPORT_HASH}: Harvester 0.1.0 wrote it, or someone has removed it."
+_OUTSIDE_THE_RECORDS = (
+    "id, collection_id, author, published_on, language and last_confirmed, "
+    "and whether captures were removed, or documents removed and the rest renumbered"
+)
+_UNCHECKED_IN_LINES = f"{_OUTSIDE_THE_RECORDS}. {_NO_EXPORT_HASH}"
+_UNCHECKED_IN_WACZ = f"{_OUTSIDE_THE_RECORDS}, except against the archive's manifest. {_NO_EXPORT_HASH}"
+_UNCHECKED_IN_CSV = (
+    "addresses, dates and every other column but the text, "
+    f"and whether rows were removed and the rest renumbered. {_NO_EXPORT_HASH}"
+)
+_UNCHECKED_IN_EMPTY_CSV = "whether the export was empty from the start, or its rows were removed."
+
+
+@dataclass
+class _Line:
+    """One exported document, and what is wrong within it. It has no fields if it cannot be read."""
+
+    fields: Record | None
+    problems: list[str]
+
 
 class ExportCheck:
+    """Read `problems` to its end. `documents` and `unchecked` then say how far the check went."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self.documents = 0
-        # Known only for a WACZ.
-        self._files: set[str] | None = None
-        self._links: set[str] | None = None
+        self.unchecked = ""
 
     def problems(self) -> Iterator[str]:
         with self._path.open("rb") as file:
@@ -34,101 +53,136 @@ class ExportCheck:
             file.seek(0)
             try:
                 if start.startswith(b"PK"):
-                    yield from self._wacz(zipfile.ZipFile(file))
+                    yield from self._wacz_problems(zipfile.ZipFile(file))
                 elif start.startswith(b"{"):
-                    yield from self._counted(self._json_entries(file))
+                    yield from self._sequence_problems(_json_lines(file), _UNCHECKED_IN_LINES)
                 elif b"position" in start:
-                    yield from self._counted(_csv_entries(file))
+                    yield from self._csv_problems(file)
                 else:
-                    yield "This is no JSON Lines, CSV or WACZ export of Harvester's, or it is empty."
+                    yield "This is no JSON Lines, CSV or WACZ export as Harvester writes them, or it is empty."
             except (*_UNREADABLE, zipfile.BadZipFile) as error:
                 yield f"The file cannot be read as an export: {error}"
 
-    def _counted(self, entries: Iterable[tuple[Record | None, list[str]]]) -> Iterator[str]:
-        position = total = 0
-        for entry, problems in entries:
-            yield from problems
+    def _wacz_problems(self, archive: zipfile.ZipFile) -> Iterator[str]:
+        check = WaczCheck(archive)
+        yield from check.begin()
+        yield from self._sequence_problems(_json_lines(archive.open(wacz.DOCUMENTS), check), _UNCHECKED_IN_WACZ)
+        yield from check.end()
+
+    def _csv_problems(self, file: IO[bytes]) -> Iterator[str]:
+        csv.field_size_limit(2**30)
+        rows = csv.DictReader(io.TextIOWrapper(file, "utf-8-sig", "replace", newline=""), restkey="", restval="")
+        columns = list(rows.fieldnames or ())
+        for name in tables.COLUMNS:
+            if columns.count(name) != 1:
+                yield (
+                    f"The column “{name}” is missing or doubled, or commas no longer separate the columns. "
+                    "Check the file as it was exported, not as a spreadsheet saved it."
+                )
+                return
+        yield from self._sequence_problems(_csv_lines(rows), _UNCHECKED_IN_CSV)
+        if self.documents == 0 and EXPORT_HASH in columns:
+            yield "All rows of the export are missing."
+        elif self.documents == 0:
+            self.unchecked = _UNCHECKED_IN_EMPTY_CSV
+
+    def _sequence_problems(self, lines: Iterable[_Line], unchecked_without_hashes: str) -> Iterator[str]:
+        """Check that the lines are all there, in order, and that each has the hash of its fields."""
+        position = 0
+        total = 0
+        with_hash = 0
+        without_hash = 0
+        previous: str | None = FIRST_LINK
+        for line in lines:
+            yield from line.problems
             self.documents += 1
             position += 1
-            if entry:
-                if int(entry["position"]) != position:
-                    yield f"Document {position} of the export is missing or out of order, before {entry['url']}."
-                position, total = int(entry["position"]), int(entry["of"])
+            if line.fields is None:
+                previous = None
+                continue
+            stated = line.fields.pop(EXPORT_HASH, None)
+            if int(line.fields["position"]) != position:
+                yield f"Document {position} of the export is missing or out of order, before {line.fields['url']}."
+            elif not line.problems and _hash_differs(stated, previous, line.fields):
+                yield f"{_name_of_line(line.fields)}: one of its fields was changed, added or removed."
+            if not stated:
+                without_hash += 1
+            else:
+                with_hash += 1
+            # The stated hash, so that one changed line does not put the blame on all that follow.
+            previous = stated
+            position = int(line.fields["position"])
+            total = int(line.fields["of"])
         if position < total:
             yield f"The export ends early: document {position + 1} of {total} is missing."
-
-    def _json_entries(self, lines: Iterable[bytes]) -> Iterator[tuple[Record | None, list[str]]]:
-        for number, line in enumerate(filter(bytes.strip, lines), 1):
-            try:
-                entry = json.loads(line)
-                yield entry, list(self._entry_problems(entry))
-            except _UNREADABLE:
-                yield None, [f"Document {number} of the export cannot be read."]
-
-    def _entry_problems(self, entry: Record) -> Iterator[str]:
-        first = entry["captures"][0]
-        stated = {name: entry[name] for name in ("url", "version", "title")}
-        stated |= {"text_sha256": text_hash(entry["text"]), "fetched_at": entry["first_seen"]}
-        for name, value in stated.items():
-            if first["record"][name] != value:
-                yield f"{name_of(first['number'], first['record'])}: its {name.removesuffix('_sha256')} was changed."
-        for capture in entry["captures"]:
-            record, link = capture["record"], capture["sha256"]
-            if next_link(capture["previous"], record_hash(record)) != link:
-                yield f"{name_of(capture['number'], record)} was changed."
-            elif self._links is not None and link not in self._links:
-                yield f"{name_of(capture['number'], record)} is not in the chain."
-            for what, sha256 in files_of(record):
-                if self._files is not None and sha256 not in self._files:
-                    yield f"{name_of(capture['number'], record)}: its {what} is changed or missing."
-
-    def _wacz(self, archive: zipfile.ZipFile) -> Iterator[str]:
-        # The hashes cover more than these sums do, and reading on past one lets us name the record.
-        for part in archive.infolist():
-            del part.CRC
-        listed = [json.loads(archive.read(wacz.MANIFEST_DIGEST)), *json.loads(archive.read(wacz.MANIFEST))["resources"]]
-        for each in listed:
-            if f"sha256:{hashlib.file_digest(archive.open(each['path']), 'sha256').hexdigest()}" != each["hash"]:  # type: ignore[arg-type]
-                yield f"{each['path']} does not match the manifest."
-        self._files, self._links = set(_intact_files(archive)), set()
-        for name in archive.namelist():
-            if name.startswith("evidence/chain-"):
-                yield from _chain_problems(map(json.loads, archive.open(name)), self._links)
-        yield from self._counted(self._json_entries(archive.open(wacz.DOCUMENTS)))
+        if with_hash and without_hash:
+            yield f"The {EXPORT_HASH} was removed from {without_hash:,} of the documents."
+        elif without_hash:
+            self.unchecked = unchecked_without_hashes
 
 
-def _chain_problems(lines: Iterator[Record], links: set[str]) -> Iterator[str]:
-    about, chain = next(lines, {}), ChainCheck()
-    for link in lines:
-        yield from chain.add(
-            link["number"], link["record_sha256"], link["sha256"], link["deletion"], link["has_capture"]
-        )
-        links.add(link["sha256"])
-        if link["stamp"]:
-            yield from stamp_problems(link["number"], base64.b64decode(link["stamp"]), link["sha256"])
-    yield from chain.end(about["length"], about["head"])
+def _hash_differs(stated: str | None, previous: str | None, fields: Record) -> bool:
+    """Return whether a line's hash is wrong. Where it or the one before it is unknown, that is reported instead."""
+    if not stated or not previous:
+        return False
+    return stated != export_hash(previous, fields)
 
 
-def _intact_files(archive: zipfile.ZipFile) -> Iterator[str]:
-    """Each WARC record is unpacked on its own, so that a damaged one does not take the rest with it."""
-    indexed = (json.loads(line.split(b" ", 2)[2]) for line in archive.open(wacz.INDEX))
-    places = sorted((int(each["offset"]), int(each["length"]), each["digest"]) for each in indexed)
-    intact, damaged, position = set[str](), set[str](), 0
-    with archive.open(wacz.WARC) as warc:
-        for offset, length, digest in places:
-            warc.read(max(offset - position, 0))
-            found, position = "", offset + length
-            with suppress(*_UNREADABLE, gzip.BadGzipFile):
-                head, _, content = gzip.decompress(warc.read(length))[:-4].partition(b"\r\n\r\n")
-                is_http = b"\r\nWARC-Type: response" in head
-                found = hashlib.sha256(content.partition(b"\r\n\r\n")[2] if is_http else content).hexdigest()
-            (intact if digest == f"sha256:{found}" else damaged).add(digest.removeprefix("sha256:"))
-    yield from intact - damaged
+def _name_of_line(fields: Record) -> str:
+    return f"Document {fields['position']} ({fields['url']}, version {fields['version']})"
 
 
-def _csv_entries(file: IO[bytes]) -> Iterator[tuple[Record | None, list[str]]]:
-    csv.field_size_limit(2**30)
-    for row in csv.DictReader(io.TextIOWrapper(file, "utf-8-sig", "replace", newline=""), restval=""):
-        is_intact = text_hash(tables.as_harvested(row["text"])) == row["text_sha256"]
-        name = f"Document {row['position']} ({row['url']}, version {row['version']})"
-        yield row, [] if is_intact else [f"{name}: its text was changed."]
+def _csv_lines(rows: Iterable[Record]) -> Iterator[_Line]:
+    for number, row in enumerate(rows, 1):
+        if row["position"] == tables.BROKE_OFF:
+            yield _Line(None, [tables.BROKE_OFF])
+        elif not (row["position"].isdecimal() and row["of"].isdecimal()):
+            yield _Line(None, [f"Document {number} of the export cannot be read."])
+        elif text_hash(tables.as_harvested(row["text"])) != row["text_sha256"]:
+            yield _Line(row, [f"{_name_of_line(row)}: its text was changed."])
+        else:
+            yield _Line(row, [])
+
+
+def _json_lines(lines: Iterable[bytes], archive: WaczCheck | None = None) -> Iterator[_Line]:
+    for number, line in enumerate(filter(bytes.strip, lines), 1):
+        if line == tables.BROKEN_END:
+            yield _Line(None, [tables.BROKE_OFF])
+            continue
+        try:
+            entry = json.loads(line, object_pairs_hook=_each_field_once)
+            problems = list(_record_problems(entry))
+            if archive:
+                problems += archive.problems_of(entry)
+            yield _Line(entry, problems)
+        except _UNREADABLE:
+            yield _Line(None, [f"Document {number} of the export cannot be read."])
+
+
+def _each_field_once(pairs: list[tuple[str, Any]]) -> Record:
+    """Refuse a field that is given twice, since another reader may take the value that was not checked."""
+    fields = dict(pairs)
+    if len(fields) != len(pairs):
+        raise ValueError("a field is given twice")
+    return fields
+
+
+def _record_problems(entry: Record) -> Iterator[str]:
+    """Check a document's records against their hashes, and its fields against the records."""
+    first = entry["captures"][0]
+    made = first["record"]
+    last = entry["captures"][-1]["record"]
+    agreement = {
+        "url": entry["url"] == made["url"],
+        "version": entry["version"] == made["version"],
+        "title": entry["title"] == made["title"],
+        "text": isinstance(entry["text"], str) and text_hash(entry["text"]) == made["text_sha256"],
+        "first_seen": entry["first_seen"] == made["fetched_at"],
+        "gone_at": entry["gone_at"] == (last["fetched_at"] if last["kind"] == "gone" else None),
+    }
+    for name, agrees in agreement.items():
+        if not agrees:
+            yield f"{name_of(first['number'], made)}: its {name} was changed."
+    for capture in entry["captures"]:
+        if next_link(capture["previous"], record_hash(capture["record"])) != capture["sha256"]:
+            yield f"{name_of(capture['number'], capture['record'])} was changed."

@@ -22,6 +22,11 @@ def next_link(previous: str, record_sha256: str) -> str:
     return text_hash(previous + record_sha256)
 
 
+def export_hash(previous: str, fields: Record) -> str:
+    """Hash all fields of an exported document, chained to the document before it in the export."""
+    return next_link(previous, record_hash(fields))
+
+
 def files_of(record: Record) -> Iterator[tuple[str, str]]:
     """What each file of a capture is, and its hash."""
     for name, field in (("body", "body"), ("rendered page", "rendered"), ("screenshot", "screenshot")):

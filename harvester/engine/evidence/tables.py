@@ -4,15 +4,20 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
-from harvester.engine.evidence.hashes import Record
+from harvester.engine.evidence.hashes import FIRST_LINK, Record, export_hash
 
 COLUMNS = [
     *("position", "of", "id", "collection_id", "url", "version", "title", "author", "published_on", "language"),
     *("first_seen", "last_confirmed", "gone_at", "body_sha256", "screenshot_sha256", "chain_sha256", "text_sha256"),
     "text",
 ]
+EXPORT_HASH = "export_sha256"
+BROKE_OFF = "The export broke off here, and is incomplete."
+# The quotation mark is never closed, so that this is neither valid JSON nor valid CSV.
+BROKEN_END = f'"{BROKE_OFF}'.encode()
 _STARTS_A_FORMULA = tuple("=+-@＝＋－＠'")
 
 
@@ -20,14 +25,47 @@ def json_line(record: Any) -> bytes:
     return json.dumps(record, ensure_ascii=False, default=str).encode() + b"\n"
 
 
-def csv_lines(entries: Iterable[Record]) -> Iterator[bytes]:
-    # With the mark, Excel reads UTF-8.
-    yield "\ufeff".encode() + _csv_line(COLUMNS)
+def with_export_hashes(entries: Iterable[Record]) -> Iterator[Record]:
+    previous = FIRST_LINK
     for entry in entries:
-        first, records = entry["captures"][0], [capture["record"] for capture in entry["captures"]]
-        screenshot = next(filter(None, (record["screenshot_sha256"] for record in records)), "")
-        row = first["record"] | entry | {"screenshot_sha256": screenshot, "chain_sha256": first["sha256"]}
-        yield _csv_line(_inert("" if row[name] is None else str(row[name])) for name in COLUMNS)
+        previous = export_hash(previous, entry)
+        yield entry | {EXPORT_HASH: previous}
+
+
+def json_lines(entries: Iterable[Record]) -> Iterator[bytes]:
+    return _marked_if_broken(map(json_line, with_export_hashes(entries)))
+
+
+def csv_lines(entries: Iterable[Record]) -> Iterator[bytes]:
+    rows = with_export_hashes(map(_csv_row, entries))
+    first = next(rows, None)
+    # An empty export lacks the last column, which tells it from one whose rows were removed.
+    columns = [*COLUMNS, EXPORT_HASH] if first else COLUMNS
+    # With the mark, Excel reads UTF-8.
+    yield "\ufeff".encode() + _csv_line(columns)
+    if first:
+        yield from _marked_if_broken(_csv_line(row.values()) for row in chain([first], rows))
+
+
+def _marked_if_broken(lines: Iterator[bytes]) -> Iterator[bytes]:
+    """End with a line that says so if the rest fails, since a pipe or a proxy may hide the failure."""
+    first = next(lines, None)
+    if first is None:
+        return
+    yield first
+    try:
+        yield from lines
+    except Exception:
+        yield BROKEN_END
+        raise
+
+
+def _csv_row(entry: Record) -> Record:
+    first = entry["captures"][0]
+    screenshots = (capture["record"]["screenshot_sha256"] for capture in entry["captures"])
+    hashes = {"screenshot_sha256": next(filter(None, screenshots), ""), "chain_sha256": first["sha256"]}
+    values = first["record"] | entry | hashes
+    return {name: _inert("" if values[name] is None else str(values[name])) for name in COLUMNS}
 
 
 def as_harvested(cell: str) -> str:

@@ -7,6 +7,7 @@ import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from http.client import responses
 from typing import IO, Any
@@ -21,6 +22,7 @@ from harvester.engine.evidence.zips import ZipStream
 from harvester.engine.response import Response
 
 WARC, INDEX, DOCUMENTS = "archive/data.warc.gz", "indexes/index.cdx", "evidence/documents.jsonl"
+PAGES = "pages/pages.jsonl"
 MANIFEST, MANIFEST_DIGEST = "datapackage.json", "datapackage-digest.json"
 # Bodies are stored unpacked, so these would mislead a replay. The record has them as they came.
 _OF_THE_TRANSFER = ("content-encoding", "transfer-encoding", "content-length")
@@ -28,6 +30,16 @@ _PRINTABLE = "".join(map(chr, range(32, 127)))
 
 # An exported document, and what reads its files by their hash.
 WithFiles = tuple[Record, Callable[[str], bytes]]
+
+
+@dataclass
+class Part:
+    """One file of a capture, as a WARC record."""
+
+    url: str
+    media_type: str
+    sha256: str
+    is_http: bool = False
 
 
 def write_wacz(
@@ -44,7 +56,7 @@ def write_wacz(
         pages.write(json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}))
         yield from output.add(WARC, _warc(entries, index, pages, documents))
         yield from output.add(INDEX, (line for (line,) in index.execute("SELECT line FROM lines ORDER BY line")))
-        for name, file in (("pages/pages.jsonl", pages), (DOCUMENTS, documents)):
+        for name, file in ((PAGES, pages), (DOCUMENTS, documents)):
             file.seek(0)
             yield from output.add(name, file)
     for name, chunks in more:
@@ -75,22 +87,20 @@ def _warc(
     yield buffer.getvalue()
     for entry, read in entries:
         documents.write(json_line(entry))
-        pages.write(json_line(_page(entry)))
+        pages.write(json_line(page_of(entry)))
         for record in (capture["record"] for capture in entry["captures"]):
-            for url, media_type, sha256, http in _parts(record):
+            for part in parts_of(record):
                 buffer.seek(0)
                 buffer.truncate()
-                _write(writer, record, url, media_type, read(sha256), http)
-                status = str(record["http_status"] if http else 200)
-                fields = {"url": url, "mime": media_type, "status": status, "digest": f"sha256:{sha256}"}
-                fields |= {"length": str(buffer.tell()), "offset": str(offset), "filename": "data.warc.gz"}
-                line = f"{_key(url)} {re.sub('[^0-9]', '', record['fetched_at'])[:14]} {json.dumps(fields)}\n"
+                _write(writer, record, part, content=read(part.sha256))
+                fields = index_fields(record, part) | {"length": str(buffer.tell()), "offset": str(offset)}
+                line = f"{index_key(record, part)} {json.dumps(fields)}\n"
                 index.execute("INSERT INTO lines VALUES (?)", [line.encode()])
                 offset += buffer.tell()
                 yield buffer.getvalue()
 
 
-def _page(entry: Record) -> Record:
+def page_of(entry: Record) -> Record:
     """What scripts built replays from the rendered page, since their data is not kept."""
     record = entry["captures"][0]["record"]
     url = _address(record["final_url"])
@@ -98,37 +108,67 @@ def _page(entry: Record) -> Record:
     return {"id": entry["id"], "url": url, "ts": record["fetched_at"], "title": entry["title"] or entry["url"]}
 
 
-def _parts(record: Record) -> Iterator[tuple[str, str, str, bool]]:
-    """The address, type and hash of each file, and whether it has HTTP headers."""
-    url, media_type = _address(record["final_url"]), Response("", 200, record["headers"], b"").media_type
-    yield url, _printable(media_type), record["body_sha256"], url.startswith("http")
+def parts_of(record: Record) -> Iterator[Part]:
+    """Yield the files of a capture, in the order of `files_of`."""
+    url = _address(record["final_url"])
+    media_type = Response("", 200, record["headers"], b"").media_type
+    yield Part(url, _printable(media_type), record["body_sha256"], is_http=url.startswith("http"))
     if record["rendered_sha256"]:
-        yield _rendered(url), "text/html; charset=utf-8", record["rendered_sha256"], False
+        yield Part(_rendered(url), "text/html; charset=utf-8", record["rendered_sha256"])
     if record["screenshot_sha256"]:
-        yield f"urn:fullPage:{url}", "image/jpeg", record["screenshot_sha256"], False
+        yield Part(f"urn:fullPage:{url}", "image/jpeg", record["screenshot_sha256"])
     for image in record["images"]:
         address = f"urn:sha256:{image['sha256']}" if image["url"].startswith("data:") else _address(image["url"])
-        yield address, _printable(image["type"]), image["sha256"], False
+        yield Part(address, _printable(image["type"]), image["sha256"])
 
 
-def _write(writer: Any, record: Record, url: str, media_type: str, content: bytes, http: bool) -> None:
-    fields, options = {"WARC-Date": record["fetched_at"]}, dict[str, Any]()
-    if http:
-        headers = [
-            (f"{'X-Archive-Orig-' * (name.lower() in _OF_THE_TRANSFER)}{_printable(name)}", _printable(value))
-            for name, value in record["headers"]
-        ]
-        status = f"{record['http_status']} {responses.get(record['http_status'], 'Unknown')}"
-        options["http_headers"] = StatusAndHeaders(
-            status, [*headers, ("Content-Length", str(len(content)))], "HTTP/1.1"
-        )
-        fields |= {"WARC-IP-Address": _printable(record["server_address"])} if record["server_address"] else {}
-    else:
-        options["warc_content_type"] = media_type or "application/octet-stream"
-    kind = "response" if http else "resource"
-    writer.write_record(
-        writer.create_warc_record(url, kind, io.BytesIO(content), len(content), warc_headers_dict=fields, **options)
+def index_key(record: Record, part: Part) -> str:
+    return f"{_key(part.url)} {re.sub('[^0-9]', '', record['fetched_at'])[:14]}"
+
+
+def index_fields(record: Record, part: Part) -> dict[str, str]:
+    return {
+        "url": part.url,
+        "mime": part.media_type,
+        "status": str(record["http_status"] if part.is_http else 200),
+        "digest": f"sha256:{part.sha256}",
+        "filename": "data.warc.gz",
+    }
+
+
+def warc_headers(record: Record, part: Part) -> dict[str, str]:
+    headers = {"WARC-Target-URI": part.url, "WARC-Date": record["fetched_at"]}
+    if not part.is_http:
+        headers["Content-Type"] = part.media_type or "application/octet-stream"
+    elif record["server_address"]:
+        headers["WARC-IP-Address"] = _printable(record["server_address"])
+    return headers
+
+
+def http_headers(record: Record) -> Any:
+    """Return the status and headers to replay, as yet without the body's length."""
+    headers = []
+    for name, value in record["headers"]:
+        prefix = "X-Archive-Orig-" if name.lower() in _OF_THE_TRANSFER else ""
+        headers.append((f"{prefix}{_printable(name)}", _printable(value)))
+    status = f"{record['http_status']} {responses.get(record['http_status'], 'Unknown')}"
+    return StatusAndHeaders(status, headers, "HTTP/1.1")
+
+
+def _write(writer: Any, record: Record, part: Part, *, content: bytes) -> None:
+    http = None
+    if part.is_http:
+        http = http_headers(record)
+        http.add_header("Content-Length", str(len(content)))
+    warc_record = writer.create_warc_record(
+        part.url,
+        "response" if part.is_http else "resource",
+        payload=io.BytesIO(content),
+        length=len(content),
+        warc_headers_dict=warc_headers(record, part),
+        http_headers=http,
     )
+    writer.write_record(warc_record)
 
 
 def _printable(text: str) -> str:

@@ -45,6 +45,9 @@ class _Sink(io.RawIOBase):
         self.held += data
         return len(data)
 
+    def flush(self) -> None:
+        """Do nothing, also once closed: a ZipFile that was given up half-way flushes when it is collected."""
+
     def take(self) -> bytes:
         taken, self.held = bytes(self.held), bytearray()
         return taken
