@@ -167,3 +167,17 @@ def test_stored_names_with_control_characters_go_along(analyst, site):
     job.run()
     for new in copied_and_imported(analyst, job.project):
         assert [each["name"] for each in analyst.items(f"/projects/{new}/collections")] == [name]
+
+
+@pytest.mark.parametrize("is_elsewhere", [False, True])
+def test_query_of_restricted_work_stays_hidden(analyst, site, join, is_elsewhere):
+    project = analyst.project()
+    for name in ("Open", "Secret"):
+        collection = analyst.collection(name, None if is_elsewhere else project)
+        analyst.api("PATCH", f"/collections/{collection}", {"restricted": name == "Secret"})
+        query = analyst.api("POST", f"/projects/{project}/queries", {"name": name, "seed": seeds(site.url())[0]})
+        analyst.api("POST", f"/queries/{query['id']}/runs", {"collection_id": collection})
+    for number, each in enumerate((project, *copied_and_imported(analyst, project))):
+        viewer = join(analyst, each, "viewer", f"viewer{number}")
+        assert [query["name"] for query in viewer.items(f"/projects/{each}/queries")] == ["Open"]
+        assert len(analyst.items(f"/projects/{each}/queries")) == 2

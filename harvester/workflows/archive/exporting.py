@@ -60,11 +60,7 @@ def _zipped(project: Project, collections: list[Collection]) -> Iterator[bytes]:
 
 
 def _parts(project: Project, collections: list[Collection]) -> Iterator[tuple[str, Iterable[bytes]]]:
-    queries = project.queries.order_by("created_at").values("name", "seed")
-    yield (
-        archive.QUERIES,
-        (json_line({"name": each["name"], "seed": without_login(each["seed"])}) for each in queries.iterator(10)),
-    )
+    yield archive.QUERIES, _query_lines(project, collections)
     for number, collection in enumerate(collections, 1):
         parts = archive.parts_of_collection(number)
         # Captures first: files are stored with the captures that need them, so none of theirs can be missing.
@@ -85,6 +81,18 @@ def _parts(project: Project, collections: list[Collection]) -> Iterator[tuple[st
             parts.ignore_rules,
             map(json_line, rules.values("created_at", "part", "example", "author_name", url=F("page__url"))),
         )
+
+
+def _query_lines(project: Project, collections: list[Collection]) -> Iterator[bytes]:
+    numbers = {collection.pk: number for number, collection in enumerate(collections, 1)}
+    unrestricted = Collection.objects.on_stage().filter(restricted=False)
+    for query in project.queries.order_by("created_at").iterator(10):
+        line: dict[str, Any] = {"name": query.name, "seed": without_login(query.seed)}
+        if query.collection_id in numbers:
+            line["collection"] = numbers[query.collection_id]
+        elif query.collection_id and not unrestricted.filter(pk=query.collection_id).exists():
+            line["collection"] = archive.ABSENT_COLLECTION
+        yield json_line(line)
 
 
 def _walk(rows: QuerySet, ids: "array[int]") -> Iterator[Any]:

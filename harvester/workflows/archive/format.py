@@ -18,6 +18,8 @@ from projects.rule_sets import RuleSetIn
 from projects.schemas import Moment, Strict, optional, quiet
 
 FORMAT = 1
+# In place of a collection's number: one that is restricted or deleted, and not in the archive.
+ABSENT_COLLECTION = 0
 MANIFEST, QUERIES = "manifest.json", "queries.jsonl"
 
 
@@ -67,6 +69,8 @@ class Manifest(Strict):
 class QueryRecord(Strict):
     name: StoredName
     seed: Seed
+    # The number of the collection that the query is as hidden as.
+    collection: int | None = Field(None, ge=ABSENT_COLLECTION)
 
 
 class FileRecord(Strict):

@@ -14,7 +14,7 @@ from collections_app.storage import Pack
 from harvester.engine.urls import host_of
 from harvester.workflows import deletion
 from harvester.workflows.archive.exporting import archive_of
-from harvester.workflows.archive.format import CaptureRecord, LinkRecord
+from harvester.workflows.archive.format import CaptureRecord, LinkRecord, QueryRecord
 from harvester.workflows.archive.reading import Archive
 from projects import audit
 from projects.access import require_manager
@@ -52,8 +52,7 @@ def import_project(user: User, file: IO[bytes], name: str = "") -> Project:
                     page.ignore_rules.create(**rule.model_dump(exclude={"url"}))
         with transaction.atomic():
             project = create_project(user, name or archive.manifest.name)
-            for query in archive.queries():
-                project.queries.create(name=query.name, seed=without_login(query.seed.stored()))
+            _add_queries(project, archive.queries(), staged)
             for rule_set in archive.manifest.rule_sets:
                 project.rule_sets.create(**rule_set.stored())
             Project.objects.filter(pk=project.pk).update(blocklist=archive.manifest.blocklist)
@@ -66,6 +65,14 @@ def import_project(user: User, file: IO[bytes], name: str = "") -> Project:
             deletion.purge(collection)
         raise
     return project
+
+
+def _add_queries(project: Project, queries: Iterable[QueryRecord], collections: list[Collection]) -> None:
+    ids = {number: collection.pk for number, collection in enumerate(collections, 1)}
+    for query in queries:
+        # An id that no collection has leaves the query to managers, as a deleted collection does.
+        collection_id = None if query.collection is None else ids.get(query.collection, uuid4())
+        project.queries.create(name=query.name, seed=without_login(query.seed.stored()), collection_id=collection_id)
 
 
 def _add_files(collection: Collection, files: Iterable[tuple[str, bytes]]) -> None:
