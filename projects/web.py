@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django import forms
 from django.core.paginator import Page, Paginator
+from django.core.validators import RegexValidator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -20,6 +21,7 @@ from projects.schemas import explain_error
 
 ROWS_PER_PAGE = 50
 _MOST_SEARCH_WORDS = 30
+_NO_CONTROL_CHARACTERS = RegexValidator(r"[\x01-\x1f\x7f]", "This holds a control character.", inverse_match=True)
 
 
 class SignedInRequest(HttpRequest):
@@ -28,7 +30,7 @@ class SignedInRequest(HttpRequest):
 
 class NameField(forms.CharField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(max_length=NAME_LENGTH, **options)
+        super().__init__(max_length=NAME_LENGTH, validators=[_NO_CONTROL_CHARACTERS], **options)
 
     def to_python(self, value: Any) -> str:
         return " ".join((super().to_python(value) or "").split())

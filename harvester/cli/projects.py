@@ -1,14 +1,16 @@
+from pathlib import Path
 from typing import BinaryIO
 
 import click
 
+from harvester.cli.output import OUTPUT, write_whole
 from harvester.cli.store import named, opened_store
 
 
 @click.command("export-project")
 @click.argument("project")
-@click.argument("file", type=click.File("wb", lazy=True, atomic=True))
-def export_project(project: str, file: BinaryIO) -> None:
+@click.argument("file", type=OUTPUT)
+def export_project(project: str, file: Path) -> None:
     """Write a project to a ZIP file.
 
     PROJECT is its name or id. Batches and schedules do not go along.
@@ -18,7 +20,7 @@ def export_project(project: str, file: BinaryIO) -> None:
         from projects.models import BACKSTAGE, Project
 
         found = named(Project.objects.exclude(built_in__in=BACKSTAGE), project, "project")
-        file.writelines(exporting.export_project(None, found))
+        write_whole(file, exporting.export_project(None, found))
 
 
 @click.command("import-project")

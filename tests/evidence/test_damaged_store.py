@@ -82,3 +82,9 @@ def test_download_that_breaks_off_does_not_look_whole(job, analyst, monkeypatch,
     assert b"broke off" in received[-1]
     code, output = verify(b"".join(received))
     assert code == 1 and "broke off" in output
+
+
+def test_failed_project_export_leaves_the_earlier_file(damaged, tmp_path):
+    (output := tmp_path / "project.zip").write_bytes(b"The earlier export.")
+    assert CliRunner().invoke(main, ["export-project", damaged.project, str(output)]).exit_code == 1
+    assert output.read_bytes() == b"The earlier export."

@@ -181,3 +181,8 @@ def test_query_of_restricted_work_stays_hidden(analyst, site, join, is_elsewhere
         viewer = join(analyst, each, "viewer", f"viewer{number}")
         assert [query["name"] for query in viewer.items(f"/projects/{each}/queries")] == ["Open"]
         assert len(analyst.items(f"/projects/{each}/queries")) == 2
+
+
+def test_form_refuses_a_name_that_the_api_refuses(analyst):
+    page = analyst.submit(f"/projects/{analyst.project()}/rename/", name="Pasted\x02name")
+    assert "control character" in errors_beside(page, "name")
