@@ -4,6 +4,7 @@ from django import forms
 from pydantic import ValidationError
 
 from harvester.engine.rules import Rules
+from projects.edit_forms import EditForm
 from projects.models import RuleSet
 from projects.rule_sets import RuleSetIn
 from projects.web import LinesField, NameForm, add_validation_errors
@@ -12,7 +13,7 @@ _SELECTOR_FIELDS = ("content", "drop", "ignore", "images", "follow")
 _ACTIONS = {"click": "click", "wait for": "wait_for", "wait_for": "wait_for", "wait": "wait_for"}
 
 
-class RuleSetForm(NameForm):
+class RuleSetForm(NameForm, EditForm):
     pattern = forms.CharField(label="For addresses", help_text="Such as example.org or example.org/news/*.")
     priority = forms.IntegerField(required=False, help_text="Where several sets match, the highest is used.")
     content = LinesField(
@@ -62,7 +63,7 @@ def rule_set_initial(rule_set: RuleSet) -> dict[str, Any]:
     }
 
 
-class BlocklistForm(forms.Form):
+class BlocklistForm(EditForm):
     patterns = LinesField(
         label="Blocklist",
         help_text="No run of this project fetches these. One pattern a line, such as example.org, /print/ or .pdf.",

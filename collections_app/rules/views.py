@@ -21,6 +21,7 @@ from harvester.engine.patterns import matches
 from harvester.engine.rules import NO_RULES, Rules
 from projects import rule_sets
 from projects.access import has_role, require_analyst
+from projects.edit_forms import saves_in_turn
 from projects.models import HARVESTING, Project, RuleSet
 from projects.web import SignedInRequest, find_project, form_page, posted, refusals_shown_on, table
 
@@ -33,6 +34,7 @@ def find_rule_set(request: SignedInRequest, rule_set_id: UUID) -> RuleSet:
     )
 
 
+@saves_in_turn(Project, pk="project_id")
 def rule_set_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     user, project, action = request.user, find_project(request, project_id), request.POST.get("action")
     if request.method == "POST":
@@ -68,6 +70,7 @@ def export(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     return JsonResponse(data, safe=False, json_dumps_params={"indent": 2}, headers=headers)
 
 
+@saves_in_turn(RuleSet, pk="rule_set_id")
 def editor(request: SignedInRequest, project_id: UUID | None = None, rule_set_id: UUID | None = None) -> HttpResponse:
     rule_set = (
         find_rule_set(request, rule_set_id)

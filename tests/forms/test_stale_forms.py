@@ -108,3 +108,23 @@ def test_channels_topic_that_was_changed_in_another_window_stays(analyst, settin
     analyst.submit(stale, f"form[action='/channels/{channel}/']", alerts=None)
 
     assert [(each["alerts"], each["digest"]) for each in analyst.items("/channels")] == [(False, True)]
+
+
+def test_edits_to_different_parts_of_a_rule_set_are_both_kept(job, analyst, colleague):
+    rule_set = analyst.api("POST", f"/projects/{job.project}/rule_sets", {"name": "Plain", "pattern": "*"})["id"]
+    stale = colleague.open(f"/rule-sets/{rule_set}/")
+    analyst.submit(f"/rule-sets/{rule_set}/", drop=".advert")
+
+    colleague.submit(stale, content="main")
+
+    rules = analyst.api("GET", f"/rule_sets/{rule_set}")["rules"]
+    assert (rules["content"], rules["drop"]) == (["main"], [".advert"])
+
+
+def test_blocklist_that_both_changed_is_not_overwritten_unseen(job, analyst, colleague):
+    page = f"/projects/{job.project}/rules/"
+    stale = colleague.open(page)
+    analyst.submit(page, patterns="example.com", action="blocklist")
+
+    assert CLASH in words(colleague.submit(stale, patterns="example.net", action="blocklist"))
+    assert analyst.api("GET", f"/projects/{job.project}/blocklist")["patterns"] == ["example.com"]
