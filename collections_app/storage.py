@@ -5,16 +5,17 @@ A batch of them goes into one pack file, so that a write costs one sync or uploa
 
 import errno
 import hashlib
-import io
 import os
+import re
 import shutil
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import zstandard
 from django.conf import settings
@@ -26,6 +27,11 @@ from projects.errors import Conflict
 MAX_BLOB_BYTES = 2**29
 _HASHES_PER_QUERY = 5_000
 _RESERVE = 200 * 2**20
+_PACK_NAME = re.compile(r"(?<=/)[0-9a-f]{2}/[0-9a-f]{32}\.zst$")
+
+Result = TypeVar("Result")
+# Called each second of a wait for a storage server, so that a worker can keep its lease.
+Meanwhile = Callable[[], None]
 
 
 class DamagedBlob(Conflict):
@@ -35,8 +41,9 @@ class DamagedBlob(Conflict):
 class Pack:
     """Use in order: `add`, `write`, and then `register` in the transaction that refers to the blobs."""
 
-    def __init__(self, collection_id: uuid.UUID) -> None:
+    def __init__(self, collection_id: uuid.UUID, meanwhile: Meanwhile | None = None) -> None:
         self._collection_id = collection_id
+        self._meanwhile = meanwhile
         name = uuid.uuid4().hex
         self._name = f"{name[:2]}/{name}.zst"
         self._contents: dict[str, bytes] = {}
@@ -51,14 +58,39 @@ class Pack:
         return sha256
 
     def write(self) -> None:
-        for blob in _find(self._collection_id, self._contents):
-            del self._contents[blob.sha256]
+        """Write what the collection does not hold yet, or holds no longer."""
+        if stored := _find(self._collection_id, self._contents):
+            for blob in _wait_for(partial(_intact, stored), self._meanwhile):
+                del self._contents[blob.sha256]
         if not self._contents:
             return
         if is_nearly_full():
             raise OSError(errno.ENOSPC, "the disk is full")
         self._is_begun = True
-        compressor, offset = zstandard.ZstdCompressor(level=1), 0
+        _wait_for(self._write_contents, self._meanwhile)
+        self._contents.clear()
+
+    def keep_only(self, hashes: Container[str]) -> None:
+        """Leave unregistered what has turned out not to be needed."""
+        self._rows = [row for row in self._rows if row["sha256"] in hashes]
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self._rows)
+
+    def register(self) -> None:
+        bulk.insert(Blob, self._rows, unique=("collection_id", "sha256"))
+
+    def discard(self) -> None:
+        if not self._is_begun:
+            return
+        files, path = _locate(self._collection_id, self._name)
+        with suppress(OSError), _as_os_errors():
+            _wait_for(partial(files.rm_file, path), self._meanwhile)
+
+    def _write_contents(self) -> None:
+        compressor = zstandard.ZstdCompressor(level=1)
+        offset = 0
         files, path = _locate(self._collection_id, self._name)
         with _as_os_errors(), files.open(path, "wb") as file:
             for sha256, content in self._contents.items():
@@ -70,17 +102,33 @@ class Pack:
                 # On disk before the database speaks of it.
                 file.flush()
                 os.fsync(file.fileno())
-        self._contents.clear()
 
-    def register(self) -> None:
-        bulk.insert(Blob, self._rows, unique=("collection_id", "sha256"))
 
-    def discard(self) -> None:
-        files, path = _locate(self._collection_id, self._name)
-        if not self._is_begun:
-            return
-        with suppress(OSError), _as_os_errors():
-            files.rm_file(path)
+def _intact(blobs: list[Blob]) -> list[Blob]:
+    """Return those that can be read back. They are asked for together, since each may cost a round trip."""
+    files, _ = _file_system(settings.STORAGE_URL)
+    paths = [_locate(blob.collection_id, blob.pack)[1] for blob in blobs]
+    starts = [blob.offset for blob in blobs]
+    ends = [blob.offset + blob.length for blob in blobs]
+    intact = []
+    for blob, frame in zip(blobs, files.cat_ranges(paths, starts, ends, on_error="return"), strict=True):
+        with suppress(DamagedBlob), _reading(blob):
+            if isinstance(frame, Exception):
+                raise frame
+            unpack(frame, blob.sha256)
+            intact.append(blob)
+    return intact
+
+
+def _wait_for(call: Callable[[], Result], meanwhile: Meanwhile | None) -> Result:
+    """Run `call`, which must not use the database. A storage server may take minutes to fail."""
+    if meanwhile is None or getattr(_file_system(settings.STORAGE_URL)[0], "local_file", False):
+        return call()
+    with ThreadPoolExecutor(1) as thread:
+        outcome = thread.submit(call)
+        while not wait([outcome], timeout=1).done:
+            meanwhile()
+        return outcome.result()
 
 
 def is_nearly_full() -> bool:
@@ -97,14 +145,16 @@ def read_blob(collection_id: uuid.UUID, sha256: str) -> bytes:
     return reader_for(collection_id, [sha256])(sha256)
 
 
-def reader_for(collection_id: uuid.UUID, hashes: Iterable[str]) -> Callable[[str], bytes]:
+def reader_for(
+    collection_id: uuid.UUID, hashes: Iterable[str], meanwhile: Meanwhile | None = None
+) -> Callable[[str], bytes]:
     """Looks them up together, and reads each when it is asked for."""
     blobs = {blob.sha256: blob for blob in _find(collection_id, hashes)}
 
     def read(sha256: str) -> bytes:
         if sha256 not in blobs:
             raise DamagedBlob(f"The stored file {sha256} is missing.")
-        return unpack(frame_of(blobs[sha256]), sha256)
+        return unpack(_wait_for(partial(frame_of, blobs[sha256]), meanwhile), sha256)
 
     return read
 
@@ -112,11 +162,8 @@ def reader_for(collection_id: uuid.UUID, hashes: Iterable[str]) -> Callable[[str
 def frame_of(blob: Blob) -> bytes:
     """Its bytes as they are stored, compressed."""
     files, path = _locate(blob.collection_id, blob.pack)
-    try:
-        with _as_os_errors():
-            return bytes(files.cat_file(path, start=blob.offset, end=blob.offset + blob.length))
-    except FileNotFoundError:
-        raise DamagedBlob(f"The stored file {blob.sha256} is missing.") from None
+    with _reading(blob):
+        return bytes(files.cat_file(path, start=blob.offset, end=blob.offset + blob.length))
 
 
 def unpack(frame: bytes, sha256: str) -> bytes:
@@ -128,23 +175,49 @@ def unpack(frame: bytes, sha256: str) -> bytes:
     raise DamagedBlob(f"The stored file {sha256} does not match its hash.")
 
 
-def overwrite(blobs: Iterable[Blob]) -> None:
-    """With zeros, so that the others in their packs stay where they are."""
-    for blob in blobs:
-        files, path = _locate(blob.collection_id, blob.pack)
-        with suppress(FileNotFoundError), _editable(files, path) as file:
-            file.seek(blob.offset)
-            file.write(bytes(blob.length))
+def pack_sizes(collection_id: uuid.UUID) -> dict[str, int]:
+    """Return the size of each pack that is there, whether or not the database knows of it."""
+    files, folder = _locate(collection_id, "")
+    with _as_os_errors():
+        found = files.find(folder, detail=True)
+    return {match[0]: about["size"] for path, about in found.items() if (match := _PACK_NAME.search(path))}
+
+
+def erase_all_but(collection_id: uuid.UUID, pack: str, spared: list[tuple[int, int]]) -> None:
+    """Overwrite with zeros all but the `spared` offsets and lengths, which are in order and stay where they are."""
+    files, path = _locate(collection_id, pack)
+    with suppress(FileNotFoundError), _as_os_errors():
+        if not spared:
+            files.rm_file(path)
+            return
+        content = files.cat_file(path)
+        erased = bytearray(len(content))
+        for offset, length in spared:
+            erased[offset : offset + length] = content[offset : offset + length]
+        if erased == content:
+            return
+        if getattr(files, "local_file", False):
+            # In place, so that the files which stay can be read throughout, and outlast a crash.
+            with files.open(path, "r+b") as file:
+                file.write(erased)
+                file.flush()
+                os.fsync(file.fileno())
+        else:
+            files.pipe_file(path, bytes(erased))
 
 
 @contextmanager
-def _editable(files: Any, path: str) -> Iterator[IO[bytes]]:
-    if getattr(files, "local_file", False):
-        with files.open(path, "r+b") as file:
-            yield file
-    else:  # An object can only be replaced whole.
-        yield (copy := io.BytesIO(files.cat_file(path)))
-        files.pipe_file(path, copy.getvalue())
+def _reading(blob: Blob) -> Iterator[None]:
+    """Tell a file that is lost, which is damage, from storage that cannot be used, which is an `OSError`."""
+    try:
+        with _as_os_errors():
+            yield
+    except OSError as error:
+        s3_answer = getattr(error.__cause__, "response", None) or {}
+        is_cut_short = s3_answer.get("Error", {}).get("Code") == "InvalidRange"
+        if isinstance(error, FileNotFoundError) or is_cut_short:
+            raise DamagedBlob(f"The stored file {blob.sha256} is missing.") from None
+        raise
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """A page's history: its versions, the checks between them, and when it went and came back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 from typing import Any
@@ -26,13 +26,7 @@ class Event:
 
 def timeline_of(page: Page, longest: int = LONGEST) -> list[Event]:
     """Newest first, over the latest few thousand. Checks in a row with one result are one event."""
-    fields = ("kind", "fetched_at", "document__uuid", "document__version", "document__change", "run_id")
-    events = [
-        Event(kind, at, at, 1, _label(kind, change), document_id, version, run_id)
-        for kind, at, document_id, version, change, run_id in page.captures.order_by("-pk").values_list(*fields)[
-            :longest
-        ]
-    ]
+    events = _captures(page, longest)
     captured = {event.run_id for event in events}
     checks = page.checks.exclude(result__in=(Result.NEW, Result.CHANGED)).order_by("-pk")
     events += [
@@ -53,6 +47,25 @@ def timeline_of(page: Page, longest: int = LONGEST) -> list[Event]:
         latest.count, latest.at = sum(each.count for each in alike), min(each.at for each in alike)
         folded.append(latest)
     return folded
+
+
+def _captures(page: Page, longest: int) -> list[Event]:
+    """Return the events of captures, newest first. A page is back with whatever capture follows its going."""
+    fields = ("kind", "fetched_at", "document__uuid", "document__version", "document__change", "run_id")
+    rows = list(page.captures.order_by("-pk").values_list(*fields)[:longest])
+    events: list[Event] = []
+    kind_before = None
+    for kind, at, document_id, version, change, run_id in reversed(rows):
+        event = Event(
+            kind, at, at, detail=_label(kind, change), document_id=document_id, version=version, run_id=run_id
+        )
+        if kind == Capture.Kind.VERSION and kind_before == Capture.Kind.GONE:
+            events.append(replace(event, kind=Capture.Kind.BACK.value, detail=""))
+        is_told_already = kind == Capture.Kind.BACK and kind_before == Capture.Kind.VERSION
+        if not is_told_already:
+            events.append(event)
+        kind_before = kind
+    return events[::-1]
 
 
 def _label(kind: str, change: Any) -> str:

@@ -94,7 +94,7 @@ def waiting(lease: Lease | None = None) -> QuerySet[Slice]:
     """Slices that `lease`, or else any new worker, could take now."""
     now = timezone.now()
     # Past the longest wait a slice is taken all the same, and its addresses fail with the reason.
-    paused = Q(paused_until__range=(now, now + timedelta(seconds=LONGEST_WAIT)))
+    paused = Q(lease=None, paused_until__range=(now, now + timedelta(seconds=LONGEST_WAIT)))
     others = Lease.objects.exclude(pk=lease.pk) if lease else Lease.objects.all()
     closed_hosts = Host.objects.filter(Q(lease__in=others) | paused)
     slices = Slice.objects.filter(lease=None, run__status__in=WORKABLE, depth__lte=F("run__level")).exclude(

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from collections_app.harvesting.leads import Lead
+from harvester.engine.blocklist import Blocklist
 from harvester.engine.options import Options
 from harvester.engine.patterns import SlowPattern, first_match, matches, matches_regex
 from harvester.engine.rules import NO_RULES, Rules
@@ -17,6 +18,7 @@ class FrozenSettings:
         self.seeds: list[dict[str, Any]] = settings["seeds"]
         self.max_urls: int = settings["max_urls"]
         self.dates_only: bool = settings.get("dates_only", False)
+        self.blocklist = Blocklist(tuple(settings.get("blocklist", ())))
 
     @property
     def discovers(self) -> bool:
@@ -53,10 +55,6 @@ class FrozenSettings:
             self._options[number, lead.seed] = options
         return self._options[number, lead.seed]
 
-    def why_blocked(self, url: str) -> str:
-        pattern = first_match(self._settings.get("blocklist", ()), url)
-        return f"Left out by the project's blocklist ({pattern})." if pattern else ""
-
     def why_left_out(self, url: str, lead: Lead) -> str:
         """For an address that was found, not typed."""
         params = self.params(lead)
@@ -70,7 +68,7 @@ class FrozenSettings:
             refusing = next((each["kind"] for each in self._filters if not _allows(each, url)), "")
         except SlowPattern as error:
             return str(error)
-        return f"Left out by the {refusing} filter." if refusing else self.why_blocked(url)
+        return f"Left out by the {refusing} filter." if refusing else self.blocklist.why_blocked(url)
 
 
 def _allows(url_filter: dict[str, Any], url: str) -> bool:

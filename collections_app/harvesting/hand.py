@@ -2,11 +2,9 @@
 
 import asyncio
 import logging
-import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import partial
 from uuid import UUID
 
@@ -16,7 +14,8 @@ from collections_app.harvesting import frontier
 from collections_app.harvesting.frozen import FrozenSettings
 from collections_app.harvesting.history import History, load_histories
 from collections_app.harvesting.leads import PAGE, Lead
-from collections_app.models import Host, Lease, Slice, SourceKind
+from collections_app.harvesting.sharing import Sharing
+from collections_app.models import Host, Lease, Run, Slice, SourceKind
 from harvester.engine.discover import Listing
 from harvester.engine.discover.sources import read_source
 from harvester.engine.errands import Errand, Sighting
@@ -28,6 +27,7 @@ from harvester.engine.throttle import HostGate
 from harvester.engine.visit import Visitor
 from projects.engines.settings import find_engine
 from projects.logins.storing import OpenedLogin
+from projects.models import SiteLogin
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +56,8 @@ class Hand:
     def __init__(self, lease: Lease, visitor: Visitor, loop: asyncio.AbstractEventLoop) -> None:
         self._lease, self._visitor, self._loop = lease, visitor, loop
         self._hosts: dict[str, _HeldHost] = {}
-        self._logins: dict[tuple[UUID, str], OpenedLogin | None] = {}
+        self._logins: dict[tuple[UUID, str], OpenedLogin | Failure] = {}
+        self._sharing = Sharing(lease, visitor.gates)
         self.slices: list[HeldSlice] = []
 
     @property
@@ -73,7 +74,8 @@ class Hand:
         for host in self._lease.hosts.exclude(name__in=self._hosts):
             gate = self._visitor.gates[host.name]
             gate.allowed = min(gate.limit, host.connections or gate.limit)
-            gate.pause(host.paused_until.timestamp() - time.time() if host.paused_until else 0)
+            if host.paused_until:
+                gate.paused_until = max(gate.paused_until, host.paused_until.timestamp())
             self._hosts[host.name] = _HeldHost(gate, ScriptMemory(host.script_verdicts))
         for run in dict.fromkeys(taken.run for taken in slices):
             settings = FrozenSettings(run.settings, run.owner_id)
@@ -93,31 +95,38 @@ class Hand:
             details = taken.details.get(url, {})
             errand = Errand(details.get("fetch", url), str(taken.run_id), options[url], self._hosts[taken.host].scripts)
             errand.known, errand.script_built, errand.rendered_with = past.known, past.script_built, past.rendered_with
-            errand.login, errand.details = login, details
+            errand.login = login if isinstance(login, Login) else None
+            errand.details = details
+            errand.blocklist = held.settings.blocklist
             errand.obeys_robots = not held.lead.is_typed and "html" not in details
-            held.visits[url] = self._loop.create_task(_outcome_of(self._task(held, url, errand), url))
+            task = self._task(held, url, errand, login)
+            held.visits[url] = self._loop.create_task(_outcome_of(task, url))
 
-    def _task(self, held: HeldSlice, url: str, errand: Errand) -> Callable[[], Awaitable[Seen]] | Failure:
+    def _task(
+        self, held: HeldSlice, url: str, errand: Errand, login: Login | Failure | None
+    ) -> Callable[[], Awaitable[Seen]] | Failure:
         params = held.settings.params(held.lead)
-        if reason := held.settings.why_blocked(url):
+        if reason := errand.blocklist.why_blocked(url):
             return Failure(Cause.EXCLUDED, reason)
-        if "login_id" in params and errand.login is None:
-            return Failure(
-                Cause.LOGIN_REFUSED, f"The query's login is gone, or is not one of {held.slice.run.owner_name}."
-            )
+        if isinstance(login, Failure):
+            return login
         if held.lead.role == PAGE:
             return partial(self._visitor.visit, errand)
         engine = find_engine(params.get("engine")) if held.lead.role == "search" else None
         return partial(read_source, self._visitor, errand, held.lead.role, params, engine)
 
-    def _login(self, held: HeldSlice) -> Login | None:
-        run, login_id = held.slice.run, held.settings.params(held.lead).get("login_id")
-        if login_id is None or (run.owner_id is None and run.source_kind != SourceKind.COMMAND):
+    def _login(self, held: HeldSlice) -> Login | Failure | None:
+        run = held.slice.run
+        login_id = held.settings.params(held.lead).get("login_id")
+        if login_id is None:
             return None
         if (run.pk, login_id) not in self._logins:
-            self._logins[run.pk, login_id] = OpenedLogin.open(login_id, run.owner, str(run.pk))
+            self._logins[run.pk, login_id] = _open_login(run, login_id)
         opened = self._logins[run.pk, login_id]
-        return opened.login if opened else None
+        if isinstance(opened, Failure):
+            return opened
+        opened.login.blocklist = held.settings.blocklist
+        return opened.login
 
     def let_go(self, slices: Iterable[HeldSlice]) -> None:
         """Addresses that are not done with go back to the frontier."""
@@ -127,21 +136,36 @@ class Hand:
         self.slices = [held for held in self.slices if all(held is not gone for gone in slices)]
         frontier.give_back(self._lease, [held.slice.pk for held in slices if held.slice.urls])
         for key in [key for key in self._logins if all(held.slice.run_id != key[0] for held in self.slices)]:
-            if opened := self._logins.pop(key):
+            if isinstance(opened := self._logins.pop(key), OpenedLogin):
                 opened.keep()
 
+    def share_hosts(self) -> None:
+        self._sharing.settle({name: host.gate for name, host in self._hosts.items()})
+
     def release_idle_hosts(self) -> None:
+        self._sharing.answer_calls()
         if idle := self._hosts.keys() - {held.slice.host for held in self.slices}:
             with transaction.atomic():
+                frontier.renew(self._lease)
                 for name in sorted(idle):
                     host = self._hosts.pop(name)
-                    is_paused = host.gate.paused_until > time.time()
                     Host.objects.filter(name=name, lease=self._lease).update(
-                        lease=None,
-                        paused_until=datetime.fromtimestamp(host.gate.paused_until, UTC) if is_paused else None,
-                        connections=host.gate.allowed,
-                        script_verdicts=host.scripts.export(),
+                        lease=None, connections=host.gate.allowed, script_verdicts=host.scripts.export()
                     )
+                    self._sharing.give_up(name, host.gate)
+
+
+def _open_login(run: Run, login_id: str) -> OpenedLogin | Failure:
+    """Open a login of the run's owner, or say why it cannot be used. The command line may use anyone's."""
+    if run.owner_id is not None or run.source_kind == SourceKind.COMMAND:
+        if opened := OpenedLogin.open(login_id, run.owner, str(run.pk)):
+            return opened
+        if (run.owner.logins if run.owner else SiteLogin.objects).filter(pk=login_id).exists():
+            detail = (
+                "The query's login cannot be read, because Harvester's secret key has changed since it was entered."
+            )
+            return Failure(Cause.LOGIN_REFUSED, detail)
+    return Failure(Cause.LOGIN_REFUSED, f"The query's login is gone, or is not one of {run.owner_name}.")
 
 
 async def _outcome_of(task: Callable[[], Awaitable[Seen]] | Failure, url: str) -> Seen:

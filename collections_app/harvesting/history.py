@@ -28,6 +28,7 @@ _SEEN_FIELDS = (
     "surroundings",
     "links",
     "likeness",
+    "lacking_images",
     "fetched_at",
     "not_modified_count",
 )
@@ -106,4 +107,5 @@ def _known(seen: dict[str, Any], oldest_trusted: datetime) -> Known:
         seen["surroundings"],
         seen["links"],
         seen["likeness"],
+        seen["lacking_images"],
     )

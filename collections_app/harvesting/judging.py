@@ -1,31 +1,42 @@
 """What one visit means: its line in the log, and whether anything is to be kept."""
 
+import hashlib
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 from uuid import UUID
 
+from django.db import Error
+
 from collections_app.documents.ignoring import ignored_parts_by_page
 from collections_app.documents.sources import most_alike, source_of
 from collections_app.harvesting.findings import Finding, failed
+from collections_app.harvesting.frontier import LeaseLost
 from collections_app.harvesting.hand import HeldSlice, Seen
 from collections_app.harvesting.history import History
+from collections_app.harvesting.repairing import files_fetched_again, has_stored_text
 from collections_app.models import Capture, Document, Result
-from collections_app.storage import DamagedBlob, reader_for
+from collections_app.storage import DamagedBlob, Meanwhile, reader_for
 from harvester.engine.ads import AdBlocker
 from harvester.engine.compare import Comparison, Source, compare
 from harvester.engine.discover import Listing
-from harvester.engine.errands import Sighting
+from harvester.engine.errands import Known, Sighting
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.options import Options
 from harvester.engine.statuses import MISSING, failure_for
+
+logger = logging.getLogger(__name__)
+
+_LATE_IMAGES = "A capture was added, with images that this version lacked."
 
 
 class _Stored:
     """What is needed to compare some pages with their latest versions, read in a few queries for them all."""
 
-    def __init__(self, collection_id: UUID, histories: list[History]) -> None:
+    def __init__(self, collection_id: UUID, histories: list[History], meanwhile: Meanwhile) -> None:
+        self._outage: OSError | None = None
         self.captures: defaultdict[int | None, list[Capture]] = defaultdict(list)
         if not histories:
             return
@@ -37,15 +48,30 @@ class _Stored:
             pk: rest for pk, *rest in Document.objects.filter(pk__in=documents).values_list("pk", "change", "flips")
         }
         captures = chain.from_iterable(self.captures.values())
-        self.read = reader_for(
-            collection_id, (sha256 for each in captures for sha256 in (each.body_sha256, each.rendered_sha256))
-        )
+        hashes = (sha256 for each in captures for sha256 in (each.body_sha256, each.rendered_sha256))
+        self._read = reader_for(collection_id, hashes, meanwhile)
+
+    def read(self, sha256: str) -> bytes:
+        """Return a stored file. A server that is away is waited for once, and not for each page."""
+        if self._outage:
+            raise self._outage
+        try:
+            return self._read(sha256)
+        except OSError as error:
+            logger.error("Stored pages could not be read: %s", error)
+            self._outage = error
+            raise
 
 
-def judge(held: HeldSlice, finished: dict[str, Seen], ads: AdBlocker) -> Iterator[Finding]:
-    doubtful = [held.histories[url] for url, seen in finished.items() if _may_differ(held.histories[url], seen)]
-    stored = _Stored(held.slice.run.collection_id, doubtful)
+def judge(held: HeldSlice, finished: dict[str, Seen], ads: AdBlocker, *, meanwhile: Meanwhile) -> Iterator[Finding]:
+    doubtful = [held.histories[url] for url, seen in finished.items() if _needs_stored(held.histories[url], seen)]
+    stored = _Stored(held.slice.run.collection_id, doubtful, meanwhile)
     return (_judge(held, url, seen, stored, ads) for url, seen in finished.items())
+
+
+def _needs_stored(history: History, seen: Seen) -> bool:
+    has_images = isinstance(seen, Sighting) and bool(seen.images)
+    return _may_differ(history, seen) or (has_images and history.page_id is not None)
 
 
 def _may_differ(history: History, seen: Seen) -> bool:
@@ -57,21 +83,29 @@ def _may_differ(history: History, seen: Seen) -> bool:
 
 def _judge(held: HeldSlice, url: str, seen: Seen, stored: _Stored, ads: AdBlocker) -> Finding:
     history, options = held.histories[url], held.settings.options_for(url, held.lead)
-    if (
-        isinstance(seen, Sighting)
-        and seen.response.redirects
-        and (reason := held.settings.why_blocked(seen.response.url))
-    ):
-        seen = Failure(Cause.EXCLUDED, f"It leads to {seen.response.url}. {reason}")
     if isinstance(seen, Failure):
         finding = failed(url, history, seen)
     elif isinstance(seen, Listing):
         finding = Finding(url, history, None, listing=seen)
     else:
-        finding = _judge_page(url, history, seen, options, stored, ads)
+        try:
+            finding = _judge_page(url, history, seen, options, stored, ads)
+        except (Error, LeaseLost):
+            raise
+        except Exception as error:
+            # Let through, it would end the worker, and count against every page that the worker holds.
+            finding = failed(url, history, _explain(error, url))
     finding.options, finding.lead, finding.depth = options, held.lead, held.slice.depth
     finding.details = held.slice.details.get(url, {})
     return finding
+
+
+def _explain(error: Exception, url: str) -> Failure:
+    if isinstance(error, OSError):
+        reason = error.strerror or "the storage cannot be used"
+        return Failure(Cause.STORAGE, f"The stored version could not be read for comparing: {reason}.")
+    logger.error("Comparing %s raised an error.", url, exc_info=error)
+    return Failure(Cause.INTERNAL, f"Harvester met an unexpected {type(error).__name__} while comparing this page.")
 
 
 def _judge_page(
@@ -90,6 +124,9 @@ def _judge_page(
         finding.result, finding.capture = Result.NEW, Capture.Kind.VERSION
     elif _may_differ(history, seen):
         _compare_with_stored(options, finding, seen, stored, ads)
+    elif seen.images and _adds_images(seen, history.known, stored.captures[history.document_id]):
+        finding.capture = Capture.Kind.ADDITION
+        finding.detail = _LATE_IMAGES
     elif seen.content and history.known:
         finding.detail = _ignored_surroundings(history.known.surroundings, seen.content.surroundings)
     if history.gone_at:
@@ -113,11 +150,15 @@ def _compare_with_stored(options: Options, finding: Finding, seen: Sighting, sto
     baseline = most_alike(captures, seen.text_from_browser, options)
     now = Source(seen.response, options, (seen.rendered_as_before or seen.rendered) if seen.text_from_browser else None)
     try:
-        comparison = compare(source_of(baseline, stored.read), now, ads, stored.ignored[history.page_id])
+        before = source_of(baseline, stored.read)
     except DamagedBlob as damage:
-        finding.result, finding.capture = Result.CHANGED, Capture.Kind.VERSION
-        finding.detail = f"{damage} The page is stored again, since it cannot be compared."
-        return
+        finding.repairs = files_fetched_again(seen, captures)
+        try:
+            before = source_of(baseline, lambda sha256: finding.repairs.get(sha256) or stored.read(sha256))
+        except DamagedBlob:
+            _judge_by_text(finding, damage, is_same=has_stored_text(seen, captures, ads))
+            return
+    comparison = compare(before, now, ads, stored.ignored[history.page_id])
     ignored = comparison.ignored() or "parts that the rule set names" * bool(
         options.rules.ignore and history.known and not comparison.edits
     )
@@ -126,19 +167,42 @@ def _compare_with_stored(options: Options, finding: Finding, seen: Sighting, sto
     if comparison.edits:
         _describe_change(finding, comparison, *stored.changes[history.document_id or 0])
         sentences.insert(0, "Reordered." * (comparison.label == "reordered"))
-    elif (
-        (seen.screenshot and not any(capture.screenshot_sha256 for capture in captures))
-        or (seen.images and not any(capture.images and _same_images(capture, options) for capture in captures))
-        or (seen.text_from_browser and is_new_view)
+    elif (seen.screenshot and not any(capture.screenshot_sha256 for capture in captures)) or (
+        seen.text_from_browser and is_new_view
     ):
         finding.capture = Capture.Kind.ADDITION
         sentences.insert(0, "A capture with the present options was added.")
+    elif _adds_images(seen, history.known, captures):
+        finding.capture = Capture.Kind.ADDITION
+        sentences.insert(0, _LATE_IMAGES)
+    if finding.repairs:
+        sentences.append("A stored file of this page was lost or damaged, and was repaired from this fetch.")
     finding.detail = " ".join(sentences)
 
 
-def _same_images(capture: Capture, options: Options) -> bool:
-    used = capture.page_options
-    return used.all_images or (not options.all_images and used.rules.images == options.rules.images)
+def _judge_by_text(finding: Finding, damage: DamagedBlob, *, is_same: bool) -> None:
+    """Keep the fetch either way, so that the next one has a source to be compared with."""
+    if is_same:
+        finding.capture = Capture.Kind.ADDITION
+        finding.detail = f"{damage} The text is the same, and a new capture of it was added."
+    else:
+        finding.result = Result.CHANGED
+        finding.capture = Capture.Kind.VERSION
+        finding.detail = f"{damage} The page is stored again, since it cannot be compared."
+
+
+def _adds_images(seen: Sighting, known: Known | None, captures: list[Capture]) -> bool:
+    """Return whether the fetch has images that the version lacks. One that merely rotates does not count."""
+    stored = {image[key] for capture in captures for image in capture.images for key in ("url", "sha256")}
+    new = [
+        image.url
+        for image in seen.images
+        if (image.url not in stored or image.url.startswith("data:"))
+        and hashlib.sha256(image.body).hexdigest() not in stored
+    ]
+    if known is None or len(seen.lacking_images) < len(known.lacking_images):
+        return bool(new)
+    return not set(new).isdisjoint(known.lacking_images)
 
 
 def _describe_change(finding: Finding, comparison: Comparison, earlier: dict[str, Any], flips: int) -> None:

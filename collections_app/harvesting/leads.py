@@ -15,7 +15,7 @@ class Lead(NamedTuple):
     # A page, or the kind of source that the address is.
     role: str = PAGE
     is_typed: bool = True
-    # Its failure makes the run partial, where a link's does not.
+    # It was typed, or a source listed it, and it is no mere link or search result.
     is_start: bool = True
     # The start of the addresses that its links may lead to, without scheme and "www.".
     within: str = ""

@@ -17,10 +17,10 @@ from collections_app.harvesting.leads import PAGE, Lead
 from collections_app.harvesting.spreading import Spread
 from collections_app.models import Capture, Document, LogLine, Page, Result, Run, Seen
 from collections_app.models.runs import HARVESTED
-from collections_app.storage import Pack
+from collections_app.storage import Meanwhile, Pack
 from harvester.engine.errands import Sighting
+from harvester.engine.evidence.hashes import files_of
 from harvester.engine.extract import EXTRACTOR_VERSION
-from harvester.engine.failures import Cause
 from harvester.engine.statuses import NOT_MODIFIED
 from harvester.engine.urls import host_of
 
@@ -32,9 +32,12 @@ _THE_PRESENT = timedelta(seconds=2)
 class Recording:
     """Files go to storage first, outside the transaction, which then stays short."""
 
-    def __init__(self, run: Run, findings: list[Finding]) -> None:
+    def __init__(self, run: Run, findings: list[Finding], meanwhile: Meanwhile | None = None) -> None:
         self._findings = findings
-        self.pack = Pack(run.collection_id)
+        self.pack = Pack(run.collection_id, meanwhile)
+        for finding in findings:
+            for sha256, content in finding.repairs.items():
+                self.pack.add(content, sha256)
         self._captures = {
             finding.url: _capture(run, finding, finding.sighting, self.pack)
             for finding in findings
@@ -50,10 +53,13 @@ class Recording:
             visited = spread.without_repeats(visited)
             left_out = spread.grow(visited)
         findings = [finding for finding in visited if finding.result and not finding.lead.is_for_links]
-        self.pack.register()
         _update_pages(run, findings, timezone.now())
         _add_documents(run, [finding for finding in findings if finding.capture == Capture.Kind.VERSION])
-        _add_captures(run, [(each, self._captures[each.url] | _links(each)) for each in findings if each.capture])
+        captures = [(each, row) for each in findings if each.capture for row in _rows(each, self._captures[each.url])]
+        _add_captures(run, captures)
+        named = {sha256 for _, row in captures for _, sha256 in files_of(row)}
+        self.pack.keep_only(named | {sha256 for finding in self._findings for sha256 in finding.repairs})
+        self.pack.register()
         _remember(run, [finding for finding in findings if finding.result in HARVESTED])
         write_log(run, findings + left_out)
         return {(finding.url, finding.lead) for finding in visited}
@@ -61,6 +67,7 @@ class Recording:
 
 def write_log(run: Run, findings: list[Finding]) -> None:
     now = timezone.now()
+    lists_items = [bool(seed["params"].get("items")) for seed in run.settings["seeds"]]
     lines = [
         {
             "run_id": run.pk,
@@ -73,7 +80,7 @@ def write_log(run: Run, findings: list[Finding]) -> None:
             "document_id": finding.history.document_id if finding.result in HARVESTED else None,
             "delivered": finding.is_delivery,
             "is_routine": not (finding.is_delivery or finding.capture),
-            "is_start": finding.lead.is_start and (finding.lead.is_typed or finding.cause != Cause.NOT_FOUND),
+            "is_start": finding.is_wanted(lists_items=lists_items[finding.lead.seed]),
             "seed": finding.lead.seed,
             "modified_at": _modified_at(finding, run),
             "retry": None
@@ -154,12 +161,13 @@ def _add_documents(run: Run, findings: list[Finding]) -> None:
 
 
 def _add_captures(run: Run, captures: list[tuple[Finding, bulk.Row]]) -> None:
-    ids = dict(bulk.insert(Capture, [row for _, row in captures], returning=("page_id", "id")))
+    inserted = bulk.insert(Capture, [row for _, row in captures], returning=("page_id", "kind", "id"))
+    ids = {(page_id, kind): pk for page_id, kind, pk in inserted}
     records = []
     for finding, row in captures:
-        content = finding.sighting.content if finding.sighting and finding.capture == Capture.Kind.VERSION else None
+        content = finding.sighting.content if finding.sighting and row["kind"] == Capture.Kind.VERSION else None
         title_and_text = (content.metadata.title, content.text) if content else None
-        records.append((ids[row["page_id"]], chain.record_from(row, finding.url, title_and_text)))
+        records.append((ids[row["page_id"], row["kind"]], chain.record_from(row, finding.url, title_and_text)))
     chain.extend(run.collection, records)
 
 
@@ -179,6 +187,7 @@ def _remember(run: Run, findings: list[Finding]) -> None:
                     "settings_key": settings_key(finding.options),
                     "links": read.links,
                     "likeness": read.likeness,
+                    "lacking_images": sighting.lacking_images,
                     "fingerprint": read.fingerprint,
                     "body_sha256": sighting.response.sha256,
                     "script_signature": sighting.script_signature,
@@ -227,10 +236,12 @@ def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> bulk
     }
 
 
-def _links(finding: Finding) -> bulk.Row:
-    is_gone = finding.capture == Capture.Kind.GONE
-    return {
-        "page_id": finding.history.page_id,
-        "version": finding.history.version,
-        "document_id": None if is_gone else finding.history.document_id,
-    }
+def _rows(finding: Finding, capture: bulk.Row) -> list[bulk.Row]:
+    """Return a finding's captures, now that its page and document have ids."""
+    history = finding.history
+    document_id = None if finding.capture == Capture.Kind.GONE else history.document_id
+    row = capture | {"page_id": history.page_id, "version": history.version, "document_id": document_id}
+    if finding.capture != Capture.Kind.VERSION or history.gone_at is None:
+        return [row]
+    # The return goes with the new version. The old one did not come back, and stays gone.
+    return [row, row | {"kind": Capture.Kind.BACK.value, "screenshot_sha256": "", "images": [], "notes": ""}]

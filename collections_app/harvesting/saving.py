@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from django.db import DatabaseError, InterfaceError, OperationalError, transaction
 
@@ -32,7 +33,7 @@ def save(lease: Lease, slices: list[Slice], findings: list[Finding], on_run_end:
         # If not even the log can be written, the error goes on up, and the slices return to the frontier.
         findings = [
             replace(failed(each.url, each.history, failure), lead=each.lead, depth=each.depth, details=each.details)
-            if each.capture
+            if each.capture or each.repairs
             else each
             for each in findings
         ]
@@ -40,32 +41,28 @@ def save(lease: Lease, slices: list[Slice], findings: list[Finding], on_run_end:
 
 
 def _save(lease: Lease, slices: list[Slice], findings: list[Finding], on_run_end: OnRunEnd) -> None:
-    recording, done = Recording(slices[0].run, findings), set[Visited]()
+    recording = Recording(slices[0].run, findings, meanwhile=partial(frontier.renew, lease))
+    done = set[Visited]()
+    is_in_use = False
     try:
         recording.pack.write()
-    except OSError:
-        recording.pack.discard()
-        raise
-    with transaction.atomic():
-        try:
+        with transaction.atomic():
             frontier.renew(lease)
             run = outcomes.lock(slices[0].run)
             if run is None or run.status not in WORKABLE:
-                recording.pack.discard()
                 return
-            if outcomes.end_unless_permitted(run):
-                recording.pack.discard()
-            else:
+            if not outcomes.end_unless_permitted(run):
                 done = recording.commit(run)
                 _shorten(slices, done)
                 if not frontier.advance(run):
                     outcomes.conclude(run)
             if not run.is_active:
                 on_run_end(run)
-        except BaseException:
-            # Not after a failed COMMIT, which may have gone through all the same.
+            # Also if the COMMIT then fails, since it may have gone through all the same.
+            is_in_use = bool(done) and recording.pack.is_needed
+    finally:
+        if not is_in_use:
             recording.pack.discard()
-            raise
     for shortened in slices:
         shortened.urls = _left_in(shortened, done)
 

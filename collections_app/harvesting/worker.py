@@ -26,6 +26,7 @@ from harvester.engine.ads import ad_blocker
 from harvester.engine.browser.pool import TABS
 from harvester.engine.extract import extract_html
 from harvester.engine.options import Options
+from harvester.engine.throttle import Gates
 from harvester.engine.visit import EngineSettings, Visitor
 
 logger = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ logger = logging.getLogger(__name__)
 BURST_SECONDS = 0.15
 RENEW_EVERY_SECONDS = 2
 SLICES_PER_CLAIM = 4
+_GATHER_CALLS_SECONDS = 0.005
 # A host with no more than this many visits left gets its next slice, so that its connections never run dry.
 _TOP_UP_AT = 12
 _CPU_BOUND = 0.6
@@ -87,6 +89,19 @@ async def _open_visitor() -> Visitor:
     )
 
 
+async def _let_run(visits: list[asyncio.Task], gates: Gates, *, until: float) -> bool:
+    """Wait for the visits, or until that time. Return True if the wait was cut short by a gate that needs attention."""
+    finished = asyncio.create_task(asyncio.wait(visits))
+    called = asyncio.create_task(gates.need_attention.wait())
+    await asyncio.wait([finished, called], timeout=until - time.monotonic(), return_when=asyncio.FIRST_COMPLETED)
+    is_cut_short = called.done() and not finished.done() and time.monotonic() < until
+    finished.cancel()
+    called.cancel()
+    # Calls come in groups, as a page's images do, and one transaction can answer them all.
+    await asyncio.sleep(_GATHER_CALLS_SECONDS if is_cut_short else 0)
+    return is_cut_short
+
+
 class _Shift:
     def __init__(
         self, lease: Lease, visitor: Visitor, hand: Hand, loop: asyncio.AbstractEventLoop, on_run_end: saving.OnRunEnd
@@ -101,6 +116,7 @@ class _Shift:
             self._stay_alive()
             self._claim()
             self._hand.release_idle_hosts()
+            self._hand.share_hosts()
             self._close_ended_sessions()
             if self._hand.slices:
                 self._burst()
@@ -156,7 +172,9 @@ class _Shift:
 
     def _burst(self) -> None:
         started, cpu_started, visits = time.monotonic(), time.process_time(), self._hand.visits
-        self._loop.run_until_complete(asyncio.wait(visits, timeout=BURST_SECONDS))
+        gates = self._visitor.gates
+        while self._loop.run_until_complete(_let_run(visits, gates, until=started + BURST_SECONDS)):
+            self._hand.share_hosts()
         took = time.monotonic() - started
         self._is_cpu_bound = time.process_time() - cpu_started > _CPU_BOUND * took
         self._was_quick = all(visit.done() for visit in visits) and took < len(visits) * _QUICK_VISIT_SECONDS
@@ -167,7 +185,7 @@ class _Shift:
             if finished := held.take_finished():
                 slices, findings = per_run[held.slice.run_id]
                 slices.append(held.slice)
-                for finding in judge(held, finished, self._visitor.ads):
+                for finding in judge(held, finished, self._visitor.ads, meanwhile=self._stay_alive):
                     findings.append(finding)
                     self._stay_alive()
         for slices, findings in per_run.values():

@@ -76,7 +76,7 @@ class Document(models.Model):
 class Capture(models.Model):
     class Kind(models.TextChoices):
         VERSION = "version", "New version"
-        ADDITION = "addition", "Captured again with other options"
+        ADDITION = "addition", "Captured again"
         GONE = "gone", "Gone"
         BACK = "back", "Back"
 
@@ -141,6 +141,13 @@ class Blob(models.Model):
         constraints = [models.UniqueConstraint(fields=["collection", "sha256"], name="one_blob_per_hash")]
 
 
+class Erasure(models.Model):
+    """A pack from which all that no blob names has yet to be erased."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
+    pack = models.CharField(max_length=64)
+
+
 class Seen(models.Model):
     """What one batch or query last saw of a page. Written only together with the document that it speaks of."""
 
@@ -158,6 +165,8 @@ class Seen(models.Model):
     # For a crawl, since a 304 has no links.
     links = models.JSONField()
     likeness = models.CharField(max_length=12)
+    # The addresses of images that failed, and are asked for again.
+    lacking_images = models.JSONField(default=list)
     fetched_at = models.DateTimeField()
     not_modified_count = models.PositiveIntegerField()
 

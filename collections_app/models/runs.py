@@ -135,6 +135,7 @@ class LogLine(models.Model):
     delivered = models.BooleanField()
     # It stored nothing and delivered nothing.
     is_routine = models.BooleanField()
+    # If it was blocked or failed, the run is partial. True of starting pages, and false of dead links.
     is_start = models.BooleanField()
     # The place among the run's seeds of the one that led here.
     seed = models.PositiveSmallIntegerField()

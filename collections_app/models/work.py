@@ -47,13 +47,24 @@ class Found(models.Model):
 
 
 class Host(models.Model):
-    """One worker at a time talks to a host, which is what makes the per-host limit hold across all of them."""
+    """One worker at a time holds a host's slices. Others that are led to the host need a `Share` of it."""
 
     name = models.CharField(max_length=255, primary_key=True)
     lease = models.ForeignKey(Lease, models.SET_NULL, null=True, related_name="hosts")
     paused_until = models.DateTimeField(null=True, db_index=True)
     connections = models.FloatField(null=True)
     script_verdicts = models.JSONField(default=dict)
+
+
+class Share(models.Model):
+    """How many requests one worker may have under way to a host. Zero means that it is waiting for some."""
+
+    host = models.CharField(max_length=255)
+    lease = models.ForeignKey(Lease, models.CASCADE, related_name="shares")
+    connections = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["host", "lease"], name="one_share_per_worker")]
 
 
 class Heartbeat(models.Model):

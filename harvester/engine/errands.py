@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
 from harvester.engine.extract import Content
 from harvester.engine.logins import Login
 from harvester.engine.options import Options
@@ -22,6 +23,7 @@ class Known:
     surroundings: dict[str, int]
     links: dict[str, str]
     likeness: str
+    lacking_images: list[str]
 
 
 @dataclass
@@ -35,9 +37,20 @@ class Errand:
     # The stored version was rendered under these options, with which a browser shows something else.
     rendered_with: Options | None = None
     login: Login | None = None
+    # The login's session was begun during this visit, so it cannot have ended yet.
+    has_just_signed_in: bool = False
+    blocklist: Blocklist = NOTHING_BLOCKED
     obeys_robots: bool = False
     # From the source that listed the page: `stamp` stands for its bytes, and `html` is the page itself.
     details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def has_login(self) -> bool:
+        return self.login is not None and self.login.covers(self.url)
+
+    @property
+    def has_session_of_earlier_run(self) -> bool:
+        return self.login is not None and self.login.kind == "form" and self.login.renewals == 0 and self.has_login
 
     @property
     def session(self) -> str:
@@ -64,4 +77,6 @@ class Sighting:
     rendered_as_before: str | None = None
     screenshot: bytes | None = None
     images: list[Image] = field(default_factory=list)
+    # The addresses of images that failed. The next visit asks for them again.
+    lacking_images: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -39,7 +39,11 @@ class Cause(StrEnum):
         "Harvester has no working browser",
         "Ask an admin to install Chromium, or to point HARVESTER_BROWSER at it.",
     )
-    STORAGE = "storage", "Harvester could not store the pages", "Ask an admin to check the disk and the database."
+    STORAGE = (
+        "storage",
+        "Harvester could not use its storage",
+        "Ask an admin to check the disk or the storage server, and the database.",
+    )
     INTERNAL = "internal", "Harvester met a fault of its own", "Ask an admin to look at the worker's log."
 
 

@@ -11,10 +11,11 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.helpers import is_ip_address
 
 from harvester.engine.addresses import AddressGuard
+from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.logins import Login
 from harvester.engine.response import Response
-from harvester.engine.throttle import Gates, retry_after_seconds
+from harvester.engine.throttle import Gates
 from harvester.engine.urls import InvalidUrl, host_of, parse_url
 
 # One name by HTTP and by browser, so that a site shows both the same page.
@@ -28,7 +29,6 @@ TIMEOUT = aiohttp.ClientTimeout(total=90, sock_connect=10, sock_read=20)
 
 _HEADERS = {"User-Agent": USER_AGENT, "Accept": "text/html,application/xhtml+xml,*/*;q=0.8", "Accept-Language": "en-US"}
 _REDIRECTS = (301, 302, 303, 307, 308)
-_OVERLOADED = (429, 502, 503, 504)
 
 
 class HttpClient:
@@ -48,11 +48,13 @@ class HttpClient:
         headers: Mapping[str, str] | None = None,
         only_for: str | None = None,
         login: Login | None = None,
+        blocklist: Blocklist = NOTHING_BLOCKED,
     ) -> Response:
         """Follow redirects to the last answer. With `only_for`, just that address gets `headers`."""
         redirects: list[tuple[int, str]] = []
         jar: aiohttp.CookieJar | None = None
         for _ in range(MAX_REDIRECTS + 1):
+            blocklist.require_allowed(url)
             target = yarl.URL(url, encoded=True)
             cookies = {name: morsel.value for name, morsel in jar.filter_cookies(target).items()} if jar else {}
             sent = dict(headers or {}) if only_for in (None, url) else {}
@@ -97,12 +99,7 @@ class HttpClient:
                     if pause is None:
                         raise _explain(error, host_of(url)) from None
                 else:
-                    if response.status in _OVERLOADED:
-                        gate.struggled()
-                        asked = retry_after_seconds(response.header("retry-after"))
-                        gate.pause(asked if asked is not None else 1 if response.status == 429 else 0)
-                    else:
-                        gate.answered()
+                    gate.answered(response.status, response.header("retry-after"))
                     if pause is None or not (response.status >= 500 or response.status in (408, 429)):
                         return response
             await asyncio.sleep(pause)

@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
+from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
 from harvester.engine.urls import site_of
 
 
@@ -22,7 +23,11 @@ class Login:
     secret: dict[str, str] = field(repr=False)
     # What is kept between runs: `cookies`, and an SFTP server's `host_key`.
     state: dict[str, Any] = field(default_factory=dict, repr=False)
+    # The rest holds for one run. Its blocklist also governs what the sign-in page loads.
+    blocklist: Blocklist = NOTHING_BLOCKED
     renewals: int = 0
+    # The site shows a password field to those who are signed in too, so one is no sign that the session has ended.
+    always_shows_form: bool = False
     # Why signing in failed. It is not tried again in this run.
     refusal: str = ""
     renewing: asyncio.Lock = field(default_factory=asyncio.Lock, repr=False)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harvester.engine.ads import AdBlocker
+from harvester.engine.blocklist import Blocklist
 from harvester.engine.failures import Failure
 from harvester.engine.http import HttpClient
 from harvester.engine.script_memory import MAX_VERDICTS, ScriptMemory
@@ -17,6 +18,7 @@ _MOST_SCRIPTS = 30
 class Scripts:
     page_url: str
     sources: Sequence[str]
+    blocklist: Blocklist
     identities: list[str] | None = None
 
 
@@ -52,7 +54,7 @@ class ScriptTwins:
                 url = parse_url(source, page_url).href
                 if host_of(url) != host_of(page_url) or self._ads.blocks_request(url, page_url, "script"):
                     return url
-                answer = await self._http.get(url)
+                answer = await self._http.get(url, blocklist=scripts.blocklist)
             except (Failure, InvalidUrl):
                 return page_url
             return answer.sha256 if answer.status == 200 else url

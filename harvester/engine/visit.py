@@ -18,10 +18,10 @@ from harvester.engine.extract import Content, extract, extract_html
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.http import HttpClient
 from harvester.engine.options import Options
-from harvester.engine.pictures import fetch_images
+from harvester.engine.pictures import Pictures
 from harvester.engine.response import Response
 from harvester.engine.script_twins import Scripts, ScriptTwins
-from harvester.engine.statuses import MISSING, NOT_MODIFIED, require_page
+from harvester.engine.statuses import MISSING, NOT_MODIFIED, failure_for, require_page
 from harvester.engine.throttle import Gates
 from harvester.engine.urls import host_of
 
@@ -40,10 +40,10 @@ class EngineSettings:
 
 
 class Visitor:
-    """Create it inside the event loop that it will run in."""
+    """Create it inside the event loop that it will run in, and attend to its `gates`."""
 
     def __init__(self, settings: EngineSettings) -> None:
-        self.gates = Gates(settings.connections_per_host)
+        self.gates = Gates(settings.connections_per_host, are_shared=True)
         self.ads = ad_blocker(settings.filter_lists)
         self.browser = BrowserPool(settings.browser, settings.guard, self.gates)
         self.http = HttpClient(settings.guard, self.gates)
@@ -58,7 +58,7 @@ class Visitor:
     async def visit(self, errand: Errand) -> Sighting:
         try:
             if errand.obeys_robots:
-                await self.robots.require_allowed(errand.url, errand.run)
+                await self.robots.require_allowed(errand)
             return await self.signed_in(errand, lambda: self._visit(errand))
         finally:
             errand.scripts.stand_down()
@@ -94,39 +94,53 @@ class Visitor:
             if errand.login.refusal:
                 raise Failure(Cause.LOGIN_REFUSED, errand.login.refusal)
             if errand.login.renewals == renewals_seen:
+                # The browser signs in past the gate, so the host's pause is sat out first.
+                async with self.gates[host_of(errand.login.site)]:
+                    pass
                 await self.browser.sign_in(errand.login)
                 errand.login.renewals += 1
+        errand.has_just_signed_in = True
 
     async def fetch_source(self, errand: Errand) -> Response:
-        response = await self.http.get(errand.url, login=errand.login)
+        response = await self.http.get(errand.url, login=errand.login, blocklist=errand.blocklist)
         self._require_no_wall(errand, response, whatever_the_status=True)
         require_page(response.status)
         return response
 
     async def _visit(self, errand: Errand) -> Sighting:
         known = errand.known
-        if known is None or self._must_render(errand):
+        has_old_session = errand.has_session_of_earlier_run
+        pictures = Pictures(self.http, self.ads, errand)
+        # Images that come late are kept in a capture, and a capture needs the page itself.
+        has_late_images = await pictures.retry_lacking()
+        if known is None or has_late_images or self._must_render(errand):
             response = await self._fetch(errand, {})
         else:
             response = await self._fetch(errand, known.validators)
             not_modified = response.status == NOT_MODIFIED and bool(known.validators)
             if not_modified or (response.status == 200 and response.sha256 == known.body_sha256):
                 if await self._is_plain(errand, known.script_signature, response):
-                    return Sighting(response, script_signature=known.script_signature)
+                    return Sighting(
+                        response, script_signature=known.script_signature, lacking_images=known.lacking_images
+                    )
                 if not_modified:
                     response = await self._fetch(errand, {})
         if response.status in MISSING:
+            if known and has_old_session:
+                # Some sites hide their pages from those who are not signed in.
+                raise Failure(Cause.BLOCKED, failure_for(response.status).detail, response.status, asks_for_login=True)
             return Sighting(response)
         self._require_no_wall(errand, response, whatever_the_status=False)
         require_page(response.status)
-        return await self._read(errand, response)
+        return await self._read(errand, response, pictures)
 
     async def _fetch(self, errand: Errand, validators: dict[str, str]) -> Response:
         url, details = errand.url, errand.details
         if "html" in details:
             return Response(url, 200, [("Content-Type", "text/html; charset=utf-8")], details["html"].encode())
         if "stamp" not in details:
-            return await self.http.get(url, validators, errand.known.final_url if errand.known else None, errand.login)
+            only_for = errand.known.final_url if errand.known else None
+            return await self.http.get(url, validators, only_for, login=errand.login, blocklist=errand.blocklist)
         if validators.get("If-None-Match") == details["stamp"]:
             return Response(url, NOT_MODIFIED, [], b"")
         response = await self.folders.get(url, errand.login)
@@ -136,17 +150,20 @@ class Visitor:
         """Bot defences also answer with statuses that would pass for a server's trouble."""
         is_marked = response.header("cf-mitigated") or response.header("x-amzn-waf-action")
         is_read = response.is_html and (response.status > 200 or whatever_the_status)
-        wall = extract(response, errand.options, self.ads).wall if is_read else None
+        content = extract(response, errand.options, self.ads, has_login=errand.has_login) if is_read else None
+        wall = content.wall if content else None
         if is_marked or (wall and wall.cause == Cause.BLOCKED):
             what = wall.what if wall else "a challenge for robots"
             detail = f"The site answered {response.status} with {what}."
             raise Failure(Cause.BLOCKED, detail, response.status, asks_for_login=bool(wall and wall.is_sign_in))
+        if content and whatever_the_status:
+            _require_session(errand, content, response.status)
 
-    async def _read(self, errand: Errand, response: Response) -> Sighting:
+    async def _read(self, errand: Errand, response: Response, pictures: Pictures) -> Sighting:
         options = errand.options
         # The host's next requests go out first, so that they are under way while this page is read.
         await asyncio.sleep(0.001)
-        content = extract(response, options, self.ads)
+        content = extract(response, options, self.ads, has_login=errand.has_login)
         sighting = Sighting(response, content, content.script_signature)
 
         def is_news() -> bool:
@@ -165,13 +182,17 @@ class Visitor:
             raise Failure(
                 wall.cause, f"The site answered with {wall.what}.", response.status, asks_for_login=wall.is_sign_in
             )
+        if is_news():
+            _require_session(errand, content, response.status)
         if content.is_empty:
             hint = " It may need the browser, and rendering is set to Never." * (options.render == "never")
             hint += " Harvest Full Page would keep its menus and footer." * bool(content.surroundings)
             raise Failure(Cause.BAD_ANSWER, f"The page is empty.{hint}", response.status)
         sighting.notes += content.notes
-        if content.image_urls and is_news():
-            await fetch_images(self.http, self.ads, errand, sighting, content.image_urls)
+        if not is_news():
+            pictures.add_late(sighting)
+        elif content.image_urls:
+            await pictures.collect(sighting, content.image_urls)
         return sighting
 
     @staticmethod
@@ -187,14 +208,16 @@ class Visitor:
         key = _verdict_key(errand, signature, host_of(response.url))
         verdict = await errand.scripts.is_plain(key, errand.run)
         if verdict is None and sources and not errand.login:
-            scripts = Scripts(response.url, sources)
+            scripts = Scripts(response.url, sources, errand.blocklist)
             if verdict := await self._twins.vouch_for(_verdict_key(errand, signature, ""), errand.run, scripts):
                 errand.scripts.learn(key, errand.run, plain=True, lasting=True)
         return bool(verdict)
 
     def _wishes(self, errand: Errand, options: Options, *, screenshot: bool) -> Wishes:
         steps = () if options.render == "never" else options.rules.steps
-        return Wishes(self.ads if options.blocks_ads else None, screenshot, steps, errand.login)
+        return Wishes(
+            self.ads if options.blocks_ads else None, screenshot, steps, login=errand.login, blocklist=errand.blocklist
+        )
 
     async def _render(self, errand: Errand, sighting: Sighting, plain: Content) -> Content:
         options, response = errand.options, sighting.response
@@ -207,7 +230,9 @@ class Visitor:
             if plain.wall:
                 return plain
             raise
-        content = extract_html(rendering.html, rendering.url, options, self.ads, response.asked_for)
+        content = extract_html(
+            rendering.html, rendering.url, options, self.ads, asked_for=response.asked_for, has_login=errand.has_login
+        )
         sighting.script_built = (
             not wishes.steps
             and content.fingerprint != plain.fingerprint
@@ -221,7 +246,7 @@ class Visitor:
         if plain.script_sources and not errand.login:
             # Scripts that fetch data or further scripts may get other ones from another site.
             is_plain = lasting and rendering.scripts <= len(plain.script_sources) and not sighting.script_built
-            scripts = Scripts(response.url, plain.script_sources)
+            scripts = Scripts(response.url, plain.script_sources, errand.blocklist)
             self._twins.learn(_verdict_key(errand, plain.script_signature, ""), errand.run, scripts, plain=is_plain)
         sighting.text_from_browser = self._must_render(errand) or (sighting.script_built and options.render == "auto")
         if sighting.text_from_browser and not content.wall:
@@ -245,6 +270,16 @@ def _verdict_key(errand: Errand, signature: str, scope: str) -> str:
     options = errand.options
     login = errand.login.id if errand.login else ""
     return f"{signature}{scope}{options.full_page:d}{options.blocks_ads:d}{options.rules.key}{login}"
+
+
+def _require_session(errand: Errand, content: Content, status: int) -> None:
+    """Doubt a form login's session on any page with a password field, until signing in anew shows the same."""
+    login = errand.login
+    if login is None or login.kind != "form" or login.always_shows_form or not content.has_password_field:
+        return
+    if not errand.has_just_signed_in:
+        raise Failure(Cause.BLOCKED, "The site answered with a sign-in form.", status, asks_for_login=True)
+    login.always_shows_form = True
 
 
 def _require_built(errand: Errand, plain: Content, rendered: Content, rendering: Rendering) -> None:

@@ -153,3 +153,22 @@ def test_query_of_a_batch_can_be_made_a_crawl(analyst, site):
     analyst.submit(analyst.open(job.page).select_one("a[href*='/queries/']")["href"], follow="links", depth="1")
     job.run()
     assert job.paths() == ["/", "/a"]
+
+
+@pytest.mark.parametrize("path", ["/list/2", "/item"])
+def test_next_page_or_item_that_fails_makes_the_run_partial(analyst, site, path):
+    site.serve("/list/1", linking("List.", "/item").replace("</main>", '<a rel=next href="/list/2">Next</a></main>'))
+    site.serve("/list/2", article("The rest of the list."))
+    site.serve("/item", article("An item."))
+    site.serve(path, "Our fault.", 500)
+    run = analyst.source("static_list", urls=[site.url("/list/1")], items=True).run()
+    assert run["outcome"] == "partial" and "1 of 3 pages" in run["message"]
+
+
+def test_link_that_never_led_to_a_page_leaves_the_run_whole_but_a_page_that_is_lost_does_not(analyst, site):
+    links = "/dead", site.serve("/account", "No", 403), site.serve("/empty", ""), site.serve("/a", article("A."))
+    site.serve("/", linking("Start.", *links))
+    job = crawl(analyst, site)
+    assert job.run()["outcome"] == "succeeded"
+    site.serve("/a", "No", 403)
+    assert job.run()["outcome"] == "partial"

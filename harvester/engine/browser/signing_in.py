@@ -5,6 +5,7 @@ from contextlib import suppress
 from playwright.async_api import BrowserContext, Locator, Page, Route
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
+from harvester.engine.browser.blocking import block_while_signing_in
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.logins import Login
 from harvester.engine.urls import host_of
@@ -24,6 +25,8 @@ async def sign_in(context: BrowserContext, login: Login) -> None:
         is_leak = not login.covers(request.url) and (request.method != "GET" or password in request.url)
         await (route.abort() if is_leak else route.continue_())
 
+    if login.blocklist.patterns:
+        await block_while_signing_in(page, login)
     await page.goto(login.secret["sign_in_url"])
     await page.route("**/*", only_to_its_site)
     try:

@@ -13,6 +13,8 @@ from playwright.async_api import BrowserContext, CDPSession, Error, Frame, Page
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from harvester.engine.ads import AdBlocker
+from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
+from harvester.engine.browser.blocking import block_sockets
 from harvester.engine.browser.traffic import Traffic
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.logins import Login
@@ -29,6 +31,7 @@ SETTLE_SECONDS = 15
 WATCH, _SNAPSHOT, _REVEAL, _HIDE_DIALOGS = (
     (Path(__file__).parent / f"{name}.js").read_text("utf-8") for name in ("watch", "snapshot", "reveal", "dialogs")
 )
+_NO_POPUPS = (Path(__file__).parent / "no_popups.js").read_text("utf-8")
 _HIDE = """(selectors) => {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(selectors.map((selector) => `${selector}:not(html, body) { display: none !important }`).join(""));
@@ -53,6 +56,7 @@ class Wishes:
     screenshot: bool
     steps: tuple[Step, ...] = ()
     login: Login | None = None
+    blocklist: Blocklist = NOTHING_BLOCKED
 
 
 @dataclass
@@ -72,12 +76,14 @@ class Tab:
     def __init__(self, page: Page, cdp: CDPSession) -> None:
         self.page, self._cdp = page, cdp
         self._traffic: Traffic | None = None
+        self._blocks_sockets = False
         self.loads = 0
 
     @classmethod
     async def open(cls, context: BrowserContext) -> "Tab":
         page = await context.new_page()
         tab = cls(page, await context.new_cdp_session(page))
+        await page.add_init_script(_NO_POPUPS)
         page.on("popup", _close_popup)
         page.on("request", tab._forward(Traffic.on_request))
         page.on("response", tab._forward(Traffic.on_response))
@@ -101,7 +107,12 @@ class Tab:
             site = f"{origin_of(page.url)}/"
             cookies: Any = [{"name": name, "value": value, "url": site} for name, value in sent.items()]
             await self.page.context.add_cookies(cookies)
-        traffic = self._traffic = Traffic(page, self._cdp, gates, ads, wishes.login, paints=screenshot)
+        if wishes.blocklist.patterns and not self._blocks_sockets:
+            await block_sockets(self.page, wishes.blocklist)
+            self._blocks_sockets = True
+        traffic = self._traffic = Traffic(
+            page, self._cdp, gates, ads, wishes.login, blocklist=wishes.blocklist, paints=screenshot
+        )
         try:
             await self.page.goto(page.url, wait_until="commit", timeout=_COMMIT_MILLISECONDS)
             await self._settle(traffic)
@@ -112,7 +123,9 @@ class Tab:
             if screenshot and await self._evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT):
                 await self._settle(traffic)
             if not self.page.url.startswith("http"):
-                raise Failure(Cause.RENDERING, "The page leads on to an address that is forbidden or does not answer.")
+                raise traffic.refusal or Failure(
+                    Cause.RENDERING, "The page leads on to an address that is forbidden or does not answer."
+                )
             require_page(traffic.status)
             main = self.page.main_frame
             html = await (_snapshot(main) if main.child_frames else self._evaluate(_SNAPSHOT, []))

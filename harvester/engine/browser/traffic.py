@@ -13,7 +13,8 @@ from playwright.async_api import Response as BrowserResponse
 from w3lib.encoding import http_content_type_encoding
 
 from harvester.engine.ads import AdBlocker
-from harvester.engine.failures import Failure
+from harvester.engine.blocklist import Blocklist
+from harvester.engine.failures import Cause, Failure
 from harvester.engine.logins import Login
 from harvester.engine.response import Response
 from harvester.engine.throttle import Gates
@@ -37,8 +38,17 @@ _LONGEST_TURN_SECONDS = 10
 
 class Traffic:
     def __init__(
-        self, page: Response, cdp: CDPSession, gates: Gates, ads: AdBlocker | None, login: Login | None, *, paints: bool
+        self,
+        page: Response,
+        cdp: CDPSession,
+        gates: Gates,
+        ads: AdBlocker | None,
+        login: Login | None,
+        *,
+        blocklist: Blocklist,
+        paints: bool,
     ) -> None:
+        self._blocklist = blocklist
         self._login = login
         self._page, self._cdp, self._gates, self._ads, self._paints = page, cdp, gates, ads, paints
         self._served = False
@@ -51,6 +61,8 @@ class Traffic:
         self.started = self.scripts = 0
         self.loaded_data = False
         self.status = page.status
+        # Why the last document that the page led to was not asked for.
+        self.refusal: Failure | None = None
         self._failed: list[str] = []
 
     @property
@@ -78,6 +90,8 @@ class Traffic:
 
     def on_response(self, response: BrowserResponse) -> None:
         request = response.request
+        if host := host_of(request.url):
+            self._gates[host].answered(response.status, response.headers.get("retry-after", ""))
         if request.is_navigation_request() and request.frame.parent_frame is None:
             self.status = response.status
             self._pending &= {request}  # The page that asked for the others is gone.
@@ -105,7 +119,7 @@ class Traffic:
             if kind == "Document" and not self._served:
                 self._served = True
                 await self._cdp.send("Fetch.fulfillRequest", handle | _replay(self._page))
-            elif self._is_wanted(url, kind) and await self._take_turn(url):
+            elif self._is_wanted(url, kind) and await self._take_turn(url, kind):
                 self.loaded_data |= kind in ("XHR", "Fetch", "EventSource", "Document")
                 # Given here, a header goes with this one request, and not on to where it redirects.
                 if added := self._login.headers_for(url) if self._login else {}:
@@ -130,11 +144,16 @@ class Traffic:
         self._turned_down.add(url)
         return False
 
-    async def _take_turn(self, url: str) -> bool:
+    async def _take_turn(self, url: str, kind: str) -> bool:
         gate = self._gates[host_of(url)]
         try:
+            self._blocklist.require_allowed(url)
             await gate.acquire()
-        except Failure:
+        except Failure as failure:
+            if failure.cause == Cause.EXCLUDED:
+                self._turned_down.add(url)
+            if kind == "Document":
+                self.refusal = failure
             return False
 
         def release() -> None:

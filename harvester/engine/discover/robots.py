@@ -1,9 +1,12 @@
 """robots.txt, as RFC 9309 has it. It governs the links that we discover."""
 
 import asyncio
+from dataclasses import replace
 
 from protego import Protego
 
+from harvester.engine.blocklist import Blocklist
+from harvester.engine.errands import Errand
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.http import HttpClient
 from harvester.engine.throttle import Gates
@@ -22,29 +25,31 @@ class Robots:
         self._http, self._gates = http, gates
         self._files: dict[tuple[str, str], asyncio.Task[Protego | Failure]] = {}
 
-    async def of(self, url: str, run: str) -> Protego:
-        key = run, origin_of(url)
+    async def of(self, errand: Errand) -> Protego:
+        key = errand.run, origin_of(errand.url)
         if key not in self._files:
             if len(self._files) > _MOST_REMEMBERED:
                 self._files.clear()
-            self._files[key] = asyncio.create_task(self._read(key[1]))
+            self._files[key] = asyncio.create_task(self._read(key[1], errand.blocklist))
         found = await asyncio.shield(self._files[key])
         if isinstance(found, Failure):
             self._files.pop(key, None)
             raise Failure(found.cause, found.detail)
         return found
 
-    async def require_allowed(self, url: str, run: str) -> None:
-        robots = await self.of(url, run)
-        if not robots.can_fetch(url, AGENT):
+    async def require_allowed(self, errand: Errand) -> None:
+        robots = await self.of(errand)
+        if not robots.can_fetch(errand.url, AGENT):
             raise Failure(Cause.EXCLUDED, "Left out by the site's robots.txt.")
-        self._gates[host_of(url)].spacing = min(robots.crawl_delay(AGENT) or 0, _LONGEST_CRAWL_DELAY)
+        self._gates[host_of(errand.url)].spacing = min(robots.crawl_delay(AGENT) or 0, _LONGEST_CRAWL_DELAY)
 
-    async def _read(self, origin: str) -> Protego | Failure:
+    async def _read(self, origin: str, blocklist: Blocklist) -> Protego | Failure:
+        url = f"{origin}/robots.txt"
         try:
-            response = await self._http.get(f"{origin}/robots.txt")
+            # A pattern such as *.txt must not free a crawl from the site's rules.
+            response = await self._http.get(url, blocklist=replace(blocklist, spared=url))
         except Failure as failure:
-            return Protego.parse("") if failure.cause == Cause.BAD_ANSWER else failure
+            return Protego.parse("") if failure.cause in (Cause.BAD_ANSWER, Cause.EXCLUDED) else failure
         if response.status >= 500:
             return Failure(
                 Cause.SERVER_ERROR, f"The site's robots.txt answered {response.status}, so nothing is allowed."

@@ -11,7 +11,6 @@ from bs4 import BeautifulSoup
 
 from harvester.engine.discover import Listing, unreadable
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.http import HttpClient
 from harvester.engine.response import Response
 from harvester.engine.statuses import require_page
 
@@ -21,6 +20,8 @@ _BRAVE_PAGE_SIZE, _BRAVE_MOST_PAGES = 20, 10
 
 # The addresses on one page of results, each with its date, and whether another page may follow.
 _Page = tuple[list[tuple[str, object]], bool]
+# `HttpClient.get`, under the run's blocklist.
+Get = Callable[..., Awaitable[Response]]
 ReadHtml = Callable[[str], Awaitable[tuple[str, str]]]
 
 
@@ -32,7 +33,7 @@ class SearchEngine:
     key: str = field(default="", repr=False)
 
 
-async def search(engine: SearchEngine, terms: str, wanted: int, http: HttpClient, read_html: ReadHtml) -> Listing:
+async def search(engine: SearchEngine, terms: str, wanted: int, get: Get, read_html: ReadHtml) -> Listing:
     """`read_html` gives a page's final address and its HTML, as a browser would show it."""
     listing, base = Listing(), engine.url
     for number in range(1, _MOST_PAGES + 1):
@@ -42,7 +43,7 @@ async def search(engine: SearchEngine, terms: str, wanted: int, http: HttpClient
             )
             results, has_more = _site_results(html, engine.selector), "{page}" in engine.url
         else:
-            results, has_more = await (_brave if engine.kind == "brave" else _searxng)(engine, terms, number, http)
+            results, has_more = await (_brave if engine.kind == "brave" else _searxng)(engine, terms, number, get)
         before = len(listing.pages)
         for address, modified in results:
             if len(listing.pages) < wanted:
@@ -59,9 +60,9 @@ def _site_results(html: str, selector: str) -> list[tuple[str, object]]:
     return [(str(link["href"]), None) for link in links if link]
 
 
-async def _searxng(engine: SearchEngine, terms: str, number: int, http: HttpClient) -> _Page:
+async def _searxng(engine: SearchEngine, terms: str, number: int, get: Get) -> _Page:
     endpoint = engine.url.rstrip("/").removesuffix("/search")
-    response = await http.get(f"{endpoint}/search?{urlencode({'q': terms, 'format': 'json', 'pageno': number})}")
+    response = await get(f"{endpoint}/search?{urlencode({'q': terms, 'format': 'json', 'pageno': number})}")
     if response.status == 403:
         raise unreadable(
             "SearXNG refuses to answer in JSON. Its admin must add json to search.formats in settings.yml."
@@ -76,10 +77,10 @@ async def _searxng(engine: SearchEngine, terms: str, number: int, http: HttpClie
     return _results(answer["results"], "publishedDate"), True
 
 
-async def _brave(engine: SearchEngine, terms: str, number: int, http: HttpClient) -> _Page:
+async def _brave(engine: SearchEngine, terms: str, number: int, get: Get) -> _Page:
     # `offset` counts pages, so `count` must be the same on each.
     url = f"{engine.url}?{urlencode({'q': terms, 'count': _BRAVE_PAGE_SIZE, 'offset': number - 1})}"
-    response = await http.get(url, {"Accept": "application/json", "X-Subscription-Token": engine.key}, only_for=url)
+    response = await get(url, {"Accept": "application/json", "X-Subscription-Token": engine.key}, only_for=url)
     if 400 <= response.status < 500 and response.body.startswith(b"{"):
         error = _json(response).get("error")
         code = str(error.get("code", "")) if isinstance(error, dict) else ""

@@ -1,6 +1,7 @@
 """Reads one source of pages. One that cannot be read is a failure with a cause, never an empty list."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -32,7 +33,8 @@ async def read_source(
     if role == "search":
         if engine is None:
             raise unreadable("Its search engine is no longer set up. An admin can add it under Admin › Search engines.")
-        return await search(engine, params["terms"], params["results"], visitor.http, read_html)
+        get = partial(visitor.http.get, blocklist=errand.blocklist)
+        return await search(engine, params["terms"], params["results"], get=get, read_html=read_html)
     if role == "files" and not errand.url.startswith("http"):
         return await visitor.folders.list(errand.url, params["pattern"], errand.login)
     if role == "files":
@@ -45,17 +47,18 @@ async def read_source(
 
 
 async def _fetch(visitor: Visitor, errand: Errand, url: str) -> Response:
-    return await visitor.signed_in(errand, lambda: visitor.fetch_source(replace(errand, url=url)))
+    errand = replace(errand, url=url)
+    return await visitor.signed_in(errand, lambda: visitor.fetch_source(errand))
 
 
 async def _sitemaps_of_site(visitor: Visitor, errand: Errand) -> Listing:
-    named = [absolute(address, errand.url) for address in (await visitor.robots.of(errand.url, errand.run)).sitemaps]
+    named = [absolute(address, errand.url) for address in (await visitor.robots.of(errand)).sitemaps]
     if any(named):
         return Listing(sources=dict.fromkeys(filter(None, named), "sitemap"))
     for name in _USUAL_SITEMAPS:
         try:
             return read_sitemap(await _fetch(visitor, errand, errand.url + name))
         except Failure as failure:
-            if failure.cause not in (Cause.NOT_FOUND, Cause.BAD_SOURCE):
+            if failure.cause not in (Cause.NOT_FOUND, Cause.BAD_SOURCE, Cause.EXCLUDED):
                 raise
     raise unreadable(f"The site names no sitemap in its robots.txt, and has none at /{_USUAL_SITEMAPS[0]}.")

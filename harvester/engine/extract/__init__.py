@@ -13,13 +13,14 @@ from harvester.engine.extract.links import links_of
 from harvester.engine.extract.metadata import MAX_TITLE_LENGTH, Metadata, read_metadata
 from harvester.engine.extract.outline import HEADINGS, Zone
 from harvester.engine.extract.reading import Reading, compared_zones, file_name, read_html
+from harvester.engine.extract.sign_in_pages import PASSWORD_FIELD
 from harvester.engine.extract.signature import script_signature, script_sources
-from harvester.engine.extract.walls import LONGEST_WALL, Wall, find_wall
+from harvester.engine.extract.walls import LONGEST_WALL, Arrival, Wall, find_long_wall, find_wall
 from harvester.engine.options import Options
 from harvester.engine.response import Response
 
 # Raise this with any change to what is extracted or compared. Stored pages are then read from their sources again.
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 
 _QUOTED_LENGTH = 80
 
@@ -38,6 +39,8 @@ class Content:
     script_sources: list[str] = field(default_factory=list)
     image_urls: list[str] = field(default_factory=list)
     wall: Wall | None = None
+    # Only looked for where a login is in use.
+    has_password_field: bool = False
     notes: list[str] = field(default_factory=list)
     # For a crawl: each link with where it is, and a hash of the text without its figures and dates.
     links: dict[str, str] = field(default_factory=dict)
@@ -48,14 +51,18 @@ class Content:
         return {zone: checksum for zone, (checksum, _) in self.surroundings.items()}
 
 
-def extract(response: Response, options: Options, ads: AdBlocker) -> Content:
+def extract(response: Response, options: Options, ads: AdBlocker, *, has_login: bool = False) -> Content:
     if response.is_html:
-        return extract_html(response.text(), response.url, options, ads, response.asked_for)
+        return extract_html(
+            response.text(), response.url, options, ads, asked_for=response.asked_for, has_login=has_login
+        )
     text, name = file_text(response), file_name(response.url)[:MAX_TITLE_LENGTH]
     return Content(Metadata(name), text, _hash([text]) if text else response.sha256, not response.body.strip())
 
 
-def extract_html(html: str, url: str, options: Options, ads: AdBlocker, asked_for: str = "") -> Content:
+def extract_html(
+    html: str, url: str, options: Options, ads: AdBlocker, asked_for: str = "", *, has_login: bool = False
+) -> Content:
     reading = read_html(html, url, options, ads)
     tree, outline = reading.tree, reading.outline
     metadata = read_metadata(tree, outline)
@@ -84,12 +91,16 @@ def extract_html(html: str, url: str, options: Options, ads: AdBlocker, asked_fo
         content.notes.append(
             "The rule set's content selectors match nothing here, so the content was found without them."
         )
+    arrival = Arrival(url, asked_for or url, has_login)
+    content.has_password_field = has_login and tree.css_first(PASSWORD_FIELD) is not None
     if len(text) <= LONGEST_WALL or options.full_page:
         heading = next((block.text for block in outline.blocks if block.tag in HEADINGS and block.zone in zones), "")
         said = "\n".join(
             [b.text for b in outline.blocks if b.zone in (Zone.CONTENT, Zone.MARGIN)] or by_zone[Zone.NOTICE]
         )
-        content.wall = find_wall(tree, [metadata.title, heading], said, url, asked_for or url)
+        content.wall = find_wall(tree, [metadata.title, heading], said, arrival)
+    else:
+        content.wall = find_long_wall(tree, metadata.title, arrival)
     return content
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser
 
+from harvester.engine.extract.sign_in_pages import asks_for_sign_in_page, is_long_sign_in_page, is_short_sign_in_page
 from harvester.engine.failures import Cause
 
 LONGEST_WALL = 1500
@@ -58,12 +59,6 @@ _ERROR_TITLE = re.compile(
     r"|error establishing a database connection|(?:site |website )?(?:down for|under) maintenance)",
     re.IGNORECASE,
 )
-_SIGN_IN = re.compile(
-    r"(?:sign|log)[ -]?(?:in|on)\b|session (?:has )?expired|authenticat|anmeld|einloggen|connexion|connecter"
-    r"|inici\w+ sesión|entrar|accedi|inloggen|войти|вход|登[录錄入]|ログイン|로그인",
-    re.IGNORECASE,
-)
-_SIGN_IN_ADDRESS = re.compile(r"\b(?:log-?[io]n|sign[-_]?in|sso|o?auth2?|authorize|saml2?)\b", re.IGNORECASE)
 _FIREWALL_ADDRESS = re.compile(
     r"block(?:ed|page)?\b|denied|firewall|\bwaf\b|captcha|challenge|/sorry\b|\bconsent\.", re.I
 )
@@ -77,15 +72,42 @@ class Wall:
     is_sign_in: bool = False
 
 
-def find_wall(tree: LexborHTMLParser, headings: list[str], text: str, url: str, asked_for: str) -> Wall | None:
+_SIGN_IN_WALL = Wall(Cause.BLOCKED, "a sign-in page", is_sign_in=True)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """What was asked for, and where that led."""
+
+    url: str
+    asked_for: str
+    has_login: bool
+
+    @property
+    def wants_sign_in_page(self) -> bool:
+        return asks_for_sign_in_page(self.asked_for, has_login=self.has_login)
+
+
+def find_long_wall(tree: LexborHTMLParser, title: str, arrival: Arrival) -> Wall | None:
+    """Judge a page with more than `LONGEST_WALL` of text. Only a sign-in page may be so long, with its terms."""
+    heading = tree.css_first("h1")
+    names = _names([title, " ".join(heading.text().split()) if heading else ""])
+    if is_long_sign_in_page(tree, names, arrival.url, arrival.asked_for) and not arrival.wants_sign_in_page:
+        return _SIGN_IN_WALL
+    return None
+
+
+def find_wall(tree: LexborHTMLParser, headings: list[str], text: str, arrival: Arrival) -> Wall | None:
     """`text` is all but the page's furniture, and `headings` are its title and first heading."""
     if len(text) > LONGEST_WALL:
-        return None
-    names = [part.strip(" .…!?:") for heading in headings for part in re.split(r" [|·–—-] |: ", heading)]
+        return find_long_wall(tree, headings[0], arrival)
+    url = arrival.url
+    asked_for = arrival.asked_for
+    names = _names(headings)
     said = _QUOTED.sub("", f"{' '.join(headings)}\n{text}")
     led_away = url.partition("?")[0] != asked_for.partition("?")[0]
-    if _is_sign_in(tree, names, text, url, led_away) and not _SIGN_IN_ADDRESS.search(asked_for):
-        return Wall(Cause.BLOCKED, "a sign-in page", is_sign_in=True)
+    if is_short_sign_in_page(tree, names, text, url, asked_for) and not arrival.wants_sign_in_page:
+        return _SIGN_IN_WALL
     has_title = any(map(_WALL_TITLE.fullmatch, names))
     is_redirected = led_away and bool(_FIREWALL_ADDRESS.search(url)) and not _FIREWALL_ADDRESS.search(asked_for)
     challenges = any(map(_is_addressed_to_us, said.split("\n")))
@@ -104,19 +126,11 @@ def find_wall(tree: LexborHTMLParser, headings: list[str], text: str, url: str, 
     return None
 
 
+def _names(headings: list[str]) -> list[str]:
+    return [part.strip(" .…!?:") for heading in headings for part in re.split(r" [|·–—-] |: ", heading)]
+
+
 def _is_addressed_to_us(line: str) -> bool:
     """An instruction opens its sentence. A report on one comes in the middle of another."""
     openings = (sentence[:100] for sentence in re.split(r"[.!] ", line.lower()))
     return any((match := _CHALLENGE.search(opening)) and match.start() < 40 for opening in openings)
-
-
-def _is_sign_in(tree: LexborHTMLParser, names: list[str], text: str, url: str, led_away: bool) -> bool:
-    is_named = any(len(name) < 60 and _SIGN_IN.search(name) for name in names)
-    is_at_login = led_away and bool(_SIGN_IN_ADDRESS.search(url))
-    if tree.css_first('input[type="password" i]') is None:
-        return is_at_login and (is_named or bool(_SIGN_IN.search(text)))
-    # Many pages have a small sign-in form in a corner. A wall has little else.
-    asks = re.search(
-        r"(?:please|must|need to|have to) (?:sign|log) ?in|(?:sign|log) ?in to|session (?:has )?expired", text, re.I
-    )
-    return is_named or is_at_login or bool(asks and len(text) < 400) or len(text) < 40
