@@ -248,9 +248,9 @@ class Channel(Record, Retried):
     # Encrypted: an Apprise URL holds its token.
     sealed_address = models.TextField()
     alerts = models.BooleanField(default=True)
-    # None unless it gets the daily digest, which has reported captures up to the mark.
+    # None unless it gets the daily digest, which has reported captures up to the bookmark.
     digest_due_at = models.DateTimeField(null=True, db_index=True)
-    digest_mark = models.BigIntegerField(default=0)
+    digest_bookmark = models.JSONField(default=dict)
 
     # From `with_backlog`.
     backlog: int

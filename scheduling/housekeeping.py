@@ -7,6 +7,7 @@ from django.db import connection
 from django.db.models import Count
 from django.utils import timezone
 
+from collections_app.evidence import erasing
 from collections_app.models.runs import FOLD_AFTER
 from collections_app.runs import folding
 from projects.background import in_background
@@ -26,6 +27,7 @@ def tidy_in_background() -> None:
 
 def tidy() -> None:
     report_chains_held_up()
+    erasing.erase_due()
     folding.fold_due()
     # A catch-up stays, since it shows a gap.
     old = Execution.objects.filter(scheduled_at__lt=timezone.now() - FOLD_AFTER, slots=1)

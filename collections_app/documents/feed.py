@@ -2,10 +2,10 @@
 
 from uuid import UUID
 
-from django.db.models import Count, Max, OuterRef, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import QuerySet
 
 from collections_app import bulk
+from collections_app.documents.bookmarks import Bookmark
 from collections_app.documents.finding import collections_of
 from collections_app.models import Capture, Collection, LastLook
 from collections_app.newest import Newest
@@ -22,31 +22,40 @@ def newest_changes(user: User, project: Project, among: QuerySet[Capture]) -> Ne
     return Newest(collections, lambda _: for_display(changes_of(collections) & among), "id")
 
 
-def count_unseen(user: User, project: Project, mark: int) -> int:
-    return newest_changes(user, project, Capture.objects.filter(pk__gt=mark)).count()
+def count_changes(user: User, project: Project, among: QuerySet[Capture]) -> int:
+    return newest_changes(user, project, among).count()
 
 
 def unseen_by_project(user: User, projects: list[Project]) -> dict[UUID, int]:
-    mark = LastLook.objects.filter(user=user, project=OuterRef(OuterRef("project"))).values("capture_id")
-    unseen = Capture.objects.filter(collection=OuterRef("pk"), pk__gt=Coalesce(Subquery(mark), 0)).exclude(
-        kind=Capture.Kind.ADDITION
-    )
-    count = Subquery(unseen.values("collection").annotate(count=Count("pk")).values("count"))
-    collections = Collection.objects.visible_to(user).filter(project__in=projects)
-    return dict(collections.values_list("project").annotate(unseen=Sum(Coalesce(count, 0))).order_by())
+    looks = {look.project_id: look for look in LastLook.objects.filter(user=user, project__in=projects)}
+    counts = {}
+    for project in projects:
+        seen = Bookmark(**looks[project.pk].bookmark) if project.pk in looks else Bookmark()
+        counts[project.pk] = count_changes(user, project, seen.captures_until(end_of(user, project)))
+    return counts
 
 
 def for_display(changes: QuerySet[Capture]) -> QuerySet[Capture]:
     return changes.select_related("page", "document", "collection").defer("document__text", "headers", "images")
 
 
-def last_look(user: User, project: Project) -> int:
-    return LastLook.objects.filter(user=user, project=project).values_list("capture_id", flat=True).first() or 0
+def end_of(user: User, project: Project) -> Bookmark:
+    return Bookmark.at_end_of(collections_of(user, project))
 
 
-def note_look(user: User, project: Project) -> None:
-    last = Capture.objects.filter(collection=OuterRef("pk")).order_by("-pk").values("pk")[:1]
-    newest = collections_of(user, project).aggregate(newest=Max(Subquery(last)))["newest"] or 0
-    if newest > last_look(user, project):
-        row = {"user_id": user.pk, "project_id": project.pk, "capture_id": newest}
-        bulk.insert(LastLook, [row], unique=("user_id", "project_id"))
+def last_look(user: User, project: Project) -> Bookmark:
+    look = LastLook.objects.filter(user=user, project=project).first()
+    return Bookmark(**look.bookmark) if look else Bookmark()
+
+
+def look_before_last(user: User, project: Project) -> Bookmark:
+    """What was new at the last look is still shown as new while the user pages through it."""
+    look = LastLook.objects.filter(user=user, project=project).first()
+    return Bookmark(**look.bookmark_before) if look else Bookmark()
+
+
+def note_look(user: User, project: Project, end: Bookmark) -> None:
+    before = last_look(user, project)
+    if not end == before == look_before_last(user, project):
+        row = {"user_id": user.pk, "project_id": project.pk, "bookmark": end.stored()}
+        bulk.insert(LastLook, [row | {"bookmark_before": before.stored()}], unique=("user_id", "project_id"))

@@ -46,25 +46,30 @@ def changes_by_project(request: SignedInRequest) -> HttpResponse:
 
 
 def changes(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    user, project = request.user, find_project(request, project_id)
-    # Paging carries the mark along, since opening the first page has already moved it.
-    since = request.GET.get("since", "")
-    mark = int(since[:18]) if since.isdecimal() else feed.last_look(user, project)
-    feed.note_look(user, project)
-    everything, kind = Capture.objects.all(), request.GET.get("kind", "")
+    user = request.user
+    project = find_project(request, project_id)
+    end = feed.end_of(user, project)
+    # The page's own links carry `since`, so that following one does not count as another look.
+    if "since" not in request.GET:
+        feed.note_look(user, project, end)
+    seen = feed.look_before_last(user, project)
+    unseen = seen.captures_until(end)
+    everything = Capture.objects.all()
+    kind = request.GET.get("kind", "")
     shown = {
-        "unseen": everything.filter(pk__gt=mark),
+        "unseen": unseen,
         "day": everything.filter(fetched_at__gt=timezone.now().replace(second=0, microsecond=0) - timedelta(days=1)),
         "changed": everything.filter(kind="version", document__version__gt=1),
         "gone": everything.filter(kind__in=("gone", "back")),
     }.get(kind, everything)
     request.GET = request.GET.copy()  # type: ignore[assignment]
-    request.GET["since"] = str(mark)  # type: ignore[misc]
+    request.GET["since"] = "last-look"  # type: ignore[misc]
+    page = table(request, feed.newest_changes(user, project, shown), sorts={"time": "-pk"})
     context = {
         "project": project,
-        "page": table(request, feed.newest_changes(user, project, shown), sorts={"time": "-pk"}),
-        "mark": mark,
-        "unseen": feed.count_unseen(user, project, mark),
+        "page": page,
+        "rows": [(capture, seen.has_passed(capture)) for capture in page],
+        "unseen": feed.count_changes(user, project, unseen),
         "kind": kind,
         "kinds": [
             ("", "All"),

@@ -126,8 +126,9 @@ def list_project_appearances(
 @router.get("/projects/{uuid:project_id}/changes", response=Listing[ChangeOut])
 def list_changes(request: SignedInRequest, project_id: UUID, query: Query[ChangeFilter]) -> dict[str, Any]:
     project = find_project(request, project_id)
-    mark = feed.last_look(request.user, project)
-    wanted = query.within_dates(Capture.objects.filter(pk__gt=mark if query.unseen else 0), "fetched_at")
+    seen = feed.last_look(request.user, project)
+    captures = seen.captures_until(feed.end_of(request.user, project)) if query.unseen else Capture.objects.all()
+    wanted = query.within_dates(captures, "fetched_at")
     changes = feed.newest_changes(request.user, project, wanted)
 
     def show(capture: Capture) -> dict[str, Any]:
@@ -137,7 +138,7 @@ def list_changes(request: SignedInRequest, project_id: UUID, query: Query[Change
             "collection_id": capture.collection_id,
             "document_id": capture.document.uuid if capture.document else None,
             "at": capture.fetched_at,
-            "unseen": capture.pk > mark,
+            "unseen": not seen.has_passed(capture),
         }
 
     return listing(changes, query, show, by="id")
@@ -145,7 +146,8 @@ def list_changes(request: SignedInRequest, project_id: UUID, query: Query[Change
 
 @router.put("/projects/{uuid:project_id}/changes/seen", response={204: None})
 def mark_changes_seen(request: SignedInRequest, project_id: UUID) -> Status[None]:
-    feed.note_look(request.user, find_project(request, project_id))
+    project = find_project(request, project_id)
+    feed.note_look(request.user, project, feed.end_of(request.user, project))
     return Status(204, None)
 
 

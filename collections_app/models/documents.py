@@ -191,11 +191,12 @@ class IgnoreRule(Record):
 
 
 class LastLook(models.Model):
-    """The newest capture that a user has seen in a project's feed of changes."""
+    """How far a user had read a project's feed of changes at their last look, and at the one before."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    capture_id = models.BigIntegerField()
+    bookmark = models.JSONField(default=dict)
+    bookmark_before = models.JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "project"], name="one_look_per_project")]

@@ -54,8 +54,8 @@ def choose_topics(channel: Channel, topics: Topics) -> None:
     channel.alerts = topics.alerts
     if topics.digest != channel.digest:
         channel.digest_due_at = digests.next_due(channel.user) if topics.digest else None
-        channel.digest_mark = digests.newest_capture()
-    channel.save(update_fields=["alerts", "digest_due_at", "digest_mark"])
+        channel.digest_bookmark = digests.end_of_changes(channel.user).stored()
+    channel.save(update_fields=["alerts", "digest_due_at", "digest_bookmark"])
 
 
 @transaction.atomic

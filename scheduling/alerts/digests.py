@@ -4,11 +4,13 @@ from datetime import datetime
 from itertools import groupby
 
 from django.db import transaction
-from django.db.models import Count, Max
+from django.db.models import Count, QuerySet
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
 
 from collections_app.documents import feed
+from collections_app.documents.bookmarks import Bookmark, newest_capture_id
 from collections_app.models import Capture, Collection
 from harvester.home import public_url
 from projects.models import Channel, Project, User
@@ -24,22 +26,24 @@ def next_due(user: User) -> datetime | None:
     return daily.next_after(timezone.now())
 
 
-def newest_capture() -> int:
-    return Capture.objects.aggregate(newest=Max("pk"))["newest"] or 0
+def end_of_changes(user: User) -> Bookmark:
+    """Of a collection that the user only comes to see later, a digest lists nothing that is older than this."""
+    newest = newest_capture_id()
+    return Bookmark.at_end_of(Collection.objects.visible_to(user), in_others=newest)
 
 
 def post_due_digests() -> None:
     for channel in Channel.objects.filter(digest_due_at__lte=timezone.now()).select_related("user")[:20]:
-        mark = newest_capture()
-        count, text = _digest(channel.user, channel.digest_mark, mark)
+        end = end_of_changes(channel.user)
+        count, text = _digest(channel.user, Bookmark(**channel.digest_bookmark).captures_until(end))
         with transaction.atomic():
             ours = Channel.objects.filter(pk=channel.pk, digest_due_at=channel.digest_due_at)
-            if ours.update(digest_due_at=next_due(channel.user), digest_mark=mark) and count:
-                post(channel, f"Daily digest: {count:,} change{'s' * (count > 1)}", text)
+            if ours.update(digest_due_at=next_due(channel.user), digest_bookmark=end.stored()) and count:
+                post(channel, f"Daily digest: {count:,} change{pluralize(count)}", text)
 
 
-def _digest(user: User, after: int, upto: int) -> tuple[int, str]:
-    changes = feed.changes_of(Collection.objects.visible_to(user)).filter(pk__gt=after, pk__lte=upto)
+def _digest(user: User, captures: QuerySet[Capture]) -> tuple[int, str]:
+    changes = feed.changes_of(Collection.objects.visible_to(user)) & captures
     counts = dict(changes.values_list("collection__project").annotate(Count("pk")).order_by())
     lines = []
     for project in Project.objects.filter(pk__in=counts).order_by("name"):

@@ -72,7 +72,7 @@ def test_copy_has_everything_but_batches_and_outlives_the_original(job, analyst,
     assert "Batches and their schedules never do" in words(dialog)
     copy = analyst.submit(dialog).path.split("/")[2]
     analyst.api("DELETE", f"/projects/{job.project}")
-    assert (len(original["documents"]), len(original["captures"]), original["found"]) == (3, 5, 1)
+    assert (len(original["documents"]), len(original["captures"]), original["found"]) == (3, 6, 1)
     assert contents(analyst, copy) == original and analyst.items("/jobs") == []
 
 
