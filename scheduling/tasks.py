@@ -13,7 +13,7 @@ from collections_app import bulk, heartbeats
 from collections_app.evidence.stamping import stamp_in_background
 from collections_app.harvesting import frontier, upkeep
 from collections_app.harvesting.crew import CREW
-from collections_app.models import Heartbeat
+from collections_app.models import Heartbeat, Run
 from harvester.celery import app, wake_workers
 from projects.models import Channel
 from projects.outbox.sending import MESSAGES
@@ -22,7 +22,7 @@ from scheduling.batches.settling import settle, settle_finished_runs
 from scheduling.clock import start_over
 from scheduling.destinations.shipping import SHIPMENTS
 from scheduling.housekeeping import tidy_in_background
-from scheduling.models import Destination, Monitor, OpenRun
+from scheduling.models import Destination, Monitor
 from scheduling.monitoring.judging import attend_monitors
 from scheduling.triggers.firing import fire_due_triggers
 
@@ -60,7 +60,7 @@ def _stay_in_touch() -> None:
 _DUTIES: list[tuple[Any, ...]] = [
     (fire_due_triggers,),
     (upkeep.attend,),
-    (settle_finished_runs, OpenRun),
+    (settle_finished_runs, Run, "awaits_settling"),
     (attend_monitors, Monitor, "due_at IS NOT NULL"),
     (_stay_in_touch,),
     (post_due_digests, Channel, "digest_due_at IS NOT NULL"),

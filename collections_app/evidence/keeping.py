@@ -22,8 +22,9 @@ def set_hold(user: User, collection: Collection, on_hold: bool) -> None:
         audit.record(user, "collection.held" if on_hold else "collection.released", collection)
 
 
-def lock_unless_held(collections: QuerySet[Collection]) -> list[Collection]:
-    locked = list(collections.select_for_update().order_by("pk"))
+def lock_unless_held(collections: QuerySet[Collection], *, keeps_runs_out: bool = False) -> list[Collection]:
+    """With `keeps_runs_out`, no run can be made for them meanwhile. The caller must then wait for no batch's lock."""
+    locked = list(collections.select_for_update(no_key=not keeps_runs_out).order_by("pk"))
     for collection in locked:
         if collection.on_hold:
             raise Conflict(f"“{collection}” is on hold, so nothing in it can be deleted.")
@@ -38,7 +39,7 @@ def delete_page(user: User, page: Page) -> None:
     except OSError:
         raise Conflict("The stored files cannot be reached, so nothing was deleted. Try again later.") from None
     with transaction.atomic():
-        (collection,) = lock_unless_held(Collection.objects.filter(pk=page.collection_id))
+        (collection,) = lock_unless_held(Collection.objects.filter(pk=page.collection_id), keeps_runs_out=True)
         # A run may already have found that it need not store a file, because this page has it.
         if Run.objects.active().filter(collection=collection).exists():
             raise Conflict(f"A run is at work in “{collection}”. Wait for it, or stop it.")

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from collections_app.collections import may_write
 from collections_app.evidence.stamping import request_stamp_of
-from collections_app.models import Outcome, Result, Run, SourceKind, Status
+from collections_app.models import Collection, Outcome, Result, Run, SourceKind, Status
 from collections_app.models.runs import FOLD_AFTER, HARVESTED, TROUBLED
 from harvester.engine.failures import Cause
 
@@ -18,8 +18,13 @@ SHORTEST_RETRY_WAIT, LONGEST_RETRY_WAIT = timedelta(seconds=2), timedelta(minute
 
 def lock(run: Run) -> Run | None:
     """The run as it now stands, held until the transaction ends. None if it has been deleted."""
-    runs = Run.objects.select_for_update(of=("self", "collection"), no_key=True)
-    return runs.select_related("collection", "owner").filter(pk=run.pk).first()
+    # In two statements, so that the collection comes first, as it does for whoever deletes it.
+    collection = Collection.objects.select_for_update(no_key=True).filter(pk=run.collection_id).first()
+    locked = Run.objects.select_for_update(of=("self",), no_key=True).select_related("owner").filter(pk=run.pk).first()
+    if collection is None or locked is None:
+        return None
+    locked.collection = collection
+    return locked
 
 
 def end_unless_permitted(run: Run) -> bool:
@@ -67,9 +72,20 @@ def fail(run: Run, cause: Cause, message: str) -> None:
 
 
 def finish(run: Run, outcome: Outcome, message: str = "", cause: str = "") -> None:
-    run.status, run.outcome, run.finished_at = Status.FINISHED, outcome, timezone.now()
-    run.cause, run.message, run.retry_at, run.fold_at = cause, message, None, run.finished_at + FOLD_AFTER
-    run.save(update_fields=["status", "outcome", "finished_at", "cause", "message", "retry_at", "fold_at"])
+    now = timezone.now()
+    ending = {
+        "status": Status.FINISHED,
+        "outcome": outcome,
+        "finished_at": now,
+        "cause": cause,
+        "message": message,
+        "retry_at": None,
+        "fold_at": now + FOLD_AFTER,
+        "awaits_settling": True,
+    }
+    for name, value in ending.items():
+        setattr(run, name, value)
+    run.save(update_fields=list(ending))
     run.slices.all().delete()
     run.found.all().delete()
     request_stamp_of(run.collection_id)

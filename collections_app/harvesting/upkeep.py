@@ -90,8 +90,8 @@ def _try_again(run: Run) -> None:
     run.total -= sum(len(addresses) for (lead, _), addresses in groups.items() if lead.role != PAGE)
     run.tally = dict(Counter(run.tally) - Counter(dict(unharvested.values_list("result").annotate(Count("pk")))))
     unharvested.delete()
-    run.retry_at, run.cause, run.message = None, "", ""
-    run.save(update_fields=["tally", "total", "retry_at", "cause", "message"])
+    run.retry_at = None  # Its cause stays until it ends, to show that it is trying again.
+    run.save(update_fields=["tally", "total", "retry_at"])
     if not frontier.advance(run):
         outcomes.conclude(run)
 

@@ -87,13 +87,19 @@ class Run(Record):
     ends_at = models.DateTimeField(null=True)
     retry_until = models.DateTimeField(null=True)
     retry_at = models.DateTimeField(null=True)
+    # It has ended, and what follows from that, such as alerts, has yet to be done.
+    awaits_settling = models.BooleanField(default=False)
     # When to see whether its log can be folded into spans.
     fold_at = models.DateTimeField(null=True, db_index=True)
 
     objects = RunQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["source_id", "created_at"]), models.Index(fields=["created_at", "id"])]
+        indexes = [
+            models.Index(fields=["source_id", "created_at"]),
+            models.Index(fields=["created_at", "id"]),
+            models.Index(fields=["finished_at"], condition=models.Q(awaits_settling=True), name="unsettled_runs"),
+        ]
 
     def __str__(self) -> str:
         return self.source_name

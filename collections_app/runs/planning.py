@@ -129,6 +129,7 @@ def _row(plan: RunPlan, now: datetime) -> bulk.Row:
         "tally": {},
         "deliveries": 0,
         "level": 0,
+        "awaits_settling": False,
         # Ahead of the runs that have had a turn.
         "served_at": now - timedelta(days=1),
         "ends_at": now + plan.max_age if plan.max_age else None,

@@ -129,6 +129,7 @@ def _work_through(run: "Run") -> None:
     if run.is_active:
         stop_because(run, "The command was interrupted.")
         run.refresh_from_db()
+    settle(run)
 
 
 def _report(run: "Run") -> str:

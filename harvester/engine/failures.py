@@ -44,6 +44,7 @@ class Cause(StrEnum):
         "Harvester could not use its storage",
         "Ask an admin to check the disk or the storage server, and the database.",
     )
+    BAD_SETTINGS = "bad_settings", "The batch's settings cannot be read", "Edit and save the part that is named."
     INTERNAL = "internal", "Harvester met a fault of its own", "Ask an admin to look at the worker's log."
 
 

@@ -44,7 +44,7 @@ def pausing_on_error(batch_id: UUID, task: str) -> Iterator[None]:
         raise  # The database is away, which passes, and is no fault of this batch.
     except ValidationError as error:
         problem = describe_errors(error.errors())
-        _pause_and_tell(batch_id, Cause.INTERNAL, f"Its stored settings cannot be read ({problem}).")
+        _pause_and_tell(batch_id, Cause.BAD_SETTINGS, f"Its stored settings cannot be read ({problem}).")
     except Exception:
         logger.exception("Could not %s, for the batch %s.", task, batch_id)
         _pause_and_tell(batch_id, Cause.INTERNAL, f"Harvester could not {task}.")

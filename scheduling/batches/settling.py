@@ -1,8 +1,10 @@
-"""What follows when a batch's run ends: deliveries, destinations, pauses, alerts, and triggers that waited."""
+"""What follows when a run ends: deliveries, destinations, pauses, alerts, and triggers that waited."""
 
-from django.db import transaction
+import logging
 
-from collections_app.models import Outcome, Run, SourceKind, Status
+from django.db import InterfaceError, OperationalError, transaction
+
+from collections_app.models import Outcome, Run, SourceKind
 from collections_app.models.runs import TROUBLED
 from harvester.engine.failures import Cause
 from harvester.engine.urls import host_of
@@ -18,22 +20,35 @@ from scheduling.triggers import arming
 
 ALERT_AFTER_PARTIAL_RUNS = 3
 
+logger = logging.getLogger(__name__)
+
 
 def settle_finished_runs() -> None:
     """For runs that ended away from a worker, which settles its own at once."""
-    for link in OpenRun.objects.filter(run__status=Status.FINISHED).select_related("run").order_by("run__finished_at"):
-        settle(link.run)
+    for run in Run.objects.filter(awaits_settling=True).order_by("finished_at"):
+        settle(run)
 
 
 @transaction.atomic
 def settle(run: Run) -> None:
-    if run.source_kind != SourceKind.BATCH:
-        searches.report_matches(run, [] if _has_run_before(run) else range(len(run.settings["seeds"])))
+    """Act on the end of a run of any kind, once."""
+    if not Run.objects.filter(pk=run.pk, awaits_settling=True).update(awaits_settling=False):
         return
-    batch = lock(run.source_id)
+    batch = lock(run.source_id) if run.source_kind == SourceKind.BATCH else None
     link = OpenRun.objects.filter(run=run).first()
-    if batch is None or link is None:
+    if batch and link:
+        _settle_for_batch(batch, run, link)
         return
+    try:
+        with transaction.atomic():
+            searches.report_matches(run, [] if _has_run_before(run) else range(len(run.settings["seeds"])))
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception:
+        logger.exception("The run %s could not be matched against saved searches.", run.pk)
+
+
+def _settle_for_batch(batch: Batch, run: Run, link: OpenRun) -> None:
     link.delete()
     # Each on its own, so that a failure in one stops no other.
     first_harvests: list[int] = []

@@ -96,7 +96,7 @@ def test_chain_whose_run_is_paused_shows_and_its_owner_is_told_once(job, analyst
     assert (job["state"], kinds_of_alerts(analyst)) == ("waiting", ["batch_waiting"])
 
 
-@pytest.mark.parametrize("is_between_tries", [True])
+@pytest.mark.parametrize("is_between_tries", [True, False])
 def test_run_that_retries_through_an_outage_shows_its_cause_and_suspend_ends_it(
     job, analyst, site, clock, is_between_tries
 ):

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
+from collections_app.harvesting.worker import work
 from harvester.engine.addresses import AddressGuard
 from scheduling.tasks import tick
-from tests.support.people import errors_beside, words
+from tests.support.people import drain, errors_beside, words
 from tests.support.receivers import ChatServer
 from tests.support.site import article
 
@@ -226,3 +227,26 @@ def test_addresses_in_chat_stay_intact_and_mention_nobody(clock, analyst, site, 
     (text,) = chat.texts
     assert {urls[0], urls[1], site.url("/%40everyone")} <= set(text.split())
     assert [each for each in ("@bob", "<!channel", "](", "@everyone", "@here", "@**") if each in text] == []
+
+
+@pytest.mark.parametrize("ended_by", ["stopping a Run once", "deleting the batch"])
+def test_run_that_is_cut_short_still_raises_its_saved_search_alerts(analyst, site, other_site, ended_by):
+    urls = [site.serve("/", article("The quay is open.")), other_site.serve("/", article("Nothing here."))]
+    job = analyst.job(*urls)
+    query = analyst.api("POST", f"/projects/{job.project}/queries", {"seed": job["config"]["seeds"][0]})["id"]
+    start = (
+        (f"/queries/{query}/runs", {"collection_id": job.collection}) if "once" in ended_by else (f"{job.path}/runs",)
+    )
+    analyst.api("POST", *start)
+    drain()
+    analyst.api("POST", f"/projects/{job.project}/saved_searches", {"words": "closed"})
+    site.serve("/", article("The quay is closed."))
+    other_site.serve("/", "", 429, headers={"Retry-After": "60"})
+    run = analyst.api("POST", *start)["id"]
+    work(carry_on=lambda: not analyst.api("GET", f"/runs/{run}")["counts"]["changed"])
+
+    analyst.api(*(("PUT", f"/runs/{run}/stop") if "once" in ended_by else ("DELETE", job.path)))
+    tick()
+    tick()
+
+    assert [alert["kind"] for alert in analyst.alerts()] == ["search_matched"]
