@@ -22,7 +22,7 @@ from django.conf import settings
 
 from collections_app import bulk
 from collections_app.models import Blob
-from projects.errors import Conflict
+from projects.errors import Conflict, Refusal
 
 MAX_BLOB_BYTES = 2**29
 _HASHES_PER_QUERY = 5_000
@@ -36,6 +36,22 @@ Meanwhile = Callable[[], None]
 
 class DamagedBlob(Conflict):
     """The store no longer holds what was put into it."""
+
+
+class UnreadableStorage(Refusal):
+    """The store does not answer. That is no damage, and may pass."""
+
+    status = 503
+
+
+@contextmanager
+def refusing_outages() -> Iterator[None]:
+    """Turn an error of the storage into a refusal that names it, for someone who is waiting for an answer."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or "no cause is given"
+        raise UnreadableStorage(f"The stored files cannot be read ({cause}). Try again, or tell an admin.") from error
 
 
 class Pack:
@@ -142,7 +158,8 @@ def is_nearly_full() -> bool:
 
 
 def read_blob(collection_id: uuid.UUID, sha256: str) -> bytes:
-    return reader_for(collection_id, [sha256])(sha256)
+    with refusing_outages():
+        return reader_for(collection_id, [sha256])(sha256)
 
 
 def reader_for(

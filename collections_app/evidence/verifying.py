@@ -5,23 +5,14 @@ from collections.abc import Callable, Iterator
 
 from collections_app.evidence.chain import links_of, record_of
 from collections_app.models import Collection
-from collections_app.storage import DamagedBlob, reader_for
+from collections_app.storage import DamagedBlob, reader_for, refusing_outages
 from harvester.engine.evidence.hashes import ChainCheck, Record, files_of, name_of, record_hash
 from harvester.engine.evidence.timestamps import stamp_problems
-from projects.errors import Refusal
-
-
-class UnreadableStorage(Refusal):
-    status = 503
 
 
 def first_problem(problems: Iterator[str]) -> str | None:
-    """Return the first of `problems`. Storage that does not answer is refused as such, since it is no damage."""
-    try:
+    with refusing_outages():
         return next(problems, None)
-    except OSError as error:
-        cause = error.strerror or "no cause is given"
-        raise UnreadableStorage(f"The stored files cannot be read ({cause}). Try again, or tell an admin.") from error
 
 
 def problems_in(collection: Collection) -> Iterator[str]:

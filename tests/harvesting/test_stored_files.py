@@ -130,3 +130,18 @@ def test_log_quotes_nothing_of_a_deleted_page(job, site):
     assert "Jane Doe" in job.run()["log"][0]["detail"]
     delete(job, site.url("/news"))
     assert "Jane Doe" not in str(list(LogLine.objects.values()))
+
+
+def test_pages_name_a_storage_that_cannot_be_read(site, analyst, settings, tmp_path):
+    settings.STORAGE_URL = str(tmp_path)
+    job = analyst.job(site.serve("/", article("The quay is open.")))
+    document = job.run()["log"][0]["document_id"]
+    (pack,) = tmp_path.rglob("*.zst")
+    pack.unlink()
+    pack.symlink_to(pack)  # Opening it now gives an error other than "not found".
+
+    for answer in (
+        analyst.browser.get(f"/documents/{document}/"),
+        analyst.request("GET", f"/documents/{document}/diff"),
+    ):
+        assert answer.status_code == 503 and "stored files cannot be read" in answer.text
