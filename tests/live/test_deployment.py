@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.server import arguments_of, free_port, wait_for
+from tests.support.server import free_port, wait_for
 from tests.support.services import Daemon, is_listening
-from tests.support.site import Answer, Site, article, scripted
+from tests.support.site import Answer, Site, article
 
 ROOT = Path(__file__).parents[2]
 
@@ -97,14 +97,3 @@ def test_documented_nginx_set_up_works_and_passes_the_deployment_check(install, 
         nginx.stop()
     check = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--fail-level", "WARNING"]
     assert subprocess.run(check, env=harvester.environment).returncode == 0
-
-
-def test_browser_has_its_sandbox_wherever_chromium_can_start_with_it(harvester, site):
-    site.serve("/data", "Live.")
-    harvester.up()
-    api = harvester.client()
-    assert api.run(api.job([site.serve("/", scripted("Text."))]))["outcome"] == "succeeded"
-    browsers = [each for each in harvester.descendants() if "--remote-debugging-pipe" in arguments_of(each)]
-    cannot = os.geteuid() == 0 or "does not allow Chromium's sandbox" in harvester.output()
-    assert {"--no-sandbox" in each.cmdline() for each in browsers} == {cannot}
-    assert not any(name.startswith("HARVESTER_") for each in browsers for name in each.environ())

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 # The headless shell first: it starts faster and needs less memory.
 _CANDIDATES = (
@@ -29,6 +30,15 @@ def locate_browser(configured: str = "") -> str | None:
     if configured:
         return shutil.which(configured) or configured
     return next(filter(None, map(shutil.which, _CANDIDATES)), None)
+
+
+def downloaded_browser(full_chromium: str) -> str:
+    """Return the headless shell that Playwright downloaded. It tells only where its full Chromium would lie."""
+    for folder in Path(full_chromium).parents:
+        if folder.name.startswith("chromium-"):
+            shell_folder = folder.with_name(folder.name.replace("chromium-", "chromium_headless_shell-"))
+            return str(next(shell_folder.glob("*/*headless?shell"), full_chromium))
+    return full_chromium
 
 
 def needless_arguments() -> list[str]:

@@ -1,19 +1,17 @@
 """One browser per worker, started on first use, with a few tabs that are used again and again."""
 
 import asyncio
-import logging
-import os
-import re
 import time
 from collections.abc import AsyncIterator, Collection
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+from playwright.async_api import Browser, BrowserContext, Error
 
 from harvester.engine.addresses import AddressGuard
-from harvester.engine.browser.locate import LAUNCH_ARGUMENTS, locate_browser, needless_arguments
+from harvester.engine.browser.confinement import Confinement
+from harvester.engine.browser.launcher import CannotStart, Launcher
 from harvester.engine.browser.signing_in import sign_in
 from harvester.engine.browser.tab import VIEWPORT_HEIGHT, VIEWPORT_WIDTH, WATCH, Rendering, Tab, Wishes
 from harvester.engine.browser.turns import Turns
@@ -31,10 +29,7 @@ _TRIES = 3
 _LOADS_PER_TAB = 100
 # Playwright's driver and the network service grow with every page.
 LOADS_PER_BROWSER = 500
-_SECONDS_BETWEEN_FAILED_STARTS, _START_MILLISECONDS = 5, 30_000
-_SECRET = re.compile("HARVESTER_|AWS_|PG")
-
-logger = logging.getLogger(__name__)
+_SECONDS_BETWEEN_FAILED_STARTS = 5
 
 
 @dataclass
@@ -47,9 +42,9 @@ class _Session:
 
 class BrowserPool:
     def __init__(self, executable: str, guard: AddressGuard, gates: Gates) -> None:
-        self._executable, self._gates = executable, gates
+        self._launcher = Launcher(executable)
+        self._gates = gates
         self._proxy = GuardProxy(guard)
-        self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._sessions: dict[str, _Session] = {}
         self._starting = asyncio.Lock()
@@ -61,6 +56,11 @@ class BrowserPool:
     @property
     def is_open(self) -> bool:
         return self._browser is not None
+
+    @property
+    def confinement(self) -> Confinement | None:
+        """How the browser that started last was confined, also once it has closed. None before the first start."""
+        return self._launcher.confinement
 
     async def render(self, run: str, page: Response, wishes: Wishes) -> Rendering:
         self.demand += 1
@@ -102,16 +102,15 @@ class BrowserPool:
             await _close(self._sessions.pop(session).context)
 
     async def close(self) -> None:
-        browser, playwright, self._browser, self._playwright = self._browser, self._playwright, None, None
+        browser = self._browser
+        self._browser = None
         self._sessions.clear()
         self._loads = 0
         # Playwright raises a bare Exception once its driver has died.
         with suppress(Exception):
             if browser:
                 await asyncio.wait_for(browser.close(), 5)
-        with suppress(Exception):
-            if playwright:
-                await asyncio.wait_for(playwright.stop(), 5)
+        await self._launcher.stop()
         await self._proxy.close()
 
     async def _close_if_worn(self) -> None:
@@ -163,32 +162,13 @@ class BrowserPool:
     async def _launch(self) -> Browser:
         failed_at, reason = self._failed_start
         if not reason or time.monotonic() - failed_at > _SECONDS_BETWEEN_FAILED_STARTS:
-            # Each way twice, since a browser may be killed as it starts. Chromium has no sandbox for root.
-            may_sandbox = os.geteuid() != 0
-            for sandbox in (may_sandbox, may_sandbox, False, False):
-                try:
-                    browser = await self._launch_once(sandbox)
-                except (Error, OSError) as error:
-                    reason = str(error).partition("\n")[0].removeprefix("BrowserType.launch: ")
-                    continue
-                if may_sandbox and not sandbox:
-                    logger.warning("This machine does not allow Chromium's sandbox, so it runs without.")
-                return browser
+            await self.close()
+            try:
+                return await self._launcher.launch(await self._proxy.start())
+            except (CannotStart, OSError) as error:
+                reason = str(error)
             self._failed_start = (time.monotonic(), reason)
         raise Failure(Cause.NO_BROWSER, f"This page needs a browser, and none could be started: {reason}")
-
-    async def _launch_once(self, sandbox: bool) -> Browser:
-        await self.close()
-        self._playwright = await async_playwright().start()
-        return await self._playwright.chromium.launch(
-            executable_path=locate_browser(self._executable),
-            args=LAUNCH_ARGUMENTS,
-            ignore_default_args=needless_arguments(),
-            chromium_sandbox=sandbox,
-            proxy={"server": await self._proxy.start(), "bypass": "<-loopback>"},
-            env={name: value for name, value in os.environ.items() if not _SECRET.match(name)},
-            timeout=_START_MILLISECONDS,
-        )
 
 
 @asynccontextmanager
