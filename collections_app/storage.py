@@ -286,4 +286,6 @@ def _file_system(url: str) -> tuple[Any, str]:
     # Other machines write there too, so no listing may be remembered.
     options = {"use_listings_cache": False} if "://" in url.removeprefix("file://") else {"auto_mkdir": True}
     files, root = fsspec.url_to_fs(url, **options)
+    if getattr(files, "local_file", False):
+        Path(root).mkdir(mode=0o700, parents=True, exist_ok=True)  # Closed to the browser's user, as the home is.
     return files, root

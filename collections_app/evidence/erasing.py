@@ -10,8 +10,7 @@ from uuid import UUID
 from django.db.models import Sum
 
 from collections_app import bulk, storage
-from collections_app.models import Blob, Collection
-from collections_app.models.documents import Erasure
+from collections_app.models import Blob, Collection, Erasure
 
 logger = logging.getLogger(__name__)
 

@@ -14,8 +14,7 @@ from django.db import transaction
 
 from collections_app import bulk
 from collections_app.harvesting import frontier
-from collections_app.models import Host, Lease
-from collections_app.models.work import Share
+from collections_app.models import Host, Lease, Share
 from harvester.engine.throttle import Gates, HostGate
 
 # A share that nobody else wants is kept for the next page.

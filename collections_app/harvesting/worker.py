@@ -16,6 +16,7 @@ from django.conf import settings
 from django.db import Error
 
 from collections_app import heartbeats, storage
+from collections_app.browser_warnings import note_browser_start
 from collections_app.harvesting import frontier, saving, upkeep
 from collections_app.harvesting.findings import Finding
 from collections_app.harvesting.hand import Hand
@@ -23,6 +24,7 @@ from collections_app.harvesting.judging import judge
 from collections_app.models import Heartbeat, Lease, Run, Slice
 from collections_app.models.runs import WORKABLE
 from harvester.engine.ads import ad_blocker
+from harvester.engine.browser.confinement import Confinement
 from harvester.engine.browser.pool import TABS
 from harvester.engine.extract import extract_html
 from harvester.engine.options import Options
@@ -109,6 +111,7 @@ class _Shift:
         self._lease, self._visitor, self._hand, self._loop, self._on_run_end = lease, visitor, hand, loop, on_run_end
         self._renewed_at, self._not_at_work = 0.0, time.time() - time.process_time()
         self._is_cpu_bound = self._was_quick = False
+        self._noted_confinement: Confinement | None = None
 
     def work(self, carry_on: Callable[[], bool], linger_seconds: float) -> None:
         busy_at = time.monotonic()
@@ -122,6 +125,7 @@ class _Shift:
                 self._burst()
                 if self._was_held_up():
                     self._hand.let_go(self._hand.slices)
+                self._note_confinement()
                 self._save_finished()
                 self._let_go()
                 busy_at = time.monotonic()
@@ -178,6 +182,12 @@ class _Shift:
         took = time.monotonic() - started
         self._is_cpu_bound = time.process_time() - cpu_started > _CPU_BOUND * took
         self._was_quick = all(visit.done() for visit in visits) and took < len(visits) * _QUICK_VISIT_SECONDS
+
+    def _note_confinement(self) -> None:
+        confinement = self._visitor.browser.confinement
+        if confinement and confinement != self._noted_confinement:
+            note_browser_start(self._lease.home, confinement.warning)
+            self._noted_confinement = confinement
 
     def _save_finished(self) -> None:
         per_run: defaultdict[UUID, tuple[list[Slice], list[Finding]]] = defaultdict(lambda: ([], []))

@@ -1,15 +1,27 @@
 from collections_app.models.chain import Link
 from collections_app.models.collections import Collection
-from collections_app.models.documents import Blob, Capture, Document, GoldPage, IgnoreRule, LastLook, Page, Seen
+from collections_app.models.documents import (
+    Blob,
+    Capture,
+    Document,
+    Erasure,
+    GoldPage,
+    IgnoreRule,
+    LastLook,
+    Page,
+    Seen,
+)
 from collections_app.models.runs import CheckSpan, LogLine, Outcome, Result, Run, SourceKind, Status
-from collections_app.models.work import Found, Heartbeat, Host, Lease, Slice
+from collections_app.models.work import BrowserWarning, Found, Heartbeat, Host, Lease, Share, Slice
 
 __all__ = [
     "Blob",
+    "BrowserWarning",
     "Capture",
     "CheckSpan",
     "Collection",
     "Document",
+    "Erasure",
     "Found",
     "GoldPage",
     "Heartbeat",
@@ -24,6 +36,7 @@ __all__ = [
     "Result",
     "Run",
     "Seen",
+    "Share",
     "Slice",
     "SourceKind",
     "Status",

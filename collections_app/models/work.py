@@ -74,3 +74,11 @@ class Heartbeat(models.Model):
 
     part = models.CharField(max_length=10, primary_key=True, choices=Part.choices)
     at = models.DateTimeField()
+
+
+class BrowserWarning(models.Model):
+    """Says that the browser of one machine last started without its sandbox."""
+
+    home = models.TextField(primary_key=True)
+    text = models.TextField()
+    at = models.DateTimeField()

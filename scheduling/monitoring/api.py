@@ -6,6 +6,7 @@ from django.db.models import F
 from ninja import Query, Router, Schema
 from pydantic import BaseModel, Field
 
+from collections_app.browser_warnings import warnings_for
 from projects.api.paging import Listing, Paging, listing
 from projects.schemas import Moment, Strict
 from projects.web import SignedInRequest
@@ -97,6 +98,7 @@ class JobHealthOut(BaseModel):
 
 class HealthOut(Listing[JobHealthOut]):
     counts: dict[str, int]
+    warnings: list[str] = Field(description="For admins: the machines whose browser has no sandbox.")
 
 
 def _monitoring(batch: Batch) -> MonitoringOut:
@@ -142,4 +144,4 @@ def get_health(request: SignedInRequest, query: Query[HealthFilter]) -> dict[str
     batches = health.by_health(request.user, query.health).annotate(badness=-F("rank"))
     answer = listing(batches, query, by="badness")
     answer["items"] = [JobHealthOut.of(row) for row in rows_for(request.user, answer["items"])]
-    return answer | {"counts": health.count_by_health(request.user)}
+    return answer | {"counts": health.count_by_health(request.user), "warnings": warnings_for(request.user)}

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from collections_app.browser_warnings import warnings_for
 from collections_app.documents.lists import flapping
 from collections_app.models import Collection, Run
 from projects.edit_forms import saves_in_turn
@@ -105,6 +106,7 @@ def health(request: SignedInRequest) -> HttpResponse:
         "rows": rows_for(user, page),
         "groups": paused_together(user),
         "flapping": alternating,
+        "warnings": warnings_for(user),
         "writable": Collection.objects.writable_by(user).filter(pk__in=[each.collection_id for each in alternating]),
     }
     return render(request, "monitoring/health.html", context)

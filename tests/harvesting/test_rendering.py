@@ -7,8 +7,9 @@ import psutil
 import pytest
 
 from harvester.engine.browser import pool
-from harvester.engine.browser.locate import locate_browser
 from harvester.engine.browser.tab import Tab
+from tests.support.browsers import browser_that_is_forbidden_a_sandbox
+from tests.support.people import words
 from tests.support.server import arguments_of
 from tests.support.site import Answer, article, scripted
 
@@ -226,12 +227,15 @@ def test_content_that_waits_for_the_layout_is_harvested(analyst, site, script):
     assert job.texts() == ["The berths.\nNine are free."]
 
 
-def test_browser_that_dies_as_it_starts_is_started_again(analyst, site, settings, tmp_path):
-    (browser := tmp_path / "browser").write_text(
-        f'#!/bin/sh\nmkdir {tmp_path}/tried 2>/dev/null && kill -9 $$\nexec "{locate_browser(settings.BROWSER)}" "$@"\n'
-    )
-    if locate_browser(settings.BROWSER) is None:
-        pytest.skip("Only Playwright knows where its own browser is.")
-    browser.chmod(0o700)
-    settings.BROWSER = str(browser)
-    assert analyst.job(site.serve("/", article("Text.")), render="always").result() == "new"
+def test_health_tells_admins_while_the_machine_forbids_the_browser_a_sandbox(site, analyst, admin, settings, tmp_path):
+    job = analyst.job(site.serve("/", article("Text.")), render="always")
+    usual = settings.BROWSER
+    settings.BROWSER = browser_that_is_forbidden_a_sandbox(tmp_path)
+
+    assert job.result() == "new"
+    assert "sandbox" in words(admin.open("/health/")) and len(admin.api("GET", "/health")["warnings"]) == 1
+    assert "sandbox" not in words(analyst.open("/health/"))
+
+    settings.BROWSER = usual
+    job.run()
+    assert admin.api("GET", "/health")["warnings"] == []
