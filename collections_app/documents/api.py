@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from ninja import Query, Router, Schema, Status
-from pydantic import BaseModel, Field, StrictInt
+from pydantic import BaseModel, Field, StrictBool, StrictInt
 
 from collections_app.documents import downloads, ignoring
 from collections_app.documents.diffs import diff_of
@@ -14,7 +14,7 @@ from collections_app.documents.finding import find_document
 from collections_app.documents.sources import Evidence
 from collections_app.documents.timeline import timeline_of
 from collections_app.documents.views import find_ignore_rule
-from collections_app.models import Document, IgnoreRule
+from collections_app.models import Document
 from harvester.engine.compare.differences import Row
 from projects.api.paging import Listing, Paging, listing
 from projects.api.problems import answers_with_file
@@ -72,6 +72,8 @@ class RowOut(BaseModel):
 class DiffOut(BaseModel):
     document_id: UUID
     against_id: UUID | None
+    older_id: UUID | None = Field(description="Of the two, the version that `removed` words are from.")
+    newer_id: UUID
     label: Literal["unchanged", "edited", "reordered"]
     changes: list[RowOut]
 
@@ -93,11 +95,22 @@ class TimelineOut(BaseModel):
 class IgnoreIn(Strict):
     against: UUID | None = None
     row: StrictInt | None = Field(None, description="Of the diff. Without it, both forms of all that differs.")
+    cells: list[StrictInt] | None = Field(
+        None,
+        description="Of a table's row or a CSV line, counted from 0. Without it, all cells that differ.",
+    )
+    dry_run: StrictBool = Field(False, description="Answer what the rule would cover, and save nothing.")
 
 
-class IgnoreRuleOut(Schema):
-    id: UUID
+class CoverageOut(BaseModel):
     example: str
+    covers: list[str] = Field(description="A sentence for each line or cell that is ignored.")
+    cells: list[int] = Field(description="The cells among those, counted from 0.")
+
+
+class IgnoreRuleOut(CoverageOut):
+    id: UUID
+    is_lost: bool = Field(description="The rule does not find its part in the page's latest version.")
     author_name: str
     created_at: datetime
 
@@ -113,6 +126,21 @@ def _row(number: int, row: Row) -> RowOut:
     )
     words: Any = [{"change": kind, "text": text} for kind, text in row.words()]
     return RowOut(row=number, change=change, zone=row.line.zone, words=words, ignored=row.ignored or None)
+
+
+def _coverage(tracked: ignoring.TrackedRule) -> CoverageOut:
+    cells = [anchor.column.number for anchor in tracked.part.anchors if anchor.column]
+    return CoverageOut(example=tracked.rule.example, covers=tracked.part.covers(), cells=cells)
+
+
+def _ignore_rule(tracked: ignoring.TrackedRule) -> IgnoreRuleOut:
+    return IgnoreRuleOut(
+        **_coverage(tracked).model_dump(),
+        id=tracked.rule.pk,
+        is_lost=tracked.part.is_lost,
+        author_name=tracked.rule.author_name,
+        created_at=tracked.rule.created_at,
+    )
 
 
 @router.get("/documents/{uuid:document_id}", response=DocumentOut)
@@ -140,11 +168,15 @@ def get_document(request: SignedInRequest, document_id: UUID, full_page: bool = 
 def get_diff(
     request: SignedInRequest, document_id: UUID, against: UUID | None = None, with_ignored: bool = False
 ) -> dict[str, Any]:
-    """Against the version before, unless `against` names another of the same page."""
-    diff = diff_of(find_document(request.user, document_id), against)
+    """Against the version before, unless `against` names another of the same page. Always from older to newer."""
+    document = find_document(request.user, document_id)
+    diff = diff_of(document, against)
+    other = diff.other_than(document)
     return {
         "document_id": document_id,
-        "against_id": diff.older.uuid if diff.older else None,
+        "against_id": other.uuid if other else None,
+        "older_id": diff.older.uuid if diff.older else None,
+        "newer_id": diff.newer.uuid,
         "label": diff.comparison.label,
         "changes": [
             _row(n, row) for n, row in enumerate(diff.comparison.rows) if row.counts or (with_ignored and row.differs)
@@ -162,13 +194,18 @@ def get_history(request: SignedInRequest, document_id: UUID) -> dict[str, Any]:
 
 @router.get("/documents/{uuid:document_id}/ignore_rules", response=Listing[IgnoreRuleOut])
 def list_ignore_rules(request: SignedInRequest, document_id: UUID, query: Query[Paging]) -> dict[str, Any]:
-    return listing(find_document(request.user, document_id).page.ignore_rules.all(), query)
+    found = listing(find_document(request.user, document_id).page.ignore_rules.all(), query)
+    return found | {"items": [_ignore_rule(tracked) for tracked in ignoring.track(found["items"])]}
 
 
-@router.post("/documents/{uuid:document_id}/ignore_rules", response={201: IgnoreRuleOut})
-def create_ignore_rule(request: SignedInRequest, document_id: UUID, body: IgnoreIn) -> Status[IgnoreRule]:
+@router.post("/documents/{uuid:document_id}/ignore_rules", response={200: CoverageOut, 201: IgnoreRuleOut})
+def create_ignore_rule(request: SignedInRequest, document_id: UUID, body: IgnoreIn) -> Status[CoverageOut]:
     diff = diff_of(find_document(request.user, document_id), body.against)
-    return Status(201, ignoring.ignore(request.user, diff.newer.page, diff.comparison, body.row))
+    if body.dry_run:
+        proposed = ignoring.propose(request.user, diff.newer, diff.comparison, row=body.row, cells=body.cells)
+        return Status(200, _coverage(proposed))
+    saved = ignoring.ignore(request.user, diff.newer, diff.comparison, row=body.row, cells=body.cells)
+    return Status(201, _ignore_rule(saved))
 
 
 @router.delete("/ignore_rules/{uuid:rule_id}", response={204: None})

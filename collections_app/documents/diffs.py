@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.conf import settings
-
-from collections_app.documents.ignoring import ignored_parts
-from collections_app.documents.sources import Evidence, most_alike, source_of
+from collections_app.documents.ignoring import TrackedRule, rules_of
+from collections_app.documents.versions import compare_versions
 from collections_app.models import Document
-from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Comparison, compare
+from harvester.engine.compare import Comparison
 from harvester.engine.compare.differences import Row
 from harvester.engine.extract.outline import Zone
 from projects.errors import Invalid
@@ -24,6 +21,10 @@ class Diff:
     older: Document | None
     newer: Document
     comparison: Comparison
+    ignore_rules: list[TrackedRule]
+
+    def other_than(self, document: Document) -> Document | None:
+        return self.older if document == self.newer else self.newer
 
     def shown_rows(self, *, whole: bool) -> Iterator[tuple[int, Row] | None]:
         """Edits with the content around them, by row number. None stands for content that is left out."""
@@ -42,13 +43,12 @@ class Diff:
 
 
 def diff_of(document: Document, against: UUID | None) -> Diff:
-    """From `against`, or else the version before, to `document`."""
+    """Compare `document` with `against`, or else with the version before it. The diff goes from older to newer."""
     versions = document.page.documents.defer("text")
-    older = (versions.filter(uuid=against) if against else versions.filter(version=document.version - 1)).first()
-    if against and older is None:
+    other = (versions.filter(uuid=against) if against else versions.filter(version=document.version - 1)).first()
+    if against and other is None:
         raise Invalid("against", "is not a version of this page")
-    now = source_of(Evidence(document).first)
-    before = source_of(most_alike(Evidence(older).captures, now.rendered is not None, now.options)) if older else None
-    return Diff(
-        older, document, compare(before, now, ad_blocker(settings.FILTER_LISTS), ignored_parts(document.page_id))
-    )
+    older, newer = (document, other) if other and other.version > document.version else (other, document)
+    rules = rules_of(document.page)
+    comparison = compare_versions(older, newer, [rule.part for rule in rules])
+    return Diff(older=older, newer=newer, comparison=comparison, ignore_rules=rules)

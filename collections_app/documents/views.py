@@ -5,8 +5,9 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
 
 from collections_app.collections import may_write, require_write_access
 from collections_app.documents import downloads, ignoring
@@ -17,13 +18,13 @@ from collections_app.documents.sources import Evidence
 from collections_app.documents.timeline import timeline_of
 from collections_app.evidence.entries import entry_of, last_checks
 from collections_app.models import Collection, Document, IgnoreRule
+from harvester.engine.compare.ignoring import describe
 from harvester.engine.compare.regions import Marked, changed_regions
 from projects.access import has_role
 from projects.models import MANAGING
 from projects.web import ROWS_PER_PAGE, SignedInRequest, redirect_back
 
 _EVENTS_BESIDE_A_DOCUMENT = 8
-_VERSIONS_TO_CHOOSE_FROM = 500
 
 
 def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
@@ -48,31 +49,35 @@ def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
 def history(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     document = find_document(request.user, document_id)
     page = Paginator(timeline_of(document.page), ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    context = {"document": document, "page": page, "may_ignore": may_write(request.user, document.collection)}
+    context = {
+        "document": document,
+        "page": page,
+        "ignore_rules": ignoring.rules_of(document.page),
+        "may_ignore": may_write(request.user, document.collection),
+    }
     return render(request, "documents/history.html", context)
 
 
-def _diff(request: SignedInRequest, document_id: UUID, against: str) -> Diff:
+def _diff(document: Document, against: str) -> Diff:
     try:
-        return diff_of(find_document(request.user, document_id), UUID(against) if against else None)
+        other = UUID(against) if against else None
     except ValueError:
         raise Http404 from None
+    return diff_of(document, other)
 
 
 def diff_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
-    diff = _diff(request, document_id, request.GET.get("against", ""))
-    document = diff.newer
-    versions = (
-        document.page.documents.exclude(pk=document.pk)
-        .order_by("-version")
-        .only("uuid", "page", "version", "harvested_at")
-    )
+    document = find_document(request.user, document_id)
+    diff = _diff(document, request.GET.get("against", ""))
+    versions = document.page.documents.exclude(pk=document.pk).order_by("-version")
     context = {
         "document": document,
         "diff": diff,
         "rows": list(diff.shown_rows(whole="whole" in request.GET)),
         "ignored": [row for row in diff.comparison.rows if row.ignored] if diff.older else [],
-        "versions": versions[:_VERSIONS_TO_CHOOSE_FROM],
+        "versions": versions.values("uuid", "version", "harvested_at"),
+        "against": diff.other_than(document),
+        "ignore_rules": diff.ignore_rules,
         "side_by_side": request.GET.get("layout") == "side",
         "screenshots": _marked_screenshots(diff) if request.GET.get("layout") == "screenshots" else None,
         "may_ignore": may_write(request.user, document.collection),
@@ -90,13 +95,47 @@ def _marked_screenshots(diff: Diff) -> list[tuple[Document, Marked]]:
     return list(zip(versions, changed_regions(*pictures), strict=True)) if len(pictures) == 2 else []
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 def ignore(request: SignedInRequest, document_id: UUID) -> HttpResponse:
-    require_write_access(request.user, find_document(request.user, document_id).collection)
-    diff, row = _diff(request, document_id, request.POST.get("against", "")), request.POST.get("row", "")
-    rule = ignoring.ignore(request.user, diff.newer.page, diff.comparison, int(row[:9]) if row.isdecimal() else None)
-    messages.success(request, f"Ignored from now on: “{rule}”. You can undo this under the page's History.")
-    return redirect_back(request, diff.newer.get_absolute_url())
+    document = find_document(request.user, document_id)
+    require_write_access(request.user, document.collection)
+    values = request.POST if request.method == "POST" else request.GET
+    diff = _diff(document, values.get("against", ""))
+    row = _number(values.get("row", ""))
+    if request.method == "GET":
+        return _ask_to_ignore(request, diff, row)
+    cells = None
+    if "chooses_cells" in values:
+        cells = [number for number in map(_number, values.getlist("cells")) if number is not None]
+        if not cells:
+            return _ask_to_ignore(request, diff, row, error="Tick at least one cell.")
+    tracked = ignoring.ignore(request.user, diff.newer, diff.comparison, row=row, cells=cells)
+    said = f"{tracked.rule}." if row is None else " ".join(tracked.part.covers())
+    messages.success(request, f"Ignored from now on: {said} You can undo this under the page's History.")
+    # Only the question names a row. Without one, the user came from another page, such as Health.
+    return redirect(_url_of(diff)) if "row" in values else redirect_back(request, diff.newer.get_absolute_url())
+
+
+def _ask_to_ignore(request: SignedInRequest, diff: Diff, row: int | None, error: str = "") -> HttpResponse:
+    part = ignoring.propose(request.user, diff.newer, diff.comparison, row=row).part
+    context = {
+        "document": diff.newer,
+        "diff": diff,
+        "diff_url": _url_of(diff),
+        "row": row,
+        "covers": part.covers(),
+        "cells": [(anchor.column.number, describe(anchor)) for anchor in part.anchors if anchor.column],
+        "error": error,
+    }
+    return render(request, "documents/ignore.html", context)
+
+
+def _url_of(diff: Diff) -> str:
+    return reverse("document-diff", args=[diff.newer.uuid], query={"against": diff.older.uuid} if diff.older else None)
+
+
+def _number(text: str) -> int | None:
+    return int(text[:9]) if text.isdecimal() else None
 
 
 def find_ignore_rule(request: SignedInRequest, rule_id: UUID) -> IgnoreRule:

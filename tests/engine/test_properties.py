@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from harvester.engine.ads import ad_blocker
@@ -105,6 +105,29 @@ def test_any_page_is_read_and_compared_and_never_differs_from_itself(html, other
     content, comparison = extract(first.response, options, ads), compare(first, second, ads)
     assert "\x00" not in content.text and not compare(first, first, ads).edits
     assert bool(comparison.excerpt()) == bool(comparison.edits)
+
+
+TOKENS = st.sampled_from([*(f"<{tag}>" for tag in TAGS), *(f"</{tag.split()[0]}>" for tag in TAGS), *NAMED, *WORDS])
+MARKUP = st.sampled_from(["", " ", "\n", "<span>", "<time>", "<span class=views>", "<aside>", "<header>", "<a href=/>"])
+TOUCHES = st.lists(st.tuples(st.integers(0, 30), st.booleans(), TOKENS | MARKUP), min_size=1, max_size=3)
+
+
+@settings(max_examples=max(400, settings().max_examples))
+@given(st.lists(TOKENS | MARKUP | st.sampled_from(["12", "views", "€5"]), max_size=30), TOUCHES, st.booleans())
+@example(["<footer>", "<h1>", "€5"], [(2, True, "12")], False)
+@example(["<button>", "12", "<br>", "€5"], [(0, True, "<pre>")], False)
+@example(["<table><tr><td>", "Related", "<tr>", "<main>", "Advertisement"], [(2, True, "<b>")], False)
+def test_equal_fingerprints_mean_no_edits(tokens, touches, full_page):
+    """A run compares in detail only where the fingerprints differ, so whatever they miss is lost."""
+    touched = list(tokens)
+    for position, replaces, token in touches:
+        start = position % (len(touched) + 1)
+        touched[start : start + replaces] = [token]
+    options = Options(full_page=full_page)
+    headers = [("Content-Type", "text/html; charset=utf-8")]
+    old, new = (Response("https://example.org/", 200, headers, "".join(each).encode()) for each in (tokens, touched))
+    if extract(old, options, ad_blocker()).fingerprint == extract(new, options, ad_blocker()).fingerprint:
+        assert not compare(Source(old, options), Source(new, options), ad_blocker()).edits
 
 
 MOMENTS = st.datetimes(datetime(1900, 1, 1), datetime(9000, 1, 1), timezones=st.just(UTC))  # noqa: DTZ001

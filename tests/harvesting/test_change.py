@@ -169,7 +169,7 @@ def test_alternating_page_is_stored_each_time_called_flapping_and_can_be_quieted
 def test_part_is_ignored_from_a_diff_on_and_counts_again_once_undone(change, site, analyst, forms):
     job, line = change(page(forms[0]), page(forms[1]))
     diff_page = f"/documents/{line['document_id']}/diff/"
-    analyst.press(diff_page, "Ignore this part from now on")
+    analyst.press(analyst.open(diff_page).select_one("tr.edit a")["href"], "Ignore")
     site.serve("/", page(forms[2]), etag=True)
     assert "chose to ignore" in job.run()["log"][0]["detail"]
     analyst.press(diff_page, "Undo")

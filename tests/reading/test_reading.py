@@ -2,6 +2,7 @@
 
 import pytest
 
+from collections_app.models import Document
 from tests.support.people import words
 from tests.support.site import Answer, article
 
@@ -36,11 +37,29 @@ def test_any_two_versions_are_compared_word_by_word_inline_and_side_by_side(anal
     assert (edit("").select_one("del").text, edit("").ins.text) == ("Friday", "Sunday")
     left, right, _ = edit(f"against={versions[0]}&layout=side").select("td")
     assert (left.text, right.text) == ("The vote is on Monday, in the hall.", "The vote is on Sunday, in the hall.")
-    (row,) = analyst.api("GET", f"/documents/{versions[0]}/diff?against={versions[2]}")["changes"]
-    assert [(each["change"], each["text"]) for each in row["words"]][1:3] == [
-        ("removed", "Sunday"),
-        ("added", "Monday"),
+
+
+@pytest.mark.parametrize(("opened", "against"), [(0, 2), (2, 0)])
+def test_diff_goes_from_older_to_newer_whichever_version_was_opened(analyst, versions, opened, against):
+    path = f"/documents/{versions[opened]}/diff"
+    page = analyst.open(f"{path}/?against={versions[against]}")
+    assert (page.select_one("tr.edit del").text, page.select_one("tr.edit ins").text) == ("Monday", "Sunday")
+    assert page.select_one("#against [selected]")["value"] == versions[against]
+    diff = analyst.api("GET", f"{path}?against={versions[against]}")
+    assert [(each["change"], each["text"]) for each in diff["changes"][0]["words"]][1:3] == [
+        ("removed", "Monday"),
+        ("added", "Sunday"),
     ]
+    assert (diff["document_id"], diff["against_id"]) == (versions[opened], versions[against])
+    assert (diff["older_id"], diff["newer_id"]) == (versions[0], versions[2])
+
+
+def test_menu_of_versions_reaches_every_one_of_a_long_history(analyst, versions):
+    first = Document.objects.get(uuid=versions[0])
+    copied = {name: getattr(first, name) for name in ("collection", "page", "harvested_at", "change", "flips")}
+    Document.objects.bulk_create(Document(version=number, **copied) for number in range(4, 604))
+    menu = analyst.open(f"/documents/{versions[2]}/diff/").select("#against option")
+    assert (len(menu), menu[-1]["value"]) == (602, versions[0])
 
 
 def test_first_version_is_all_added_and_another_pages_version_is_refused(analyst, versions, site):

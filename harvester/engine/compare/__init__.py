@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from harvester.engine.ads import AdBlocker
-from harvester.engine.compare.differences import Row, align
-from harvester.engine.compare.ignoring import IgnoredPart
+from harvester.engine.compare import pointing
+from harvester.engine.compare.differences import Row, align, mark_moves
+from harvester.engine.compare.ignoring import IgnoredPart, set_aside
 from harvester.engine.compare.lines import Line, Source, lines_of
+from harvester.engine.compare.spots import Version
 from harvester.engine.extract.outline import Zone
 from harvester.engine.extract.reading import compared_zones
 
@@ -26,6 +28,7 @@ class Comparison:
     rows: list[Row]
     before: list[Line]
     after: list[Line]
+    zones: Sequence[Zone]
 
     @cached_property
     def edits(self) -> list[Row]:
@@ -61,12 +64,12 @@ class Comparison:
         return went, came
 
     def part_at(self, row: Row) -> IgnoredPart:
-        sides = ((row.before, self.before), (row.after, self.after))
-        return IgnoredPart.around([(line, lines) for line, lines in sides if line])
+        """Return what it takes to ignore a row's line, or the cells of it that differ."""
+        return pointing.part_at(row, self.rows, Version(self.before), Version(self.after))
 
     def these_two_forms(self) -> IgnoredPart:
-        """For a page that alternates: exactly these lines, so that any third form still counts."""
-        return IgnoredPart(texts=[line.masked.text for row in self.edits for line in (row.before, row.after) if line])
+        """Return what it takes to ignore exactly these edits and their undoing, so that any third form still counts."""
+        return pointing.both_forms(self.rows, Version(self.before), Version(self.after), zones=self.zones)
 
 
 def compare(before: Source | None, now: Source, ads: AdBlocker, parts: Sequence[IgnoredPart] = ()) -> Comparison:
@@ -76,11 +79,15 @@ def compare(before: Source | None, now: Source, ads: AdBlocker, parts: Sequence[
     if before and (now.rendered is None or (before.rendered is None and not before.options.reads_like(options))):
         before, now = Source(before.response, options), Source(now.response, options)
     old, new = lines_of(before, options, ads) if before else [], lines_of(now, options, ads)
-    rows = align(old, new, compared_zones(options), parts)
+    zones = compared_zones(options)
+    rows = align(old, new, zones)
+    if parts:
+        set_aside(rows, parts, Version(old), Version(new))
+    mark_moves([row for row in rows if row.counts])
     for row in rows:
         if row.is_moved and options.rules.order == "any":
             row.ignored = "order"
-    return Comparison(rows, old, new)
+    return Comparison(rows, before=old, after=new, zones=zones)
 
 
 def adds_text(rendered: Source, ads: AdBlocker) -> bool:

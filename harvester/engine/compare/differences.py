@@ -1,5 +1,6 @@
 """Aligns two versions line by line, and says of each difference whether it counts."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,12 +10,10 @@ from itertools import repeat
 from rapidfuzz.distance import Indel, Levenshtein
 
 from harvester.engine.compare import noise
-from harvester.engine.compare.ignoring import IgnoredPart
 from harvester.engine.compare.lines import Line
 from harvester.engine.extract.outline import Zone
 
-BY_USER = "part that a user chose to ignore"
-
+_LAYOUT = "layout"
 _SIMILAR = 0.5
 _PAIRING_WINDOW = 20
 # So many lines in a row differ only where a page has been replaced.
@@ -64,17 +63,38 @@ class Row:
         return [(change, text) for change, text in stretches if text]
 
 
-def align(before: list[Line], after: list[Line], zones: Sequence[Zone], parts: Sequence[IgnoredPart]) -> list[Row]:
-    """`zones` are those in which differences may count."""
+def align(before: list[Line], after: list[Line], zones: Sequence[Zone]) -> list[Row]:
+    """Return the rows of a diff, with the noise set aside. `zones` are those in which differences may count."""
     rows = list(_rows(before, after))
-    differing = [row for row in rows if row.differs]
-    for row in differing:
-        sides = [(line, lines) for line, lines in ((row.before, before), (row.after, after)) if line]
-        row.ignored = _why_ignored(row, zones)
-        if not row.ignored and parts and all(any(part.holds(*side) for part in parts) for side in sides):
-            row.ignored = BY_USER
-    _mark_moves([row for row in differing if row.counts])
+    # Lines that count can seem to differ by being cut up anew, or by changing places with lines that do not count.
+    has_same_text = _text_in(zones, before) == _text_in(zones, after)
+    for row in rows:
+        if row.differs:
+            row.ignored = _why_ignored(row, zones) or (_LAYOUT if has_same_text else "")
     return rows
+
+
+def _text_in(zones: Sequence[Zone], lines: list[Line]) -> str:
+    return "\n".join(line.plain for line in lines if line.zone in zones)
+
+
+def digest_of(rows: list[Row]) -> str:
+    """Return a hash of the edits and of where they are, which the same words on another item do not share."""
+    facts = []
+    repeats: Counter[str] = Counter()
+    above = None
+    for row in rows:
+        if row.counts:
+            texts = [line.masked.text if line else None for line in (above, row.before, row.after)]
+            facts.append((texts, repeats[above.plain] if above else 0))
+        elif not row.differs and row.line.zone is Zone.CONTENT:
+            above = row.line
+            repeats[above.plain] += 1
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
+def is_only_noise(old: Line, new: Line) -> bool:
+    return old.masked.text == new.masked.text or _has_aged(old, new)
 
 
 def _rows(before: list[Line], after: list[Line]) -> Iterator[Row]:
@@ -156,7 +176,7 @@ def _why_ignored(row: Row, zones: Sequence[Zone]) -> str:
     if not any(line.zone in zones for line in lines):
         return row.line.zone.value
     old, new = row.before, row.after
-    if old and new and (old.masked.text == new.masked.text or _has_aged(old, new)):
+    if old and new and is_only_noise(old, new):
         return " and ".join(old.masked.kinds) or "white space"
     if all(line.masked.is_all_noise for line in lines):
         return " and ".join(row.line.masked.kinds)
@@ -173,7 +193,8 @@ def _is_edit_in_place(row: Row) -> bool:
     return bool(is_substantial) and _likeness(row.before, row.after) > 0.7
 
 
-def _mark_moves(rows: list[Row]) -> None:
+def mark_moves(rows: list[Row]) -> None:
+    """Mark the removals and additions that are one line in another place."""
     removed, added = (
         Counter(row.line.masked.text for row in rows if not getattr(row, side)) for side in ("after", "before")
     )

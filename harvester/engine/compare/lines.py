@@ -9,16 +9,17 @@ from functools import cached_property
 from harvester.engine.ads import AdBlocker
 from harvester.engine.compare.noise import Masked, mask
 from harvester.engine.extract import pictures_of
-from harvester.engine.extract.files import file_text
+from harvester.engine.extract.files import delimiter_of, file_text, is_json
 from harvester.engine.extract.metadata import read_metadata
-from harvester.engine.extract.outline import Block, Zone
+from harvester.engine.extract.outline import Block, Outline, Zone
 from harvester.engine.extract.reading import Reading, read_html
 from harvester.engine.options import Options
 from harvester.engine.response import Response
 
 _UNREAD_COUNT = re.compile(r"^\(\d+\+?\) ")
-_STEADY_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*")
+STEADY_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*")
 _PLACE_DEPTH = 6
+_FURNITURE = (Zone.NAVIGATION, Zone.FOOTER, Zone.NOTICE)
 
 
 @dataclass
@@ -47,6 +48,9 @@ class Line:
     # All of the page's blocks, and the place of its own among them.
     blocks: Sequence[Block] = ()
     index: int = 0
+    # Of a line of a file: what parts its cells, and whether it holds one JSON value.
+    delimiter: str = ""
+    is_json: bool = False
 
     def reads_as(self, other: "Line") -> bool:
         return (self.text == other.text and self.kind == other.kind) or self.plain == other.plain
@@ -75,7 +79,7 @@ class Line:
         node = self.block.element if self.block else None
         while node is not None and node.tag not in ("body", "html") and len(steps) < _PLACE_DEPTH:
             names = [node.id or "", *(node.attributes.get("class") or "").split()[:1]]
-            steps.append(".".join([node.tag or "", *filter(_STEADY_NAME.fullmatch, names)]))
+            steps.append(".".join([node.tag or "", *filter(STEADY_NAME.fullmatch, names)]))
             node = node.parent
         return " ".join(reversed(steps)) or self.kind
 
@@ -84,10 +88,13 @@ def lines_of(source: Source, options: Options, ads: AdBlocker) -> list[Line]:
     response, reading = source.response, source.reading(options, ads, to_compare=True)
     if reading is None:
         if whole := file_text(response):
-            return [Line(text, "line") for text in whole.split("\n") if text.strip()]
+            delimiter = delimiter_of(response, whole)
+            in_json = is_json(response)
+            texts = [text for text in whole.split("\n") if text.strip()]
+            return [Line(text, "line", delimiter=delimiter, is_json=in_json) for text in texts]
         return [Line(f"A file of {len(response.body):,} bytes, with the SHA-256 {response.sha256}", "file")]
     blocks = reading.outline.blocks
-    title = read_metadata(reading.tree, reading.outline).title
+    title = _title_of(reading)
     lines = [Line(_UNREAD_COUNT.sub("", title), "title")] if title else []
     documents: dict[int, list[str]] = {}
     for index, name in reading.linked_documents():
@@ -99,3 +106,9 @@ def lines_of(source: Source, options: Options, ads: AdBlocker) -> list[Line]:
     if not reading.kept() and not options.rules.ignore:
         lines += [Line(f"Shows {url}", "picture") for url in pictures_of(reading, response.url)]
     return lines
+
+
+def _title_of(reading: Reading) -> str:
+    """A heading stands in for a missing title, but not one in furniture, which the fingerprint does not look into."""
+    blocks = [block for block in reading.outline.blocks if reading.options.full_page or block.zone not in _FURNITURE]
+    return read_metadata(reading.tree, Outline(blocks)).title

@@ -20,19 +20,36 @@ _WORD_PARTS = ("word/document.xml", "word/footnotes.xml", "word/endnotes.xml")
 
 
 def file_text(response: Response) -> str:
-    body, media_type = response.body, response.media_type
-    if media_type in _SAYS_NOTHING:
-        media_type = mimetypes.guess_type(file_name(response.url))[0] or ""
+    body = response.body
+    media_type = _media_type(response)
     text = ""
     if body.lstrip()[:5] == b"%PDF-":
         text = _pdf_text(body)
     elif body.startswith(b"PK\x03\x04"):
         text = _docx_text(body)
     elif media_type.startswith("text/") or media_type.endswith(_TEXT_TYPE_ENDINGS):
-        text = _readable_json(response.text()) if media_type.endswith("json") else response.text()
+        text = _readable_json(response.text()) if is_json(response) else response.text()
     if len(text) > MAX_TEXT_LENGTH:
         return ""
     return "\n".join(text.encode(errors="replace").decode().replace("\x00", "").splitlines()).strip()
+
+
+def is_json(response: Response) -> bool:
+    return _media_type(response).endswith("json")
+
+
+def delimiter_of(response: Response, text: str) -> str:
+    """Return what parts the cells of a CSV or TSV file, or nothing for any other file."""
+    has_name_of_table = file_name(response.url).lower().endswith((".csv", ".tsv"))
+    if not (has_name_of_table or _media_type(response).endswith(("/csv", "/tab-separated-values"))):
+        return ""
+    return max(",;\t|", key=text.partition("\n")[0].count)
+
+
+def _media_type(response: Response) -> str:
+    if response.media_type in _SAYS_NOTHING:
+        return mimetypes.guess_type(file_name(response.url))[0] or ""
+    return response.media_type
 
 
 def _pdf_text(body: bytes) -> str:

@@ -1,0 +1,29 @@
+"""Finds out what was pointed at for an ignore rule of release 0.1.0, which stored only a kind of place."""
+
+from itertools import pairwise
+
+from collections_app.documents.versions import compare_versions
+from collections_app.models import IgnoreRule
+from harvester.engine.compare import Comparison, IgnoredPart
+
+EXAMPLE_LENGTH = 200
+_VERSIONS_SEARCHED = 10
+
+
+def narrowed(rule: IgnoreRule, wide: IgnoredPart) -> IgnoredPart:
+    """Make the rule again from the diff that it was made in. If none shows its example just once, it covers nothing."""
+    earlier = rule.page.documents.filter(harvested_at__lte=rule.created_at).defer("text").order_by("-version")
+    versions = list(earlier[:_VERSIONS_SEARCHED])
+    for newer, older in pairwise([*versions, None] if len(versions) < _VERSIONS_SEARCHED else versions):
+        if newer and (part := _part_in(compare_versions(older, newer), wide, rule.example)):
+            return part.model_copy(update={"version": newer.version})
+    return wide.model_copy(update={"version": rule.page.version})
+
+
+def _part_in(comparison: Comparison, wide: IgnoredPart, example: str) -> IgnoredPart | None:
+    if wide.texts:
+        texts = {line.masked.text for row in comparison.edits for line in (row.before, row.after) if line}
+        return comparison.these_two_forms() if texts == set(wide.texts) else None
+    rows = [row for row in comparison.edits if row.line.text[:EXAMPLE_LENGTH] == example]
+    rows = [row for row in rows if row.line.place in wide.places]
+    return comparison.part_at(rows[0]) if len(rows) == 1 else None

@@ -1,0 +1,22 @@
+"""Stored versions as the comparison sees them."""
+
+from collections.abc import Sequence
+
+from django.conf import settings
+
+from collections_app.documents.sources import Evidence, most_alike, source_of
+from collections_app.models import Document
+from harvester.engine.ads import ad_blocker
+from harvester.engine.compare import Comparison, IgnoredPart, compare
+from harvester.engine.compare.lines import Line, lines_of
+
+
+def compare_versions(older: Document | None, newer: Document, parts: Sequence[IgnoredPart] = ()) -> Comparison:
+    now = source_of(Evidence(newer).first)
+    before = source_of(most_alike(Evidence(older).captures, now.rendered is not None, now.options)) if older else None
+    return compare(before, now, ad_blocker(settings.FILTER_LISTS), parts)
+
+
+def lines_of_version(document: Document) -> list[Line]:
+    source = Evidence(document).fullest_source()
+    return lines_of(source, source.options, ad_blocker(settings.FILTER_LISTS))
