@@ -117,6 +117,8 @@ TOUCHES = st.lists(st.tuples(st.integers(0, 30), st.booleans(), TOKENS | MARKUP)
 @example(["<footer>", "<h1>", "€5"], [(2, True, "12")], False)
 @example(["<button>", "12", "<br>", "€5"], [(0, True, "<pre>")], False)
 @example(["<table><tr><td>", "Related", "<tr>", "<main>", "Advertisement"], [(2, True, "<b>")], False)
+@example(["<div class=cookie-banner>", "<a href=x.pdf></div>", "12"], [(0, True, "")], False)
+@example([" ", "<a href=x.pdf><footer>", "12"], [(0, True, "Advertisement")], True)
 def test_equal_fingerprints_mean_no_edits(tokens, touches, full_page):
     """A run compares in detail only where the fingerprints differ, so whatever they miss is lost."""
     touched = list(tokens)

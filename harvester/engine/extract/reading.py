@@ -52,15 +52,17 @@ class Reading:
     def linked_documents(self) -> list[tuple[int, str]]:
         """The names of the files that the content links to, by block. A new edition often keeps the old label."""
         found = []
+        zones = compared_zones(self.options)
         for index, href in self.outline.links:
             if (
                 index in self.stretch
+                and self.outline.blocks[index].zone in zones
                 and "." in href
                 and (path := href.partition("?")[0].lower()).endswith(DOCUMENT_ENDINGS)
             ):
                 name = unquote(path.rpartition("/")[2]).replace("\x00", "")
                 found += [] if _GENERATED_NAME.search(name) else [(index, name)]
-        return found
+        return list(dict.fromkeys(found))
 
 
 def compared_zones(options: Options) -> tuple[Zone, ...]:
