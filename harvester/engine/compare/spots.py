@@ -12,11 +12,13 @@ from harvester.engine.compare.cells import Column, cells_of, is_figure
 from harvester.engine.compare.lines import STEADY_NAME, Line
 from harvester.engine.compare.structure import JSON_KEY, Container, Structure
 from harvester.engine.extract.figures import FIGURES
-from harvester.engine.extract.outline import HEADINGS
+from harvester.engine.extract.outline import HEADINGS, Zone
 
 KEPT_LENGTH = 200
 
 _TITLE_TAGS = HEADINGS - {"h1"} | {"dt", "caption", "legend", "summary"}
+# Menus and adverts change by themselves, and name nothing.
+_NAMING_ZONES = (Zone.CONTENT, Zone.MARGIN, Zone.SIDEBAR)
 _NAMING_WORD = re.compile(r"(?:name|title|label|symbol|slug|sku|code|(?<![a-z])id|(?<![a-z])key)$", re.IGNORECASE)
 _LEAD_IN = re.compile(r"[^\d:]{2,40}:(?= )")
 _SENTENCE_ENDS = (".", "!", "?", "。")
@@ -195,7 +197,7 @@ class Version:
             text = JSON_KEY.sub("", text, count=1).strip('"')
             if text in ("{", "}", "[", "]", "true", "false", "null"):
                 return None
-        elif line.block is None or line.kind == "h1":
+        elif line.block is None or line.kind == "h1" or line.zone not in _NAMING_ZONES:
             return None
         if line.kind in _TITLE_TAGS or _NAMING_WORD.search(self.structure.places[index]):
             return _Rank.TITLE
@@ -205,7 +207,9 @@ class Version:
 
     @cached_property
     def _titles(self) -> list[int]:
-        return [index for index, line in enumerate(self.lines) if line.kind in _TITLE_TAGS]
+        return [
+            index for index, line in enumerate(self.lines) if line.kind in _TITLE_TAGS and line.zone in _NAMING_ZONES
+        ]
 
     def _title_above(self, index: int) -> list[str]:
         count = bisect_left(self._titles, index)
