@@ -73,10 +73,11 @@ def extract_html(
         by_zone[block.zone].append(block.text)
     text = "\n".join([block.text for block in reading.kept()])
     pictures = [] if text else pictures_of(reading, url)
+    documents = [f"{outline.blocks[index].text} {name}" for index, name in reading.linked_documents()]
     content = Content(
         metadata,
         text,
-        _hash([metadata.title, *compared, *(name for _, name in reading.linked_documents()), *pictures]),
+        _hash([metadata.title, *compared, *documents, *pictures]),
         is_empty=not (text or pictures),
         surroundings={zone.value: _digest(texts) for zone, texts in by_zone.items()},
     )
