@@ -51,8 +51,8 @@ def _digest(user: User, captures: QuerySet[Capture]) -> tuple[int, str]:
         # Edits first: a thousand new pages must not hide the one that changed.
         listed = feed.for_display(changes.filter(collection__project=project)).order_by("-version", "-pk")
         by_event = sorted(listed[:_LISTED_PER_PROJECT], key=lambda capture: capture.event)
-        for event, captures in groupby(by_event, lambda capture: capture.event):
-            lines += [f"- {event.capitalize()}: {_name(capture)}" for capture in captures]
+        for event, alike in groupby(by_event, lambda capture: capture.event):
+            lines += [f"- {event.capitalize()}: {_name(capture)}" for capture in alike]
         if (more := counts[project.pk] - _LISTED_PER_PROJECT) > 0:
             lines.append(f"- And {more:,} more.")
     return sum(counts.values()), "\n".join(lines).strip()
