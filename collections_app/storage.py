@@ -66,9 +66,7 @@ class Pack:
         self._rows: list[bulk.Row] = []
         self._is_begun = False
 
-    def add(self, content: bytes | None, sha256: str = "") -> str:
-        if content is None:
-            return ""
+    def add(self, content: bytes, sha256: str = "") -> str:
         sha256 = sha256 or hashlib.sha256(content).hexdigest()
         self._contents[sha256] = content
         return sha256

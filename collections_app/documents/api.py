@@ -16,6 +16,7 @@ from collections_app.documents.timeline import timeline_of
 from collections_app.documents.views import find_ignore_rule
 from collections_app.models import Document
 from harvester.engine.compare.differences import Row
+from harvester.engine.evidence.records import file_fields
 from projects.api.paging import Listing, Paging, listing
 from projects.api.problems import answers_with_file
 from projects.schemas import Strict
@@ -152,8 +153,8 @@ def get_document(request: SignedInRequest, document_id: UUID, full_page: bool = 
     return summary(document) | {
         **{name: getattr(document, name) for name in ("author", "published_on", "language")},
         "text": "\n".join(block.text for block in blocks) if blocks else document.text,
-        "sha256": first.body_sha256,
-        "images": evidence.images,
+        "sha256": evidence.body_sha256,
+        "images": file_fields(evidence.images)["images"],
         "has_screenshot": evidence.screenshot_capture is not None,
         "origin": {
             "kind": first.source_kind,

@@ -18,33 +18,32 @@ def source(document: Document) -> HttpResponse:
     first = evidence.first
     media_type = Response(first.final_url, first.http_status, first.headers, b"").media_type
     name = f"{document.uuid}{mimetypes.guess_extension(media_type) or '.bin'}"
-    return _serve(evidence, first.body_sha256, "application/octet-stream", name, download=True)
+    return _serve(evidence.read(evidence.body_sha256), "application/octet-stream", name, download=True)
 
 
 def screenshot(document: Document) -> HttpResponse:
-    evidence = Evidence(document)
-    if evidence.screenshot_capture is None:
+    picture = Evidence(document).screenshot()
+    if picture is None:
         raise Http404("This document has no screenshot.")
-    sha256 = evidence.screenshot_capture.screenshot_sha256
-    return _serve(evidence, sha256, "image/jpeg", f"{document.uuid}.jpg", download=False)
+    return _serve(picture, "image/jpeg", f"{document.uuid}.jpg", download=False)
 
 
 def image(document: Document, sha256: str) -> HttpResponse:
     evidence = Evidence(document)
-    stored = next((each for each in evidence.images if each["sha256"] == sha256), None)
+    stored = next((each for each in evidence.images if each.sha256 == sha256), None)
     if stored is None:
         raise Http404("This document has no such image.")
-    media_type = stored["type"] if stored["type"] in _IMAGE_TYPES else "application/octet-stream"
+    media_type = stored.media_type if stored.media_type in _IMAGE_TYPES else "application/octet-stream"
     # An SVG shows in an <img> all the same; opened on its own it would be a page.
     is_plain_picture = media_type in _IMAGE_TYPES and "svg" not in media_type
     name = f"{sha256[:16]}{mimetypes.guess_extension(media_type) or ''}"
-    return _serve(evidence, sha256, media_type, name, download=not is_plain_picture)
+    return _serve(evidence.read(sha256), media_type, name, download=not is_plain_picture)
 
 
-def _serve(evidence: Evidence, sha256: str, media_type: str, name: str, *, download: bool) -> HttpResponse:
+def _serve(content: bytes, media_type: str, name: str, *, download: bool) -> HttpResponse:
     headers = {
         "Content-Disposition": content_disposition_header(download, name) or "",
         "Content-Security-Policy": _INERT,
         "Cache-Control": "private, no-cache",
     }
-    return HttpResponse(evidence.read(sha256), content_type=media_type, headers=headers)
+    return HttpResponse(content, content_type=media_type, headers=headers)

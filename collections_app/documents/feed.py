@@ -36,7 +36,7 @@ def unseen_by_project(user: User, projects: list[Project]) -> dict[UUID, int]:
 
 
 def for_display(changes: QuerySet[Capture]) -> QuerySet[Capture]:
-    return changes.select_related("page", "document", "collection").defer("document__text", "headers", "images")
+    return changes.select_related("page", "document__change", "collection").defer("document__text", "headers")
 
 
 def end_of(user: User, project: Project) -> Bookmark:

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from collections_app.models import Capture, Collection, Document, LogLine, Page
-from collections_app.models.documents import DocumentQuerySet
+from collections_app.models.captured import DocumentQuerySet
 from collections_app.newest import Newest, documents_in
 from collections_app.search import Search
 from harvester.engine.urls import InvalidUrl, host_of, normalise_address, normalise_url

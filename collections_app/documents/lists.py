@@ -84,5 +84,7 @@ def changes(request: SignedInRequest, project_id: UUID) -> HttpResponse:
 
 def flapping(user: User) -> QuerySet[Document]:
     """Latest versions of the pages that alternate, and have had no rule made since."""
-    documents = Document.objects.visible_to(user).flapping().select_related("page", "collection").defer("text")
+    documents = (
+        Document.objects.visible_to(user).flapping().select_related("page", "collection", "change").defer("text")
+    )
     return documents.exclude(pk__in=documents.filter(page__ignore_rules__created_at__gt=F("harvested_at")).values("pk"))

@@ -6,9 +6,11 @@ from functools import partial
 from django.conf import settings
 
 from collections_app.models import Capture, Document
+from collections_app.models.captured import load_files
 from collections_app.storage import read_blob
 from harvester.engine.ads import ad_blocker
 from harvester.engine.compare import Source
+from harvester.engine.evidence.records import Role
 from harvester.engine.extract.outline import Block
 from harvester.engine.options import Options
 from harvester.engine.response import Response
@@ -16,10 +18,8 @@ from harvester.engine.response import Response
 
 def source_of(capture: Capture, read: Callable[[str], bytes] | None = None) -> Source:
     read = read or partial(read_blob, capture.collection_id)
-    body, rendered = (
-        read(capture.body_sha256),
-        read(capture.rendered_sha256).decode() if capture.text_from_browser else None,
-    )
+    body = read(capture.sha256_of(Role.BODY))
+    rendered = read(capture.sha256_of(Role.RENDERED)).decode() if capture.text_from_browser else None
     response = Response(capture.final_url, capture.http_status, capture.headers, body)
     return Source(response, capture.page_options, rendered)
 
@@ -38,12 +38,16 @@ class Evidence:
 
     def __init__(self, document: Document) -> None:
         self._collection_id = document.collection_id
-        self.captures = list(document.captures.order_by("pk"))
+        self.captures = load_files(document.captures.order_by("pk"))
         self.first = self.captures[0]
-        self.screenshot_capture = next((each for each in self.captures if each.screenshot_sha256), None)
-        self.images: list[dict[str, str]] = list(
-            {image["sha256"] + image["url"]: image for each in self.captures for image in each.images}.values()
-        )
+        self.body_sha256 = self.first.sha256_of(Role.BODY)
+        self.screenshot_capture = next((each for each in self.captures if each.sha256_of(Role.SCREENSHOT)), None)
+        images = (file for capture in self.captures for file in capture.files if file.role == Role.IMAGE)
+        self.images = list({(image.sha256, image.url): image for image in images}.values())
+
+    def screenshot(self) -> bytes | None:
+        capture = self.screenshot_capture
+        return self.read(capture.sha256_of(Role.SCREENSHOT)) if capture else None
 
     def read(self, sha256: str) -> bytes:
         return read_blob(self._collection_id, sha256)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
-from typing import Any
 from uuid import UUID
 
 from collections_app.models import Capture, Page, Result
@@ -51,14 +50,12 @@ def timeline_of(page: Page, longest: int = LONGEST) -> list[Event]:
 
 def _captures(page: Page, longest: int) -> list[Event]:
     """Return the events of captures, newest first. A page is back with whatever capture follows its going."""
-    fields = ("kind", "fetched_at", "document__uuid", "document__version", "document__change", "run_id")
+    fields = ("kind", "fetched_at", "document__uuid", "document__version", "document__change__label", "run_id")
     rows = list(page.captures.order_by("-pk").values_list(*fields)[:longest])
     events: list[Event] = []
     kind_before = None
-    for kind, at, document_id, version, change, run_id in reversed(rows):
-        event = Event(
-            kind, at, at, detail=_label(kind, change), document_id=document_id, version=version, run_id=run_id
-        )
+    for kind, at, document_id, version, label, run_id in reversed(rows):
+        event = Event(kind, at, at, detail=_label(kind, label), document_id=document_id, version=version, run_id=run_id)
         if kind == Capture.Kind.VERSION and kind_before == Capture.Kind.GONE:
             events.append(replace(event, kind=Capture.Kind.BACK.value, detail=""))
         is_told_already = kind == Capture.Kind.BACK and kind_before == Capture.Kind.VERSION
@@ -68,5 +65,5 @@ def _captures(page: Page, longest: int) -> list[Event]:
     return events[::-1]
 
 
-def _label(kind: str, change: Any) -> str:
-    return str(change.get("label", "")) if kind == Capture.Kind.VERSION else ""
+def _label(kind: str, label: str | None) -> str:
+    return label if label and kind == Capture.Kind.VERSION else ""

@@ -87,11 +87,7 @@ def diff_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
 
 def _marked_screenshots(diff: Diff) -> list[tuple[Document, Marked]]:
     versions = [each for each in (diff.older, diff.newer) if each]
-    pictures = [
-        each.read(each.screenshot_capture.screenshot_sha256)
-        for each in map(Evidence, versions)
-        if each.screenshot_capture
-    ]
+    pictures = [picture for version in versions if (picture := Evidence(version).screenshot())]
     return list(zip(versions, changed_regions(*pictures), strict=True)) if len(pictures) == 2 else []
 
 

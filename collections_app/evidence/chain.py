@@ -1,43 +1,20 @@
-"""A collection's hash chain: what a capture's record holds, and adding to the chain."""
+"""A collection's hash chain: reading it and adding to it."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from collections_app import bulk
 from collections_app.models import Capture, Collection, Link
-from harvester.engine.evidence.hashes import Record, next_link, record_hash, text_hash
+from harvester.engine.evidence.hashes import Record, next_link, record_hash
+from harvester.engine.evidence.records import FirstText, make_record
 
-_AS_STORED = (
-    *("kind", "version", "final_url", "http_status", "headers", "redirects", "server_address", "notes"),
-    *("body_sha256", "rendered_sha256", "screenshot_sha256", "images", "text_from_browser", "extractor_version"),
-    *("source_kind", "source_name", "owner_name", "rules"),
-)
 LINK_FIELDS = ("number", "record_sha256", "sha256", "deletion", "stamp")
 
 
-def in_utc(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
-
-
-def record_from(capture: Mapping[str, Any], url: str, title_and_text: tuple[str, str] | None) -> Record:
-    """Only the capture that made a version speaks for its title and text."""
-    record = {name: capture[name] for name in _AS_STORED} | {
-        "url": url,
-        "fetched_at": in_utc(capture["fetched_at"]),
-        "run_id": str(capture["run_id"]),
-        "source_id": str(capture["source_id"]),
-        # Without those that are off, so that a new option alters no old record.
-        "options": {name: value for name, value in capture["options"].items() if value},
-    }
-    return record | (
-        {"title": title_and_text[0], "text_sha256": text_hash(title_and_text[1])} if title_and_text else {}
-    )
-
-
 def record_of(capture: Capture) -> Record:
-    document = capture.document if capture.kind == Capture.Kind.VERSION else None
-    return record_from(vars(capture), capture.page.url, (document.title, document.text) if document else None)
+    first_text = None
+    if capture.kind == Capture.Kind.VERSION and capture.document:
+        first_text = FirstText(capture.document.title, capture.document.text)
+    return make_record(vars(capture), capture.page.url, capture.files, first_text)
 
 
 def extend(collection: Collection, records: Iterable[tuple[int | None, Record]]) -> None:

@@ -7,10 +7,12 @@ from datetime import datetime
 from django.db.models import Max, QuerySet
 
 from collections_app import bulk
-from collections_app.evidence.chain import in_utc, record_of
+from collections_app.evidence.chain import record_of
 from collections_app.models import Capture, CheckSpan, Document, Link, LogLine
+from collections_app.models.captured import load_files
 from collections_app.storage import DamagedBlob
 from harvester.engine.evidence.hashes import FIRST_LINK, Record
+from harvester.engine.evidence.records import in_utc
 from harvester.engine.evidence.tables import with_export_hashes
 from projects.errors import Conflict
 
@@ -78,6 +80,7 @@ def _captures_of(documents: list[Document]) -> defaultdict[int, list[Record]]:
     pages, versions = zip(*by_place, strict=True) if by_place else ((), ())
     links = Link.objects.filter(capture__page__in=set(pages), capture__version__in=set(versions))
     links_here = list(links.select_related("capture").order_by("number"))
+    load_files(link.capture for link in links_here if link.capture)
     before = Link.objects.filter(
         collection__in={each.collection_id for each in documents}, number__in=[link.number - 1 for link in links_here]
     )

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db.models import Sum
 
 from collections_app import bulk, storage
-from collections_app.models import Blob, Collection, Erasure
+from collections_app.models import Blob, CaptureFile, Collection, Erasure
 
 logger = logging.getLogger(__name__)
 
@@ -60,11 +60,6 @@ def _erase(collection_id: UUID, pack: str) -> None:
 
 
 def _unnamed_hashes(collection: Collection) -> set[str]:
-    captures = collection.captures.all()
-    named = [captures.values_list(column) for column in ("body_sha256", "rendered_sha256", "screenshot_sha256")]
-    unnamed = {
-        sha256 for (sha256,) in Blob.objects.filter(collection=collection).values_list("sha256").difference(*named)
-    }
-    for images in captures.exclude(images=[]).values_list("images", flat=True).iterator():
-        unnamed.difference_update(image["sha256"] for image in images)
-    return unnamed
+    stored = Blob.objects.filter(collection=collection).values_list("sha256")
+    named = CaptureFile.objects.filter(capture__collection=collection).values_list("sha256")
+    return {sha256 for (sha256,) in stored.difference(named)}

@@ -12,7 +12,8 @@ from collections_app.evidence.entries import Entries
 from collections_app.evidence.verifying import file_problems, first_problem
 from collections_app.models import Capture, Collection, Document, Link
 from collections_app.storage import DamagedBlob, reader_for
-from harvester.engine.evidence.hashes import Record, files_of
+from harvester.engine.evidence.hashes import Record
+from harvester.engine.evidence.records import files_of
 from harvester.engine.evidence.tables import csv_lines, json_line, json_lines, with_export_hashes
 from harvester.engine.evidence.wacz import WithFiles, write_wacz
 from projects import audit
@@ -69,7 +70,7 @@ def _with_files(entries: Entries) -> Iterator[WithFiles]:
         for collection_id, group in groupby(chunk, lambda entry: entry["collection_id"]):
             alike = list(group)
             records = (capture["record"] for entry in alike for capture in entry["captures"])
-            read = reader_for(UUID(collection_id), (sha256 for record in records for _, sha256 in files_of(record)))
+            read = reader_for(UUID(collection_id), (file.sha256 for record in records for file in files_of(record)))
             yield from ((entry, read) for entry in alike)
 
 

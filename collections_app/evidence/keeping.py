@@ -8,6 +8,7 @@ from collections_app import search
 from collections_app.evidence import chain, erasing
 from collections_app.models import Collection, Link, Page, Run
 from collections_app.models.runs import HARVESTED
+from harvester.engine.evidence.records import in_utc
 from projects import audit
 from projects.access import require_manager
 from projects.errors import Conflict
@@ -50,7 +51,7 @@ def delete_page(user: User, page: Page) -> None:
         # They quote what was ignored on the page.
         page.checks.filter(result__in=HARVESTED).update(detail="")
         page.delete()
-        deletion = {"kind": "deletion", "records": numbers, "by": user.username, "at": chain.in_utc(timezone.now())}
+        deletion = {"kind": "deletion", "records": numbers, "by": user.username, "at": in_utc(timezone.now())}
         chain.extend(collection, [(None, deletion)])
         erasing.schedule(collection, untidy_packs)
     erasing.erase_due(collection.pk)

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator
 
 from collections_app.evidence.chain import links_of, record_of
 from collections_app.models import Collection
+from collections_app.models.captured import load_files
 from collections_app.storage import DamagedBlob, reader_for, refusing_outages
-from harvester.engine.evidence.hashes import ChainCheck, Record, files_of, name_of, record_hash
+from harvester.engine.evidence.hashes import ChainCheck, Record, name_of, record_hash
+from harvester.engine.evidence.records import files_of
 from harvester.engine.evidence.timestamps import stamp_problems
 
 
@@ -18,8 +20,9 @@ def first_problem(problems: Iterator[str]) -> str | None:
 def problems_in(collection: Collection) -> Iterator[str]:
     chain = ChainCheck()
     for links in links_of(collection, "capture__page", "capture__document"):
+        captures = load_files(link.capture for link in links if link.capture)
         records = {link.number: record_of(link.capture) for link in links if link.capture}
-        read = reader_for(collection.pk, (sha256 for record in records.values() for _, sha256 in files_of(record)))
+        read = reader_for(collection.pk, (file.sha256 for capture in captures for file in capture.files))
         for link in links:
             record = records.get(link.number)
             yield from chain.add(link.number, link.record_sha256, link.sha256, link.deletion, record is not None)
@@ -37,8 +40,8 @@ def problems_in(collection: Collection) -> Iterator[str]:
 
 
 def file_problems(number: int, record: Record, read: Callable[[str], bytes]) -> Iterator[str]:
-    for what, sha256 in files_of(record):
+    for file in files_of(record):
         try:
-            read(sha256)
+            read(file.sha256)
         except DamagedBlob:
-            yield f"{name_of(number, record)}: its {what} is changed or missing."
+            yield f"{name_of(number, record)}: its {file.description} is changed or missing."

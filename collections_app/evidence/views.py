@@ -16,6 +16,7 @@ from collections_app.evidence import exports, keeping
 from collections_app.evidence.verifying import problems_in
 from collections_app.models import Collection, Document
 from collections_app.views import find_collection
+from harvester.engine.evidence.records import Role
 from projects import web
 from projects.access import has_role, require_manager
 from projects.errors import Invalid
@@ -49,7 +50,7 @@ def export(request: SignedInRequest, collection_id: UUID | None = None, project_
     if kind in exports.MEDIA_TYPES:
         return download(request, source, documents, kind)
     entries = exports.report_entries(request.user, source, documents)
-    photographed = documents.filter(captures__screenshot_sha256__gt="").values_list("uuid", flat=True)
+    photographed = documents.filter(captures__file_rows__role=Role.SCREENSHOT).values_list("uuid", flat=True)
     context = {"source": source, "entries": entries, "photographed": set(map(str, photographed))}
     return render(request, "evidence/report.html", context)
 

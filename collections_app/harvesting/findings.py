@@ -1,11 +1,10 @@
 """What one visit came to."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from collections_app.harvesting.history import History
 from collections_app.harvesting.leads import Details, Lead
-from collections_app.models import Capture, Result
+from collections_app.models import Capture, Change, Result
 from collections_app.models.runs import HARVESTED, TROUBLED
 from harvester.engine.discover import Listing
 from harvester.engine.errands import Sighting
@@ -27,8 +26,7 @@ class Finding:
     http_status: int | None = None
     sighting: Sighting | None = None
     capture: Capture.Kind | None = None
-    change: dict[str, Any] = field(default_factory=dict)
-    flips: int = 0
+    change: Change | None = None
     # By hash, files of the stored version that are written again if storage has lost them.
     repairs: dict[str, bytes] = field(default_factory=dict)
     listing: Listing | None = None

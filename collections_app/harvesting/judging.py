@@ -4,8 +4,6 @@ import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
-from typing import Any
 from uuid import UUID
 
 from django.db import Error
@@ -17,12 +15,14 @@ from collections_app.harvesting.frontier import LeaseLost
 from collections_app.harvesting.hand import HeldSlice, Seen
 from collections_app.harvesting.history import History
 from collections_app.harvesting.repairing import files_fetched_again, has_stored_text
-from collections_app.models import Capture, Document, Result
+from collections_app.models import Capture, Change, Result
+from collections_app.models.captured import load_files
 from collections_app.storage import DamagedBlob, Meanwhile, reader_for
 from harvester.engine.ads import AdBlocker
 from harvester.engine.compare import Comparison, Source, compare
 from harvester.engine.discover import Listing
 from harvester.engine.errands import Known, Sighting
+from harvester.engine.evidence.records import Role
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.options import Options
 from harvester.engine.statuses import MISSING, failure_for
@@ -41,14 +41,12 @@ class _Stored:
         if not histories:
             return
         documents = [history.document_id for history in histories]
-        for capture in Capture.objects.filter(document__in=documents):
+        captures = load_files(Capture.objects.filter(document__in=documents))
+        for capture in captures:
             self.captures[capture.document_id].append(capture)
         self.ignored = ignored_parts_by_page([history.page_id for history in histories])
-        self.changes = {
-            pk: rest for pk, *rest in Document.objects.filter(pk__in=documents).values_list("pk", "change", "flips")
-        }
-        captures = chain.from_iterable(self.captures.values())
-        hashes = (sha256 for each in captures for sha256 in (each.body_sha256, each.rendered_sha256))
+        self.changes = Change.objects.defer("excerpt").in_bulk(documents)
+        hashes = (file.sha256 for each in captures for file in each.files if file.role in (Role.BODY, Role.RENDERED))
         self._read = reader_for(collection_id, hashes, meanwhile)
 
     def read(self, sha256: str) -> bytes:
@@ -165,9 +163,9 @@ def _compare_with_stored(options: Options, finding: Finding, seen: Sighting, sto
     sentences = [f"Ignored: {ignored}."] if ignored else []
     is_new_view = not baseline.text_from_browser or not baseline.page_options.renders_like(options)
     if comparison.edits:
-        _describe_change(finding, comparison, *stored.changes[history.document_id or 0])
+        _describe_change(finding, comparison, stored.changes.get(history.document_id))
         sentences.insert(0, "Reordered." * (comparison.label == "reordered"))
-    elif (seen.screenshot and not any(capture.screenshot_sha256 for capture in captures)) or (
+    elif (seen.screenshot and not any(capture.sha256_of(Role.SCREENSHOT) for capture in captures)) or (
         seen.text_from_browser and is_new_view
     ):
         finding.capture = Capture.Kind.ADDITION
@@ -193,7 +191,8 @@ def _judge_by_text(finding: Finding, damage: DamagedBlob, *, is_same: bool) -> N
 
 def _adds_images(seen: Sighting, known: Known | None, captures: list[Capture]) -> bool:
     """Return whether the fetch has images that the version lacks. One that merely rotates does not count."""
-    stored = {image[key] for capture in captures for image in capture.images for key in ("url", "sha256")}
+    images = [file for capture in captures for file in capture.files if file.role == Role.IMAGE]
+    stored = {image.url for image in images} | {image.sha256 for image in images}
     new = [
         image.url
         for image in seen.images
@@ -205,13 +204,14 @@ def _adds_images(seen: Sighting, known: Known | None, captures: list[Capture]) -
     return not set(new).isdisjoint(known.lacking_images)
 
 
-def _describe_change(finding: Finding, comparison: Comparison, earlier: dict[str, Any], flips: int) -> None:
+def _describe_change(finding: Finding, comparison: Comparison, earlier: Change | None) -> None:
     went, came = comparison.digests()
-    finding.result, finding.capture = Result.CHANGED, Capture.Kind.VERSION
-    finding.flips = flips + 1 if earlier.get("digests") == [came, went] else 0
-    finding.change = {
-        "label": comparison.label,
-        "edits": len(comparison.edits),
-        "excerpt": comparison.excerpt(),
-        "digests": [went, came],
-    }
+    finding.result = Result.CHANGED
+    finding.capture = Capture.Kind.VERSION
+    finding.change = Change(
+        label=comparison.label,
+        edits=len(comparison.edits),
+        excerpt=comparison.excerpt(),
+        digests=[went, came],
+        flips=earlier.flips + 1 if earlier and earlier.digests == [came, went] else 0,
+    )

@@ -10,16 +10,17 @@ from django.utils import timezone
 
 from collections_app import bulk, search
 from collections_app.evidence import chain
+from collections_app.evidence.captures import NewCapture, add_captures
 from collections_app.harvesting.findings import Finding
 from collections_app.harvesting.frozen import FrozenSettings
 from collections_app.harvesting.history import settings_key
 from collections_app.harvesting.leads import PAGE, Lead
 from collections_app.harvesting.spreading import Spread
-from collections_app.models import Capture, Document, LogLine, Page, Result, Run, Seen
+from collections_app.models import Capture, Change, Document, LogLine, Page, Result, Run, Seen
 from collections_app.models.runs import HARVESTED
 from collections_app.storage import Meanwhile, Pack
 from harvester.engine.errands import Sighting
-from harvester.engine.evidence.hashes import files_of
+from harvester.engine.evidence.records import RECORD_VERSION, FirstText, RecordedFile, Role, make_record
 from harvester.engine.extract import EXTRACTOR_VERSION
 from harvester.engine.statuses import NOT_MODIFIED
 from harvester.engine.urls import host_of
@@ -55,9 +56,9 @@ class Recording:
         findings = [finding for finding in visited if finding.result and not finding.lead.is_for_links]
         _update_pages(run, findings, timezone.now())
         _add_documents(run, [finding for finding in findings if finding.capture == Capture.Kind.VERSION])
-        captures = [(each, row) for each in findings if each.capture for row in _rows(each, self._captures[each.url])]
+        captures = [(each, new) for each in findings if each.capture for new in _placed(each, self._captures[each.url])]
         _add_captures(run, captures)
-        named = {sha256 for _, row in captures for _, sha256 in files_of(row)}
+        named = {file.sha256 for _, capture in captures for file in capture.files}
         self.pack.keep_only(named | {sha256 for finding in self._findings for sha256 in finding.repairs})
         self.pack.register()
         _remember(run, [finding for finding in findings if finding.result in HARVESTED])
@@ -147,8 +148,6 @@ def _add_documents(run: Run, findings: list[Finding]) -> None:
             "version": finding.history.version,
             "harvested_at": finding.sighting.response.received_at,
             **vars(finding.sighting.content.metadata),
-            "change": finding.change,
-            "flips": finding.flips,
             "text": finding.sighting.content.text,
         }
         for finding in findings
@@ -157,18 +156,21 @@ def _add_documents(run: Run, findings: list[Finding]) -> None:
     ids = dict(bulk.insert(Document, rows, returning=("page_id", "id")))
     for finding in findings:
         finding.history.document_id = ids[finding.history.page_id]
+        if finding.change:
+            finding.change.document_id = finding.history.document_id
+    Change.objects.bulk_create(finding.change for finding in findings if finding.change)
     search.index(sorted((ids[row["page_id"]], str(row["title"]), str(row["text"])) for row in rows))
 
 
-def _add_captures(run: Run, captures: list[tuple[Finding, bulk.Row]]) -> None:
-    inserted = bulk.insert(Capture, [row for _, row in captures], returning=("page_id", "kind", "id"))
-    ids = {(page_id, kind): pk for page_id, kind, pk in inserted}
+def _add_captures(run: Run, captures: list[tuple[Finding, NewCapture]]) -> None:
     records = []
-    for finding, row in captures:
-        content = finding.sighting.content if finding.sighting and row["kind"] == Capture.Kind.VERSION else None
-        title_and_text = (content.metadata.title, content.text) if content else None
-        records.append((ids[row["page_id"], row["kind"]], chain.record_from(row, finding.url, title_and_text)))
-    chain.extend(run.collection, records)
+    for finding, capture in captures:
+        first_text = None
+        if capture.row["kind"] == Capture.Kind.VERSION and finding.sighting and finding.sighting.content:
+            first_text = FirstText(finding.sighting.content.metadata.title, finding.sighting.content.text)
+        records.append(make_record(capture.row, finding.url, capture.files, first_text))
+    ids = add_captures([capture for _, capture in captures])
+    chain.extend(run.collection, zip(ids, records, strict=True))
 
 
 def _remember(run: Run, findings: list[Finding]) -> None:
@@ -204,9 +206,9 @@ def _remember(run: Run, findings: list[Finding]) -> None:
         seen.update(not_modified_count=F("not_modified_count") + 1)
 
 
-def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> bulk.Row:
+def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> NewCapture:
     response = sighting.response
-    return {
+    row = {
         "collection_id": run.collection_id,
         "kind": str(finding.capture),
         "fetched_at": response.received_at,
@@ -215,12 +217,7 @@ def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> bulk
         "headers": response.public_headers,
         "redirects": response.redirects,
         "server_address": response.server_address,
-        "body_sha256": pack.add(response.body, response.sha256),
-        "rendered_sha256": pack.add(None if sighting.rendered is None else sighting.rendered.encode()),
-        "screenshot_sha256": pack.add(sighting.screenshot),
-        "images": [
-            {"url": image.url, "sha256": pack.add(image.body), "type": image.media_type} for image in sighting.images
-        ],
+        "record_version": RECORD_VERSION,
         "text_from_browser": sighting.text_from_browser,
         "extractor_version": EXTRACTOR_VERSION,
         "notes": " ".join(sighting.notes),
@@ -234,14 +231,29 @@ def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> bulk
         if finding.options.rules.key
         else {},
     }
+    return NewCapture(row, _files(sighting, pack))
 
 
-def _rows(finding: Finding, capture: bulk.Row) -> list[bulk.Row]:
+def _files(sighting: Sighting, pack: Pack) -> list[RecordedFile]:
+    """Add a fetch's files to `pack`, and return them."""
+    files = [RecordedFile(Role.BODY, pack.add(sighting.response.body, sighting.response.sha256))]
+    if sighting.rendered is not None:
+        files.append(RecordedFile(Role.RENDERED, pack.add(sighting.rendered.encode())))
+    if sighting.screenshot is not None:
+        files.append(RecordedFile(Role.SCREENSHOT, pack.add(sighting.screenshot)))
+    for image in sighting.images:
+        files.append(RecordedFile(Role.IMAGE, pack.add(image.body), image.url, image.media_type))
+    return files
+
+
+def _placed(finding: Finding, capture: NewCapture) -> list[NewCapture]:
     """Return a finding's captures, now that its page and document have ids."""
     history = finding.history
     document_id = None if finding.capture == Capture.Kind.GONE else history.document_id
-    row = capture | {"page_id": history.page_id, "version": history.version, "document_id": document_id}
-    if finding.capture != Capture.Kind.VERSION or history.gone_at is None:
-        return [row]
-    # The return goes with the new version. The old one did not come back, and stays gone.
-    return [row, row | {"kind": Capture.Kind.BACK.value, "screenshot_sha256": "", "images": [], "notes": ""}]
+    row = capture.row | {"page_id": history.page_id, "version": history.version, "document_id": document_id}
+    captures = [NewCapture(row, capture.files)]
+    if finding.capture == Capture.Kind.VERSION and history.gone_at is not None:
+        # The return goes with the new version. The old one did not come back, and stays gone.
+        sources = [file for file in capture.files if file.role in (Role.BODY, Role.RENDERED)]
+        captures.append(NewCapture(row | {"kind": Capture.Kind.BACK.value, "notes": ""}, sources))
+    return captures

@@ -5,13 +5,12 @@ import hashlib
 from collections_app.models import Capture, Document
 from harvester.engine.ads import AdBlocker
 from harvester.engine.errands import Sighting
-from harvester.engine.evidence.hashes import files_of
 from harvester.engine.extract import extract, extract_html
 
 
 def files_fetched_again(sighting: Sighting, captures: list[Capture]) -> dict[str, bytes]:
     """Return, by hash, the files of `captures` that this fetch has brought byte for byte."""
-    named = {sha256 for capture in captures for _, sha256 in files_of(vars(capture))}
+    named = {file.sha256 for capture in captures for file in capture.files}
     renderings = [html.encode() for html in (sighting.rendered, sighting.rendered_as_before) if html]
     fetched = [sighting.response.body, sighting.screenshot, *renderings, *(image.body for image in sighting.images)]
     by_hash = {hashlib.sha256(content).hexdigest(): content for content in fetched if content is not None}

@@ -1,16 +1,10 @@
+from collections_app.models.captured import Capture, CaptureFile, Document
 from collections_app.models.chain import Link
 from collections_app.models.collections import Collection
-from collections_app.models.documents import (
-    Blob,
-    Capture,
-    Document,
-    Erasure,
-    GoldPage,
-    IgnoreRule,
-    LastLook,
-    Page,
-    Seen,
-)
+from collections_app.models.derived import Change
+from collections_app.models.marks import GoldPage, IgnoreRule, LastLook
+from collections_app.models.packs import Blob, Erasure
+from collections_app.models.pages import Page, Seen
 from collections_app.models.runs import CheckSpan, LogLine, Outcome, Result, Run, SourceKind, Status
 from collections_app.models.work import BrowserWarning, Found, Heartbeat, Host, Lease, Share, Slice
 
@@ -18,6 +12,8 @@ __all__ = [
     "Blob",
     "BrowserWarning",
     "Capture",
+    "CaptureFile",
+    "Change",
     "CheckSpan",
     "Collection",
     "Document",

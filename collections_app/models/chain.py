@@ -1,7 +1,7 @@
 from django.db import models
 
+from collections_app.models.captured import Capture
 from collections_app.models.collections import Collection
-from collections_app.models.documents import Capture
 
 
 class Link(models.Model):

@@ -4,8 +4,9 @@ from typing import Self
 from django.db import models
 from django.urls import reverse
 
+from collections_app.models.captured import Document
 from collections_app.models.collections import Collection
-from collections_app.models.documents import Document, Page
+from collections_app.models.pages import Page
 from harvester.engine.failures import Cause
 from projects.models import NAME_LENGTH, Record, User
 

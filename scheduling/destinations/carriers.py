@@ -60,7 +60,7 @@ def _description(destination: Destination, document: Document) -> dict[str, obje
         "collection_id": document.collection_id,
         "url": document.page.url,
         **{name: getattr(document, name) for name in ("version", "harvested_at", "title", "author", "published_on")},
-        "sha256": Evidence(document).first.body_sha256,
+        "sha256": Evidence(document).body_sha256,
         "text": document.text,
     }
 

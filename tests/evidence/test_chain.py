@@ -27,7 +27,7 @@ def test_good_store_and_its_copy_verify_with_the_same_head(job):
 
 @pytest.mark.parametrize("what", ["body", "screenshot"])
 def test_one_changed_byte_of_a_file_names_the_record(photographed, site, settings, what):
-    blob, path = pack_of(getattr(Capture.objects.get(), f"{what}_sha256"), settings)
+    blob, path = pack_of(Capture.objects.get().sha256_of(what), settings)
     content = bytearray(path.read_bytes())
     content[blob.offset + blob.length // 2] ^= 1
     path.write_bytes(content)

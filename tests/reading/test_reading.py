@@ -56,7 +56,7 @@ def test_diff_goes_from_older_to_newer_whichever_version_was_opened(analyst, ver
 
 def test_menu_of_versions_reaches_every_one_of_a_long_history(analyst, versions):
     first = Document.objects.get(uuid=versions[0])
-    copied = {name: getattr(first, name) for name in ("collection", "page", "harvested_at", "change", "flips")}
+    copied = {name: getattr(first, name) for name in ("collection", "page", "harvested_at")}
     Document.objects.bulk_create(Document(version=number, **copied) for number in range(4, 604))
     menu = analyst.open(f"/documents/{versions[2]}/diff/").select("#against option")
     assert (len(menu), menu[-1]["value"]) == (602, versions[0])

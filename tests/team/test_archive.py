@@ -56,6 +56,7 @@ def contents(person, project):
         "captures": [
             row | dict.fromkeys(["id", "collection_id", "page_id", "document_id"]) for row in captures.values()
         ],
+        "files": [capture.files for capture in captures],
         "gone": list(
             Page.objects.filter(collection=collection["id"]).exclude(gone_at=None).values_list("url", "version")
         ),
@@ -109,7 +110,7 @@ def replacing(name, old, new):
         (lambda a: repacked(a, lambda parts, _: parts.pop(FILES)), "is missing"),
         (lambda a: repacked(a, lambda parts, _: parts.update({"../up": b""})), "leaves the archive's folder"),
         (lambda a: repacked(a, lambda parts, _: parts.update({"/etc/x": b""})), "leaves the archive's folder"),
-        (lambda a: repacked(a, lambda _, manifest: manifest.update(format=2)), "newer format 2"),
+        (lambda a: repacked(a, lambda _, manifest: manifest.update(format=3)), "newer format 3"),
         (lambda a: repacked(a, replacing(FILES, b"picture", b"PICTURE"), reseal=True), "does not match its hash"),
         (lambda a: repacked(a, replacing(CAPTURES, b'"url": "http:', b'"url": "javascript:'), reseal=True), "Line 1"),
         (

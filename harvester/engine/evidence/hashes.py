@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from typing import Any
 
 FIRST_LINK = "0" * 64
@@ -25,14 +24,6 @@ def next_link(previous: str, record_sha256: str) -> str:
 def export_hash(previous: str, fields: Record) -> str:
     """Hash all fields of an exported document, chained to the document before it in the export."""
     return next_link(previous, record_hash(fields))
-
-
-def files_of(record: Record) -> Iterator[tuple[str, str]]:
-    """What each file of a capture is, and its hash."""
-    for name, field in (("body", "body"), ("rendered page", "rendered"), ("screenshot", "screenshot")):
-        if sha256 := record[f"{field}_sha256"]:
-            yield name, sha256
-    yield from ((f"image {image['url']}", image["sha256"]) for image in record["images"])
 
 
 def name_of(number: int, record: Record) -> str:

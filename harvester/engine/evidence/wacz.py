@@ -10,13 +10,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http.client import responses
-from typing import IO, Any
+from typing import IO, Any, assert_never
 from urllib.parse import quote
 
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from harvester.engine.evidence.hashes import Record
+from harvester.engine.evidence.records import RecordedFile, Role, files_of
 from harvester.engine.evidence.tables import json_line
 from harvester.engine.evidence.zips import ZipStream
 from harvester.engine.response import Response
@@ -89,7 +90,8 @@ def _warc(
         documents.write(json_line(entry))
         pages.write(json_line(page_of(entry)))
         for record in (capture["record"] for capture in entry["captures"]):
-            for part in parts_of(record):
+            for file in files_of(record):
+                part = part_of(record, file)
                 buffer.seek(0)
                 buffer.truncate()
                 _write(writer, record, part, content=read(part.sha256))
@@ -108,18 +110,21 @@ def page_of(entry: Record) -> Record:
     return {"id": entry["id"], "url": url, "ts": record["fetched_at"], "title": entry["title"] or entry["url"]}
 
 
-def parts_of(record: Record) -> Iterator[Part]:
-    """Yield the files of a capture, in the order of `files_of`."""
+def part_of(record: Record, file: RecordedFile) -> Part:
     url = _address(record["final_url"])
-    media_type = Response("", 200, record["headers"], b"").media_type
-    yield Part(url, _printable(media_type), record["body_sha256"], is_http=url.startswith("http"))
-    if record["rendered_sha256"]:
-        yield Part(_rendered(url), "text/html; charset=utf-8", record["rendered_sha256"])
-    if record["screenshot_sha256"]:
-        yield Part(f"urn:fullPage:{url}", "image/jpeg", record["screenshot_sha256"])
-    for image in record["images"]:
-        address = f"urn:sha256:{image['sha256']}" if image["url"].startswith("data:") else _address(image["url"])
-        yield Part(address, _printable(image["type"]), image["sha256"])
+    match file.role:
+        case Role.BODY:
+            media_type = Response("", 200, record["headers"], b"").media_type
+            return Part(url, _printable(media_type), file.sha256, is_http=url.startswith("http"))
+        case Role.RENDERED:
+            return Part(_rendered(url), "text/html; charset=utf-8", file.sha256)
+        case Role.SCREENSHOT:
+            return Part(f"urn:fullPage:{url}", "image/jpeg", file.sha256)
+        case Role.IMAGE:
+            address = f"urn:sha256:{file.sha256}" if file.url.startswith("data:") else _address(file.url)
+            return Part(address, _printable(file.media_type), file.sha256)
+        case _:
+            assert_never(file.role)
 
 
 def index_key(record: Record, part: Part) -> str:

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from harvester.engine.evidence import wacz
-from harvester.engine.evidence.hashes import ChainCheck, Record, files_of, name_of, record_hash
+from harvester.engine.evidence.hashes import ChainCheck, Record, name_of, record_hash
+from harvester.engine.evidence.records import files_of
 from harvester.engine.evidence.timestamps import stamp_problems
 
 _END_OF_HEADERS = b"\r\n\r\n"
@@ -46,9 +47,9 @@ class WaczCheck:
             name = name_of(capture["number"], record)
             if (capture["number"], capture["sha256"]) not in self._links:
                 yield f"{name} is not in the chain."
-            for (what, _), part in zip(files_of(record), wacz.parts_of(record), strict=True):
-                if not _take(self._files, _expected_digest(record, part)):
-                    yield f"{name}: its {what} is changed or missing."
+            for file in files_of(record):
+                if not _take(self._files, _expected_digest(record, wacz.part_of(record, file))):
+                    yield f"{name}: its {file.description} is changed or missing."
         if not _take(self._pages, record_hash(wacz.page_of(entry))):
             yield f"{entry['url']}, version {entry['version']}, is changed or missing in {wacz.PAGES}."
 

@@ -10,8 +10,11 @@ from django.db.models import F, QuerySet
 from collections_app import bulk
 from collections_app.evidence.chain import exported_links
 from collections_app.evidence.verifying import first_problem, problems_in
-from collections_app.models import Blob, Capture, Collection, IgnoreRule
+from collections_app.models import Blob, Capture, Collection, Document, IgnoreRule
+from collections_app.models.captured import load_files
 from collections_app.storage import DamagedBlob, frame_of
+from harvester.engine.evidence.hashes import Record
+from harvester.engine.evidence.records import file_fields
 from harvester.engine.evidence.tables import json_line
 from harvester.engine.evidence.zips import ZipStream
 from harvester.workflows.archive import format as archive
@@ -66,10 +69,7 @@ def _parts(project: Project, collections: list[Collection]) -> Iterator[tuple[st
         # Captures first: files are stored with the captures that need them, so none of theirs can be missing.
         captures = bulk.ids_of(collection.captures.exclude(link__number__gt=collection.chain_length))
         blobs = bulk.ids_of(Blob.objects.filter(collection=collection))
-        yield (
-            parts.captures,
-            map(_capture_line, _walk(Capture.objects.select_related("page", "document__gold"), captures)),
-        )
+        yield parts.captures, _capture_lines(captures)
         yield (
             parts.file_list,
             (json_line({"sha256": b.sha256, "length": b.length}) for b in _walk(Blob.objects.all(), blobs)),
@@ -99,15 +99,30 @@ def _walk(rows: QuerySet, ids: "array[int]") -> Iterator[Any]:
     return chain.from_iterable(bulk.in_chunks(rows, ids))
 
 
+def _capture_lines(ids: "array[int]") -> Iterator[bytes]:
+    captures = Capture.objects.select_related("page", "document__gold", "document__change")
+    for chunk in bulk.in_chunks(captures, ids):
+        yield from map(_capture_line, load_files(chunk))
+
+
 def _capture_line(capture: Capture) -> bytes:
-    page, document = capture.page, capture.document if capture.kind == Capture.Kind.VERSION else None
+    document = capture.document if capture.kind == Capture.Kind.VERSION else None
+    columns = {name: getattr(capture, name) for name in archive.CaptureColumns.model_fields}
     return json_line(
         {
-            "url": page.url,
-            "checked_at": page.checked_at,
-            "script_built": page.script_built,
-            "document": document and {name: getattr(document, name) for name in archive.DocumentRecord.model_fields},
+            "url": capture.page.url,
+            "checked_at": capture.page.checked_at,
+            "script_built": capture.page.script_built,
+            "document": _document_fields(document) if document else None,
             "gold": document.gold.lines if document and hasattr(document, "gold") else None,
-            "capture": {name: getattr(capture, name) for name in archive.CaptureFields.model_fields},
+            "capture": columns | file_fields(capture.files),
         }
     )
+
+
+def _document_fields(document: Document) -> Record:
+    fields = {name: getattr(document, name) for name in archive.DocumentColumns.model_fields}
+    if not hasattr(document, "change"):
+        return fields | {"change": {}, "flips": 0}
+    change = {name: getattr(document.change, name) for name in archive.ChangeRecord.model_fields}
+    return fields | {"change": change, "flips": document.change.flips}

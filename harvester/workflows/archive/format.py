@@ -4,11 +4,11 @@ from datetime import date
 from typing import Annotated, Literal, NamedTuple, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, Field, JsonValue, StringConstraints, model_validator
 
 from collections_app.models import Capture
 from harvester.engine.compare import IgnoredPart
-from harvester.engine.evidence.hashes import files_of
+from harvester.engine.evidence.records import RECORD_VERSION, RecordedFile, files_of
 from harvester.engine.options import Options
 from harvester.engine.rules import Rules
 from harvester.engine.urls import normalise_address
@@ -17,7 +17,7 @@ from projects.queries.seeds import Seed
 from projects.rule_sets import RuleSetIn
 from projects.schemas import Moment, Strict, optional, quiet
 
-FORMAT = 1
+FORMAT = 2
 # In place of a collection's number: one that is restricted or deleted, and not in the archive.
 ABSENT_COLLECTION = 0
 MANIFEST, QUERIES = "manifest.json", "queries.jsonl"
@@ -82,7 +82,7 @@ class ChangeRecord(Strict):
     """Empty for a first version."""
 
     label: Literal["edited", "reordered"] | None = optional()
-    edits: int | None = optional()
+    edits: Annotated[int, Field(ge=0, le=10**9)] | None = optional()
     excerpt: list[list[tuple[Literal["equal", "removed", "added"], Text]]] | None = optional()
     digests: tuple[Text, Text] | None = optional()
 
@@ -113,16 +113,19 @@ class IgnoreRuleRecord(Strict):
     author_name: Text = Field(max_length=150)
 
 
-class DocumentRecord(Strict):
+class DocumentColumns(Strict):
     uuid: UUID
     harvested_at: Moment
     title: Text
     author: Text
     published_on: date | None
     language: Text = Field(max_length=16)
+    text: Text
+
+
+class DocumentRecord(DocumentColumns):
     change: ChangeRecord
     flips: int = Field(ge=0, le=10**9)
-    text: Text
 
 
 class ImageRecord(Strict):
@@ -131,7 +134,19 @@ class ImageRecord(Strict):
     type: Text
 
 
-class CaptureFields(Strict):
+def _readable_as(model: type[BaseModel]) -> AfterValidator:
+    """Check settings, but keep them as they were written: the record's hash covers them, and defaults may change."""
+
+    def check(stored: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        model.model_validate(stored)
+        return stored
+
+    return AfterValidator(check)
+
+
+class CaptureColumns(Strict):
+    # Format 1 does not say.
+    record_version: int = Field(1, ge=1, le=RECORD_VERSION)
     kind: Capture.Kind
     fetched_at: Moment
     final_url: Text
@@ -139,10 +154,6 @@ class CaptureFields(Strict):
     headers: list[tuple[Text, Text]]
     redirects: list[tuple[int, Text]]
     server_address: Text = Field(max_length=64)
-    body_sha256: Hash
-    rendered_sha256: OptionalHash
-    screenshot_sha256: OptionalHash
-    images: list[ImageRecord]
     text_from_browser: bool
     extractor_version: int = Field(ge=0, le=30_000)
     notes: Text
@@ -151,12 +162,21 @@ class CaptureFields(Strict):
     source_id: UUID
     source_name: Text = Field(max_length=NAME_LENGTH)
     owner_name: Text = Field(max_length=150)
-    options: Options
-    rules: Rules
+    options: Annotated[dict[str, JsonValue], _readable_as(Options)]
+    rules: Annotated[dict[str, JsonValue], _readable_as(Rules)]
+
+
+class CaptureFields(CaptureColumns):
+    """With its files, named as its record names them."""
+
+    body_sha256: Hash
+    rendered_sha256: OptionalHash
+    screenshot_sha256: OptionalHash
+    images: list[ImageRecord]
 
     @property
-    def hashes(self) -> set[str]:
-        return {sha256 for _, sha256 in files_of(self.model_dump())}
+    def files(self) -> list[RecordedFile]:
+        return list(files_of(self.model_dump()))
 
 
 class CaptureRecord(Strict):

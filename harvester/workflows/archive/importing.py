@@ -8,13 +8,21 @@ from uuid import uuid4
 from django.db import transaction
 
 from collections_app import bulk, search
+from collections_app.evidence.captures import NewCapture, add_captures
 from collections_app.evidence.verifying import problems_in
-from collections_app.models import Capture, Collection, Document, GoldPage, Link, Page
+from collections_app.models import Capture, Change, Collection, Document, GoldPage, Link, Page
 from collections_app.storage import Pack
 from harvester.engine.urls import host_of
 from harvester.workflows import deletion
 from harvester.workflows.archive.exporting import archive_of
-from harvester.workflows.archive.format import CaptureRecord, LinkRecord, QueryRecord
+from harvester.workflows.archive.format import (
+    CaptureColumns,
+    CaptureRecord,
+    DocumentColumns,
+    DocumentRecord,
+    LinkRecord,
+    QueryRecord,
+)
 from harvester.workflows.archive.reading import Archive
 from projects import audit
 from projects.access import require_manager
@@ -105,16 +113,37 @@ def _add_captures(collection: Collection, records: list[CaptureRecord]) -> None:
     _add_documents(collection, records, places)
     documents = Document.objects.filter(page__in=page_ids.values(), version__in=set(versions))
     document_ids = {(page_id, version): pk for page_id, version, pk in documents.values_list("page", "version", "pk")}
-    rows = [
-        record.capture.model_dump()
-        | {"rules": record.capture.rules.model_dump(mode="json", exclude_defaults=True)}
-        | {"kind": record.capture.kind.value, "collection_id": collection.pk, "page_id": place[0], "version": place[1]}
-        | {"document_id": None if record.capture.kind == Capture.Kind.GONE else document_ids[place]}
-        for record, place in zip(records, places, strict=True)
-    ]
-    bulk.insert(Capture, rows)
+    captures = []
+    changes = []
+    for record, (page_id, version) in zip(records, places, strict=True):
+        document_id = None if record.capture.kind == Capture.Kind.GONE else document_ids[page_id, version]
+        row = record.capture.model_dump(include=set(CaptureColumns.model_fields))
+        row.update(
+            kind=record.capture.kind.value,
+            collection_id=collection.pk,
+            page_id=page_id,
+            version=version,
+            document_id=document_id,
+        )
+        captures.append(NewCapture(row, record.capture.files))
+        if record.document and record.document.change.label:
+            changes.append(_change(document_ids[page_id, version], record.document))
+    add_captures(captures)
+    Change.objects.bulk_create(changes)
     marked = ((document_ids[place], record.gold) for record, place in zip(records, places, strict=True) if record.gold)
     GoldPage.objects.bulk_create((GoldPage(document_id=pk, lines=lines) for pk, lines in marked), ignore_conflicts=True)
+
+
+def _change(document_id: int, document: DocumentRecord) -> Change:
+    change = document.change
+    return Change(
+        document_id=document_id,
+        label=change.label or "",
+        edits=change.edits or 0,
+        excerpt=change.excerpt or [],
+        digests=change.digests or [],
+        flips=document.flips,
+    )
 
 
 def _add_chain(collection: Collection, links: Iterable[LinkRecord]) -> None:
@@ -138,7 +167,8 @@ def _add_chain(collection: Collection, links: Iterable[LinkRecord]) -> None:
 
 def _add_documents(collection: Collection, records: list[CaptureRecord], places: list[tuple[int, int]]) -> None:
     rows = [
-        record.document.model_dump() | {"collection_id": collection.pk, "page_id": page_id, "version": version}
+        record.document.model_dump(include=set(DocumentColumns.model_fields))
+        | {"collection_id": collection.pk, "page_id": page_id, "version": version}
         for record, (page_id, version) in zip(records, places, strict=True)
         if record.document
     ]

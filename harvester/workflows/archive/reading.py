@@ -110,7 +110,7 @@ class Archive:
         for record in self.captures(number):
             if record.document:
                 pages.add(record.url)
-            if record.url not in pages or not record.capture.hashes <= hashes:
+            if record.url not in pages or any(file.sha256 not in hashes for file in record.capture.files):
                 raise _bad(f"The archive is incomplete: a document or file of {record.url} is missing.")
         for _ in self.ignore_rules(number):
             pass

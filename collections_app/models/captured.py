@@ -1,0 +1,145 @@
+"""What was captured: versions with their first text, captures and their files. None of it is ever rewritten."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Self
+from uuid import uuid4
+
+from django.db import models
+from django.urls import reverse
+
+from collections_app.models.collections import Collection
+from collections_app.models.pages import Page
+from harvester.engine.evidence.records import RecordedFile, Role
+from harvester.engine.options import Options
+from harvester.engine.rules import Rules
+from projects.models import NAME_LENGTH, User
+
+FLAPPING_AFTER_FLIPS = 2
+
+
+class DocumentQuerySet(models.QuerySet["Document"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(collection__in=Collection.objects.visible_to(user))
+
+    def latest_versions(self) -> Self:
+        return self.filter(version=models.F("page__version"))
+
+    def flapping(self) -> Self:
+        return self.filter(change__flips__gte=FLAPPING_AFTER_FLIPS).latest_versions()
+
+
+class Document(models.Model):
+    # The primary key is a number, because the search index needs one. This is the id that users see.
+    uuid = models.UUIDField(default=uuid4, unique=True)
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="documents", db_index=False)
+    page = models.ForeignKey(Page, models.CASCADE, related_name="documents", db_index=False)
+    version = models.PositiveIntegerField()
+    harvested_at = models.DateTimeField()
+    title = models.TextField()
+    author = models.TextField()
+    published_on = models.DateField(null=True)
+    language = models.CharField(max_length=16)
+    # As it was first read. Last, so that SQLite can read the other columns without paging through it.
+    text = models.TextField()
+
+    objects = DocumentQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["page", "version"], name="one_document_per_version")]
+        indexes = [models.Index(fields=["collection", "harvested_at"])]
+
+    def get_absolute_url(self) -> str:
+        return reverse("document", args=[self.uuid])
+
+
+class Capture(models.Model):
+    class Kind(models.TextChoices):
+        VERSION = "version", "New version"
+        ADDITION = "addition", "Captured again"
+        GONE = "gone", "Gone"
+        BACK = "back", "Back"
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="captures", db_index=False)
+    page = models.ForeignKey(Page, models.CASCADE, related_name="captures")
+    # None for the answer that showed the page to be gone.
+    document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="captures")
+    # The page's latest version at the time.
+    version = models.PositiveIntegerField()
+    kind = models.CharField(max_length=10, choices=Kind.choices)
+    fetched_at = models.DateTimeField()
+
+    final_url = models.TextField()
+    http_status = models.PositiveSmallIntegerField()
+    headers = models.JSONField()
+    redirects = models.JSONField()
+    server_address = models.CharField(max_length=64)
+
+    # Says which fields its hash in the chain covers.
+    record_version = models.PositiveSmallIntegerField()
+    text_from_browser = models.BooleanField()
+    extractor_version = models.PositiveSmallIntegerField()
+    notes = models.TextField()
+
+    # By value: the batch, its owner and the run may all go, and the capture still says where it came from.
+    run_id = models.UUIDField()
+    source_kind = models.CharField(max_length=10)
+    source_id = models.UUIDField()
+    source_name = models.CharField(max_length=NAME_LENGTH)
+    owner_name = models.CharField(max_length=150)
+    options = models.JSONField()
+    rules = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["collection", "id", "kind"])]
+
+    @property
+    def page_options(self) -> Options:
+        return Options(**self.options).for_page(Rules(**self.rules))
+
+    @property
+    def event(self) -> str:
+        """As the feed names it: new, edited, reordered, gone or back."""
+        if self.kind != self.Kind.VERSION or self.document is None:
+            return self.kind
+        if self.document.version == 1:
+            return "new"
+        return self.document.change.label if hasattr(self.document, "change") else "edited"
+
+    @cached_property
+    def files(self) -> list[RecordedFile]:
+        """Its files. For many captures, call `load_files` first."""
+        return _files_by_capture([self])[self.pk]
+
+    def sha256_of(self, role: Role) -> str:
+        """Return the hash of its file with this role, or nothing if it has none."""
+        return next((file.sha256 for file in self.files if file.role == role), "")
+
+
+class CaptureFile(models.Model):
+    """One file of a capture. Its bytes are the blob with this hash in the capture's collection."""
+
+    capture = models.ForeignKey(Capture, models.CASCADE, related_name="file_rows")
+    role = models.CharField(max_length=16)
+    sha256 = models.CharField(max_length=64)
+    # Only for a file that came from an address of its own.
+    url = models.TextField()
+    media_type = models.TextField()
+
+
+def load_files(captures: Iterable[Capture]) -> list[Capture]:
+    """Return the captures, with the files of them all read in one query."""
+    loaded = list(captures)
+    files = _files_by_capture(loaded)
+    for capture in loaded:
+        capture.files = files[capture.pk]
+    return loaded
+
+
+def _files_by_capture(captures: list[Capture]) -> defaultdict[int, list[RecordedFile]]:
+    rows = CaptureFile.objects.filter(capture__in=[capture.pk for capture in captures]).order_by("pk")
+    files = defaultdict(list)
+    for capture_id, role, sha256, url, media_type in rows.values_list("capture", *RecordedFile._fields):
+        files[capture_id].append(RecordedFile(Role(role), sha256, url, media_type))
+    return files
