@@ -1,7 +1,7 @@
 """Form fields that are derived from the schemas of kinds. `parts/kind_fields.html` renders them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
 
@@ -21,7 +21,7 @@ class KindField:
     field: forms.BoundField
     kinds: list[str]
     # Each kind's own help, where they differ.
-    help_by_kind: dict[str, str] = field(default_factory=dict)
+    help_by_kind: dict[str, str]
 
 
 class KindForm(forms.Form):
@@ -50,7 +50,7 @@ class KindForm(forms.Form):
     def kind_fields(self) -> list[KindField]:
         rows = []
         for name, schemas in self._params.items():
-            row = KindField(self[name], list(schemas))
+            row = KindField(self[name], list(schemas), help_by_kind={})
             helps = {kind: _help(schema) for kind, schema in schemas.items()}
             if len(set(helps.values())) > 1 or not row.field.help_text:
                 row.help_by_kind = {kind: text for kind, text in helps.items() if text}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Generic, TypeVar, Union, get_args
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, Union, cast, get_args
 
 from pydantic import BaseModel, Field
 from pydantic.fields import FieldInfo
@@ -55,10 +55,24 @@ class Kind(Strict):
 
     @classmethod
     def param_fields(cls) -> dict[str, FieldInfo]:
+        return cls._params_model().model_fields
+
+    @classmethod
+    def secret_params(cls) -> list[str]:
+        return [name for name, field in cls.param_fields().items() if Shown.of(field).secret]
+
+    @classmethod
+    def restored(cls, params: Mapping[str, Any]) -> Self:
+        """Return a value with params that were validated before they were stored, and are taken as they are."""
+        fields: dict[str, Any] = {"kind": cls.kind_name(), "params": cls._params_model().model_construct(**params)}
+        return cast(Self, cls.model_construct(**fields))
+
+    @classmethod
+    def _params_model(cls) -> type[BaseModel]:
         params = cls.model_fields["params"].annotation
-        if params is None or not issubclass(params, BaseModel):
+        if not isinstance(params, type) or not issubclass(params, BaseModel):
             raise TypeError(f"The params of {cls.__name__} must be a model.")
-        return params.model_fields
+        return params
 
 
 class UnknownKind(Conflict):
@@ -86,8 +100,16 @@ class Kinds(Generic[KindT]):
         return Annotated[Union[tuple(self)], Field(discriminator="kind")]  # noqa: UP007
 
     @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._by_name)
+
+    @property
     def choices(self) -> list[tuple[str, str]]:
         return [(name, kind.label) for name, kind in self._by_name.items()]
+
+    def label_of(self, name: str) -> str:
+        """Return a stored kind's label. An unknown kind has one too, so that a list can still show and remove it."""
+        return self._by_name[name].label if name in self._by_name else f"Unknown kind “{name}”"
 
     def named(self, name: str) -> type[KindT]:
         if name not in self._by_name:

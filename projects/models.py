@@ -11,6 +11,7 @@ from django.utils import timezone
 from projects.queries.seeds import describe_seed
 
 NAME_LENGTH = 200
+KIND_LENGTH = 30
 # Tries in a row, which take about a minute.
 FAILING_AFTER = 6
 
@@ -166,17 +167,9 @@ class RuleSet(Record):
 
 
 class SiteLogin(Record):
-    class Kind(models.TextChoices):
-        FORM = "form", "Sign-in form"
-        COOKIES = "cookies", "Cookies from a browser"
-        HEADER = "header", "A header, such as a token"
-        BASIC = "basic", "Basic authentication"
-        SFTP = "sftp", "SFTP"
-        S3 = "s3", "S3"
-
     owner = models.ForeignKey(User, models.CASCADE, related_name="logins")
     name = models.CharField(max_length=NAME_LENGTH)
-    kind = models.CharField(max_length=10, choices=Kind.choices)
+    kind = models.CharField(max_length=KIND_LENGTH)
     site = models.CharField(max_length=300)
     # Both encrypted: what the user entered, and what the site has given us since.
     secret = models.TextField()
@@ -187,17 +180,10 @@ class SiteLogin(Record):
 
 
 class SearchEngine(Record):
-    class Kind(models.TextChoices):
-        SEARXNG = "searxng", "SearXNG"
-        BRAVE = "brave", "Brave Search API"
-        SITE = "site", "A site's own search page"
-
     name = models.CharField(max_length=NAME_LENGTH, unique=True)
-    kind = models.CharField(max_length=10, choices=Kind.choices)
-    url = models.TextField()
-    selector = models.TextField()
-    # Encrypted.
-    key = models.TextField()
+    kind = models.CharField(max_length=KIND_LENGTH)
+    # The value of each param that is a secret is encrypted.
+    params = models.JSONField(default=dict)
 
     def __str__(self) -> str:
         return self.name
@@ -238,12 +224,8 @@ class Retried(models.Model):
 class Channel(Record, Retried):
     """A way to reach a user outside Harvester."""
 
-    class Kind(models.TextChoices):
-        EMAIL = "email", "E-mail"
-        CHAT = "chat", "Chat service"
-
     user = models.ForeignKey(User, models.CASCADE, related_name="channels")
-    kind = models.CharField(max_length=10, choices=Kind.choices)
+    kind = models.CharField(max_length=KIND_LENGTH)
     label = models.CharField(max_length=254)
     # Encrypted: an Apprise URL holds its token.
     sealed_address = models.TextField()

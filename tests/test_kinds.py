@@ -7,9 +7,18 @@ from django.template.loader import render_to_string
 from pydantic import StrictInt, TypeAdapter
 
 from projects.edit_forms import EditForm
+from projects.engines.kinds import ENGINE_KINDS
 from projects.kind_forms import KindForm
 from projects.kinds import Kind, Kinds, Shown, UnknownKind
+from projects.logins.kinds import LOGIN_KINDS
+from projects.models import Channel, SearchEngine, SiteLogin
+from projects.outbox.channel_kinds import CHANNEL_KINDS
 from projects.schemas import Line, Strict
+from scheduling.destinations.kinds import DESTINATION_KINDS
+from scheduling.models import Destination
+from scheduling.tasks import tick
+from tests.support.people import words
+from tests.support.site import article
 
 
 class LetterParams(Strict):
@@ -69,3 +78,47 @@ def test_a_shared_field_has_the_help_of_each_kind_and_no_secret_is_shown():
     assert 'data-when="kind=letter">A &lt;street&gt;.' in html
     assert "Landline" in html
     assert "sesame" not in html
+
+
+@pytest.mark.parametrize(
+    ("kinds", "model"),
+    [
+        (DESTINATION_KINDS, Destination),
+        (LOGIN_KINDS, SiteLogin),
+        (ENGINE_KINDS, SearchEngine),
+        (CHANNEL_KINDS, Channel),
+    ],
+)
+def test_the_name_of_each_kind_fits_its_column(kinds, model):
+    assert max(map(len, kinds.names)) <= model._meta.get_field("kind").max_length
+
+
+def test_a_destination_of_an_unknown_kind_says_so_and_is_sent_nothing(clock, analyst, site, other_site):
+    job = analyst.job(site.serve("/", article("Text.")), render="never")
+    params = {"url": other_site.serve("/", "Thanks"), "secret": "sesame"}
+    analyst.api("POST", f"{job.path}/destinations", {"kind": "webhook", "params": params})
+    Destination.objects.update(kind="pigeon")
+    job.run()
+    tick()
+    (destination,) = analyst.items(f"{job.path}/destinations")
+    assert "no destination of the kind “pigeon”" in destination["last_error"]
+    assert destination["params"] == {}
+    assert other_site.requests == []
+    assert "a pigeon that cannot be read" in words(analyst.open(f"/destinations/{destination['id']}/edit/"))
+
+
+def test_a_search_with_an_engine_of_an_unknown_kind_fails_and_says_why(analyst, admin, site):
+    admin.submit("/search-engines/", name="Engine", kind="searxng", url=site.url("/"))
+    SearchEngine.objects.update(kind="oracle")
+    run = analyst.source("search", terms="tax").run()
+    assert "no search engine of the kind “oracle”" in run["message"]
+    assert "Unknown kind “oracle”" in words(admin.open("/search-engines/"))
+
+
+def test_a_colleague_cannot_send_anothers_secret_to_a_new_address(analyst, join, site):
+    job = analyst.job()
+    body = {"kind": "webhook", "params": {"url": site.url("/hook"), "secret": "sesame"}}
+    path = f"/destinations/{analyst.api('POST', f'{job.path}/destinations', body)['id']}"
+    colleague = join(analyst, job.project, "analyst")
+    assert colleague.request("PATCH", path, {"params": {"url": site.url("/other")}}).status_code == 422
+    assert colleague.request("PATCH", path, {"params": {"url": site.url("/other"), "secret": "own"}}).status_code == 200

@@ -4,13 +4,28 @@ from django import forms
 from pydantic import ValidationError
 
 from harvester.engine.rules import Rules
+from harvester.engine.step_actions import STEP_ACTIONS
 from projects.edit_forms import EditForm
 from projects.models import RuleSet
 from projects.rule_sets import RuleSetIn
 from projects.web import LinesField, NameForm, add_validation_errors
 
-_SELECTOR_FIELDS = ("content", "drop", "ignore", "images", "follow")
-_ACTIONS = {"click": "click", "wait for": "wait_for", "wait_for": "wait_for", "wait": "wait_for"}
+_STEP_EXAMPLES = " or ".join(f"“{action.spellings[0]} {action.example_selector}”" for action in STEP_ACTIONS.values())
+
+
+class StepsField(LinesField):
+    """Steps, one to a line."""
+
+    def clean(self, value: Any) -> list[Any]:
+        return [self._read_step(line) for line in super().clean(value)]
+
+    def _read_step(self, line: str) -> dict[str, str]:
+        for action in STEP_ACTIONS.values():
+            for spelling in action.spellings:
+                if line.lower().startswith(f"{spelling} "):
+                    return {"action": action.name, "selector": line[len(spelling) :]}
+        starts = " or ".join(f"“{action.spellings[0]}”" for action in STEP_ACTIONS.values())
+        raise forms.ValidationError(f"“{line[:80]}” must start with {starts}.")
 
 
 class RuleSetForm(NameForm, EditForm):
@@ -23,9 +38,7 @@ class RuleSetForm(NameForm, EditForm):
     ignore = LinesField(label="Parts to ignore in comparing")
     images = LinesField(label="Images to keep")
     follow = LinesField(label="Links to follow")
-    steps = LinesField(
-        label="First, in the browser", help_text="One a line: “click .show-more” or “wait for #results”."
-    )
+    steps = StepsField(label="First, in the browser", help_text=f"One a line: {_STEP_EXAMPLES}.")
     order = forms.ChoiceField(
         label="Comparison", required=False, choices=[("exact", "Exact"), ("any", "Order-blind: lines may swap places")]
     )
@@ -37,13 +50,7 @@ class RuleSetForm(NameForm, EditForm):
         if self.errors:
             return
         values = self.cleaned_data
-        rules = {name: values[name] for name in _SELECTOR_FIELDS} | {"order": values["order"] or "exact", "steps": []}
-        for line in values["steps"]:
-            word = next((word for word in _ACTIONS if line.lower().startswith(f"{word} ")), None)
-            if word is None:
-                self.add_error("steps", f"“{line[:80]}” must start with “click” or “wait for”.")
-                return
-            rules["steps"].append({"action": _ACTIONS[word], "selector": line[len(word) :]})
+        rules = {name: values[name] for name in Rules.model_fields if values[name]}
         try:
             self.wanted = RuleSetIn(
                 name=values["name"], pattern=values["pattern"], priority=values["priority"] or 0, rules=Rules(**rules)
@@ -52,8 +59,14 @@ class RuleSetForm(NameForm, EditForm):
             add_validation_errors(self, error)
 
 
+def _step_as_line(action: str, selector: str) -> str:
+    # An unknown action is shown as it is stored, and refused when the form is saved.
+    spelling = STEP_ACTIONS[action].spellings[0] if action in STEP_ACTIONS else action
+    return f"{spelling} {selector}"
+
+
 def rule_set_initial(rule_set: RuleSet) -> dict[str, Any]:
-    steps = [f"{step['action'].replace('_', ' ')} {step['selector']}" for step in rule_set.rules.get("steps", ())]
+    steps = [_step_as_line(step["action"], step["selector"]) for step in rule_set.rules.get("steps", ())]
     return {
         "name": rule_set.name,
         "pattern": rule_set.pattern,

@@ -1,28 +1,35 @@
 """A user's way into one site. It is sent to that site and nowhere else."""
 
 import asyncio
-import base64
 import json
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import TypedDict
 from urllib.parse import urlsplit
 
 from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
 from harvester.engine.urls import site_of
 
 
+class LoginState(TypedDict, total=False):
+    """What a site has given a login, and is kept between runs."""
+
+    cookies: dict[str, str]
+    # The fingerprint of an SFTP server.
+    host_key: str
+
+
 @dataclass
 class Login:
     id: str
-    # cookies, header, basic, form, sftp or s3
     kind: str
     site: str
     secret: dict[str, str] = field(repr=False)
-    # What is kept between runs: `cookies`, and an SFTP server's `host_key`.
-    state: dict[str, Any] = field(default_factory=dict, repr=False)
+    # What goes with each request to its site.
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    state: LoginState = field(default_factory=LoginState, repr=False)
     # The rest holds for one run. Its blocklist also governs what the sign-in page loads.
     blocklist: Blocklist = NOTHING_BLOCKED
     renewals: int = 0
@@ -34,8 +41,7 @@ class Login:
 
     @property
     def cookies(self) -> dict[str, str]:
-        cookies: dict[str, str] = self.state.setdefault("cookies", {})
-        return cookies
+        return self.state.setdefault("cookies", {})
 
     def covers(self, url: str) -> bool:
         """Never without the encryption that the site was given with."""
@@ -43,24 +49,24 @@ class Login:
         return site_of(url) == site_of(self.site) and (schemes[0] == schemes[1] or schemes == ("http", "https"))
 
     def headers_for(self, url: str) -> dict[str, str]:
-        if self.kind == "header" and self.covers(url):
-            return {self.secret["header"]: self.secret["value"]}
-        if self.kind == "basic" and self.covers(url):
-            pair = f"{self.secret['username']}:{self.secret['password']}"
-            return {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}
-        return {}
+        return self.headers if self.covers(url) else {}
 
     def cookies_for(self, url: str) -> dict[str, str]:
         return self.cookies if self.covers(url) else {}
 
     def absorb(self, url: str, headers: list[tuple[str, str]]) -> None:
-        """Sites keep a session alive by sending its cookie anew."""
-        for line in (value for name, value in headers if name.lower() == "set-cookie" and self.covers(url)):
-            (name, _, value), *attributes = (part.strip().partition("=") for part in line.split(";"))
-            if _has_expired({key.lower(): text for key, _, text in attributes}):
-                self.cookies.pop(name, None)
-            elif name and line.isprintable():
-                self.cookies[name] = value
+        """Take over the cookies that an answer sets. Sites keep a session alive by sending its cookie anew."""
+        for header, line in headers:
+            if header.lower() == "set-cookie" and self.covers(url):
+                self._set_cookie(line)
+
+    def _set_cookie(self, line: str) -> None:
+        cookie, *attributes = [part.strip().partition("=") for part in line.split(";")]
+        name, _, value = cookie
+        if _has_expired({key.lower(): text for key, _, text in attributes}):
+            self.cookies.pop(name, None)
+        elif name and line.isprintable():
+            self.cookies[name] = value
 
 
 def _has_expired(attributes: dict[str, str]) -> bool:
@@ -73,7 +79,8 @@ def _has_expired(attributes: dict[str, str]) -> bool:
 
 def read_cookies(text: str, site: str) -> dict[str, str]:
     """From a cookies.txt file, a browser extension's JSON, or a Cookie header. Other sites' cookies are left out."""
-    text, host = text.strip("\ufeff \r\n"), f".{urlsplit(site).hostname}"
+    text = text.strip("\ufeff \r\n")
+    host = f".{urlsplit(site).hostname}"
     if text.startswith(("[", "{")):
         try:
             data = json.loads(text)

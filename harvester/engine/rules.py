@@ -7,6 +7,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
+from harvester.engine.affects import Affects, marked, values_affecting_only
+from harvester.engine.step_actions import STEP_ACTIONS
+
 
 def _selector(text: str) -> str:
     try:
@@ -30,20 +33,27 @@ Selectors = Annotated[tuple[Selector, ...], Field(max_length=100)]
 class Step(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    action: Literal["click", "wait_for"]
+    action: Literal[tuple(STEP_ACTIONS)]  # type: ignore[valid-type]
     selector: Selector
 
 
+@marked
 class Rules(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    content: Selectors = Field((), description="Only these parts are kept and compared.")
-    drop: Selectors = Field((), description="Parts that are neither kept nor compared.")
-    ignore: Selectors = Field((), description="Parts that are kept, but not compared.")
-    images: Selectors = Field((), description="The images to store, or the parts that hold them.")
-    follow: Selectors = Field((), description="The only links that a crawl follows, or the parts that hold them.")
-    steps: Annotated[tuple[Step, ...], Field(max_length=20)] = Field((), description="Done in the browser first.")
-    order: Literal["exact", "any"] = Field(
+    content: Annotated[Selectors, Affects.READING] = Field((), description="Only these parts are kept and compared.")
+    drop: Annotated[Selectors, Affects.READING] = Field((), description="Parts that are neither kept nor compared.")
+    ignore: Annotated[Selectors, Affects.READING] = Field((), description="Parts that are kept, but not compared.")
+    images: Annotated[Selectors, Affects.COLLECTING] = Field(
+        (), description="The images to store, or the parts that hold them."
+    )
+    follow: Annotated[Selectors, Affects.ACTING] = Field(
+        (), description="The only links that a crawl follows, or the parts that hold them."
+    )
+    steps: Annotated[tuple[Step, ...], Field(max_length=20), Affects.RENDERING, Affects.ACTING] = Field(
+        (), description="Done in the browser first."
+    )
+    order: Annotated[Literal["exact", "any"], Affects.READING] = Field(
         "exact", description="With `any`, lines that only swap places are no change."
     )
 
@@ -51,6 +61,13 @@ class Rules(BaseModel):
     def key(self) -> str:
         text = self.model_dump_json(exclude_defaults=True)
         return "" if text == "{}" else hashlib.sha256(text.encode()).hexdigest()[:12]
+
+    def safe_under_anothers_login(self) -> "Rules":
+        """Return only the rules that a colleague's edit may run under another's login.
+
+        A colleague must not decide what is clicked or fetched in the name of the login's owner.
+        """
+        return Rules.model_validate(values_affecting_only(self, Affects.READING, Affects.RENDERING, Affects.COLLECTING))
 
 
 NO_RULES = Rules()

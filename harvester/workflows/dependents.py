@@ -7,13 +7,11 @@ from django.db import transaction
 from django.db.models import Q
 
 from collections_app.queries.access import queries_visible_to
-from harvester.engine.urls import origin_of
 from projects import audit
 from projects.access import require_admin
 from projects.models import Alert, SavedQuery, SearchEngine, SiteLogin, User
 from projects.outbox.sending import raise_alerts
 from scheduling.alerts.raising import alert, those_responsible
-from scheduling.destinations.editing import login_for
 from scheduling.models import Batch, BatchQuery, Destination
 
 Query = TypeVar("Query", BatchQuery, SavedQuery)
@@ -31,12 +29,12 @@ class Dependents:
 
 
 def dependents_of_login(login: SiteLogin) -> Dependents:
-    """Return the queries that sign in with it, and the batches that have such a query or send to its bucket."""
+    """Return the queries that sign in with it, and the batches that have such a query or send with it."""
     signs_in = Q(seed__params__login_id=str(login.pk))
     sending = [
         destination.batch_id
-        for destination in Destination.objects.filter(author=login.owner_id, kind="s3")
-        if origin_of(url := destination.params.get("url", "")) == login.site and login_for(login.owner, url) == login
+        for destination in Destination.objects.filter(author=login.owner_id)
+        if destination.target and destination.target.login_of(login.owner) == login
     ]
     batches = Batch.objects.filter(Q(pk__in=BatchQuery.objects.filter(signs_in).values("batch")) | Q(pk__in=sending))
     return Dependents(list(batches.order_by("name")), list(SavedQuery.objects.filter(signs_in).order_by("name")))

@@ -2,62 +2,51 @@
 
 from typing import Literal
 
-import soupsieve
 from django.db import transaction
-from pydantic import Field
 
 from harvester.engine.discover import searches
-from harvester.engine.urls import InvalidUrl, normalise_url
 from projects import audit
 from projects.access import require_admin
 from projects.encryption import decrypt, encrypt
+from projects.engines.kinds import ENGINE_KINDS
 from projects.errors import Invalid
+from projects.flat_kinds import read_flat, with_params_of
+from projects.kinds import UnknownKind
 from projects.models import SearchEngine, User
-from projects.schemas import Line, Name, Strict
+from projects.schemas import Name, Strict
 
 
+@with_params_of(ENGINE_KINDS)
 class EngineIn(Strict):
     name: Name
-    kind: Literal["searxng", "brave", "site"]
-    url: Line = Field("", description="For a site's own search, with {terms} and, if it has pages, {page}.")
-    selector: Line = Field("", description="For a site's own search: the result links.")
-    key: Line = Field("", description="For Brave.")
+    kind: Literal[ENGINE_KINDS.names]  # type: ignore[name-defined]
 
 
 @transaction.atomic
 def add_engine(admin: User, wanted: EngineIn) -> SearchEngine:
     require_admin(admin)
-    if find_engine(wanted.name):
+    if SearchEngine.objects.filter(name__iexact=wanted.name).exists():
         raise Invalid("name", f"There is already an engine named “{wanted.name}”.")
-    try:
-        url = normalise_url(wanted.url or (searches.BRAVE_URL if wanted.kind == "brave" else ""))
-    except InvalidUrl as error:
-        raise Invalid("url", f"The address {error}.") from None
-    url = url.replace("%7Bterms%7D", "{terms}").replace("%7Bpage%7D", "{page}")
-    if wanted.kind == "brave" and not wanted.key:
-        raise Invalid("key", "Brave needs an API key.")
-    if wanted.kind == "site":
-        _check_site_search(url, wanted.selector)
-    engine = SearchEngine.objects.create(
-        name=wanted.name, kind=wanted.kind, url=url, selector=wanted.selector, key=encrypt(wanted.key)
-    )
+    kind = ENGINE_KINDS.named(wanted.kind)
+    params = read_flat(kind, wanted).checked().params.model_dump(mode="json")
+    for secret in kind.secret_params():
+        params[secret] = encrypt(params[secret])
+    engine = SearchEngine.objects.create(name=wanted.name, kind=wanted.kind, params=params)
     audit.record(admin, "search_engine.added", engine)
     return engine
 
 
-def _check_site_search(url: str, selector: str) -> None:
-    if "{terms}" not in url:
-        raise Invalid("url", "The address needs {terms} where the search terms go.")
-    try:
-        soupsieve.compile(selector)
-    except (soupsieve.SelectorSyntaxError, NotImplementedError):
-        raise Invalid("selector", "Give a CSS selector for the result links, such as .result a.") from None
-
-
 def find_engine(name: str | None) -> searches.SearchEngine | None:
-    """No name means the first that was set up."""
+    """Return the engine of this name. No name means the first that was set up."""
     engines = SearchEngine.objects.order_by("created_at")
-    stored = (engines.filter(name__iexact=name) if name else engines).first()
-    return (
-        searches.SearchEngine(stored.kind, stored.url, stored.selector, decrypt(stored.key) or "") if stored else None
-    )
+    if name:
+        engines = engines.filter(name__iexact=name)
+    stored = engines.first()
+    if stored is None:
+        return None
+    try:
+        kind = ENGINE_KINDS.named(stored.kind)
+    except UnknownKind as error:
+        return searches.UnusableSearch(url="", reason=str(error))
+    secrets = {secret: decrypt(stored.params[secret]) or "" for secret in kind.secret_params()}
+    return kind.restored(stored.params | secrets).engine()

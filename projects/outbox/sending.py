@@ -1,29 +1,21 @@
-"""Alerts and other messages, and their way out by e-mail and chat."""
+"""Alerts and other messages, and their way out through users' channels."""
 
-import smtplib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from email.utils import format_datetime
 from functools import partial
 from textwrap import shorten
-from zoneinfo import ZoneInfo
 
-from django.conf import settings
-from django.core.mail import EmailMessage
 from django.urls import reverse
-from django.utils import dateformat
 
-from harvester.engine import chat
 from harvester.home import public_url
 from projects.encryption import decrypt
+from projects.kinds import UnknownKind
 from projects.models import Alert, Channel, Message
+from projects.outbox.channel_kinds import CHANNEL_KINDS
 from projects.outbox.retrying import NotSent, Outbox, Refused, wake
 
-NO_MAIL_SERVER = "No mail server is set up. An admin can name one in HARVESTER_MAIL_URL."
 # Failed tries, which take about half a minute, before the message itself is suspected.
 _SUSPECTED_AFTER = 4
-# Starts the stored body of a message whose first parts have been sent.
-_CONTINUED = "(continued)\n"
 
 # Sends a message or its next part, and says whether more is left.
 Send = Callable[[Message], bool]
@@ -49,8 +41,11 @@ def _connect(channel: Channel) -> Iterator[Send]:
         raise NotSent("Its user has been deactivated.")
     if (address := decrypt(channel.sealed_address)) is None:
         raise NotSent("Its address was stored under another secret key. Add the channel again.")
-    send = partial(_mail if channel.kind == Channel.Kind.EMAIL else _chat, address)
-    yield partial(_send_or_give_up, send)
+    try:
+        kind = CHANNEL_KINDS.named(channel.kind)
+    except UnknownKind as error:
+        raise NotSent(str(error)) from None
+    yield partial(_send_or_give_up, kind.restored({"address": address}).send)
 
 
 def _send_or_give_up(send: Send, message: Message) -> bool:
@@ -74,48 +69,6 @@ def _notice_of_refusal(message: Message) -> Message:
         f"This channel refused a message. Your alerts and changes are in Harvester: {public_url()}{reverse('alerts')}"
     )
     return Message(channel=message.channel, created_at=message.created_at, subject="A message was refused", body=body)
-
-
-def _time_of(message: Message) -> str:
-    """Return when the message was written, in its reader's zone. It may arrive much later."""
-    local = message.created_at.astimezone(ZoneInfo(message.channel.user.timezone or "UTC"))
-    return f"{dateformat.format(local, 'D j M Y, H:i')} {local.tzname()}"
-
-
-def _mail(address: str, message: Message) -> bool:
-    if not settings.EMAIL_HOST:
-        raise NotSent(NO_MAIL_SERVER)
-    headers = {
-        # With the same id each time, a mailbox can drop a message that comes twice.
-        "Message-ID": f"<{message.pk}@harvester>",
-        "Date": format_datetime(message.created_at),
-        "Auto-Submitted": "auto-generated",
-    }
-    body = f"{_time_of(message)}\n\n{message.body}"
-    try:
-        EmailMessage(f"[Harvester] {message.subject}", body, to=[address], headers=headers).send()
-    except smtplib.SMTPResponseException as error:
-        failure = Refused if error.smtp_code >= 500 else NotSent
-        raise failure(f"The mail server answered {error.smtp_code}.") from None
-    except smtplib.SMTPRecipientsRefused:
-        raise NotSent("The mail server refused the address.") from None
-    except OSError as error:
-        raise NotSent(f"The mail server could not be used: {error.strerror or error}") from None
-    return False
-
-
-def _chat(address: str, message: Message) -> bool:
-    heading = _time_of(message) + (f" {_CONTINUED}" if message.body.startswith(_CONTINUED) else "\n")
-    outcome = chat.send(address, settings.ADDRESS_GUARD, message.body.removeprefix(_CONTINUED), heading=heading)
-    if outcome.problem:
-        failure = Refused if outcome.is_refused else NotSent
-        raise failure(outcome.problem)
-    if not outcome.rest:
-        return False
-    message.body = _CONTINUED + outcome.rest
-    message.refusals = 0
-    # No row is left if the channel was removed meanwhile.
-    return bool(Message.objects.filter(pk=message.pk).update(body=message.body, refusals=0))
 
 
 def _report(channel: Channel, is_failing: bool) -> None:

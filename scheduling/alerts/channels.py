@@ -2,20 +2,17 @@
 
 from typing import Literal
 
-from django.conf import settings
-from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
 from django.db import transaction
 from django.db.models import QuerySet
 from pydantic import Field, StrictBool
 
-from harvester.engine import chat
 from projects import audit
 from projects.encryption import encrypt
-from projects.errors import Conflict, Invalid
+from projects.errors import Conflict
 from projects.models import Channel, User
+from projects.outbox.channel_kinds import CHANNEL_KINDS
 from projects.outbox.retrying import try_now, with_backlog
-from projects.outbox.sending import NO_MAIL_SERVER, post
+from projects.outbox.sending import post
 from projects.schemas import Line, Strict
 from scheduling.alerts import digests
 
@@ -28,7 +25,7 @@ class Topics(Strict):
 
 
 class ChannelIn(Topics):
-    kind: Literal["email", "chat"]
+    kind: Literal[CHANNEL_KINDS.names]  # type: ignore[name-defined]
     address: Line = Field(description="An e-mail address, or an Apprise URL. The URL is never shown again.")
 
 
@@ -40,11 +37,10 @@ def add_channel(user: User, wanted: ChannelIn) -> Channel:
     address = wanted.address.strip()
     if user.channels.count() >= MOST_CHANNELS:
         raise Conflict(f"A user has at most {MOST_CHANNELS} channels.")
-    if problem := _mail_problem(address) if wanted.kind == "email" else chat.check(address, settings.ADDRESS_GUARD):
-        raise Invalid("address", problem)
-    label = address if wanted.kind == "email" else f"{address.partition('://')[0].lower()[:20]}://…"
+    target = CHANNEL_KINDS.named(wanted.kind).restored({"address": address})
+    target.check()
     with transaction.atomic():
-        channel = user.channels.create(kind=wanted.kind, label=label, sealed_address=encrypt(address))
+        channel = user.channels.create(kind=wanted.kind, label=target.summary(), sealed_address=encrypt(address))
         audit.record(user, "channel.added", channel)
         choose_topics(channel, wanted)
     return channel
@@ -70,11 +66,3 @@ def send_test(channel: Channel) -> None:
 def remove_channel(channel: Channel) -> None:
     audit.record(channel.user, "channel.removed", channel)
     channel.delete()
-
-
-def _mail_problem(address: str) -> str:
-    try:
-        validate_email(address)
-    except ValidationError:
-        return "This is not an e-mail address."
-    return "This address is too long." if len(address) > 254 else "" if settings.EMAIL_HOST else NO_MAIL_SERVER

@@ -14,6 +14,7 @@ from collections_app.models import Run
 from collections_app.storage import is_nearly_full
 from projects.edit_forms import EditForm
 from projects.models import Channel, User
+from projects.outbox.channel_kinds import CHANNEL_KINDS
 from projects.web import SignedInRequest, find_project, form_page, posted, redirect_back, table
 from scheduling.alerts import channels, searches
 from scheduling.alerts.raising import alerts_of
@@ -53,7 +54,9 @@ def mark_read(request: SignedInRequest) -> HttpResponse:
 
 
 class ChannelForm(forms.Form):
-    kind = forms.ChoiceField(label="Send by", choices=Channel.Kind.choices, widget=forms.RadioSelect, initial="email")
+    kind = forms.ChoiceField(
+        label="Send by", choices=CHANNEL_KINDS.choices, widget=forms.RadioSelect, initial=CHANNEL_KINDS.names[0]
+    )
     address = forms.RegexField(
         r"^[^\x00-\x1f\x7f]*$",
         max_length=4096,
@@ -89,7 +92,8 @@ def notifications(request: SignedInRequest) -> HttpResponse:
 
 @require_POST
 def change_channel(request: SignedInRequest, channel_id: UUID) -> HttpResponse:
-    channel, action = get_object_or_404(request.user.channels, pk=channel_id), request.POST.get("action")
+    channel = get_object_or_404(request.user.channels, pk=channel_id)
+    action = request.POST.get("action")
     if action == "remove":
         channels.remove_channel(channel)
     elif action == "test":

@@ -1,10 +1,10 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Union
 from uuid import UUID
 
 from django.db import transaction
 from ninja import Query, Router, Status
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, JsonValue, RootModel
 
 from projects.api.bodies import MergePatch
 from projects.api.paging import Listing, Paging, listing
@@ -12,16 +12,26 @@ from projects.models import User
 from projects.web import SignedInRequest
 from scheduling.batches.access import find_batch, lock_for_editor
 from scheduling.destinations import editing
+from scheduling.destinations.kinds import DESTINATION_KINDS
 from scheduling.models import Destination
 
 router = Router(tags=["Destinations"])
+
+_PARAM_TYPES = tuple(param.annotation for kind in DESTINATION_KINDS for param in kind.param_fields().values())
+ParamValue: Any = Union[_PARAM_TYPES]  # noqa: UP007
+
+
+class DestinationIn(RootModel[DESTINATION_KINDS.union]):  # type: ignore[name-defined]
+    pass
 
 
 class DestinationOut(BaseModel):
     id: UUID
     job_id: UUID
     kind: str
-    params: dict[str, str] = Field(description="Never the secret. Only its author sees a webhook's whole address.")
+    params: dict[str, ParamValue] = Field(
+        description="Never the secret. Only its author sees a webhook's whole address."
+    )
     author: str | None
     backlog: int
     sent: int
@@ -33,17 +43,22 @@ class DestinationOut(BaseModel):
 
     @classmethod
     def of(cls, destination: Destination, viewer: User) -> "DestinationOut":
-        is_whole = destination.author == viewer
         derived = {
             "job_id": destination.batch_id,
             "author": destination.author.username if destination.author else None,
-            "params": {
-                name: value if is_whole else str(destination)
-                for name, value in destination.params.items()
-                if name != "secret"
-            },
+            "params": _params_shown(destination, viewer),
         }
         return cls(**{name: getattr(destination, name) for name in cls.model_fields.keys() - derived.keys()}, **derived)
+
+
+def _params_shown(destination: Destination, viewer: User) -> dict[str, JsonValue]:
+    target = destination.target
+    if target is None:
+        return {}
+    shown = {name: value for name, value in destination.params.items() if name not in target.secret_params()}
+    if destination.author != viewer:
+        shown |= dict.fromkeys(target.private_params, target.summary())
+    return shown
 
 
 @router.get("/jobs/{uuid:job_id}/destinations", response=Listing[DestinationOut])
@@ -53,7 +68,7 @@ def list_destinations(request: SignedInRequest, job_id: UUID, query: Query[Pagin
 
 
 @router.post("/jobs/{uuid:job_id}/destinations", response={201: DestinationOut})
-def create_destination(request: SignedInRequest, job_id: UUID, body: editing.DestinationIn) -> Status[DestinationOut]:
+def create_destination(request: SignedInRequest, job_id: UUID, body: DestinationIn) -> Status[DestinationOut]:
     """It gets the documents that runs find from now on."""
     destination = editing.add_destination(request.user, find_batch(request.user, job_id), body.root)
     return Status(201, DestinationOut.of(destination, request.user))
@@ -71,7 +86,7 @@ def patch_destination(request: SignedInRequest, destination_id: UUID, body: Merg
         lock_for_editor(request.user, editing.find_destination(request.user, destination_id).batch)
         destination = editing.find_destination(request.user, destination_id)
         stored = {"kind": destination.kind, "params": destination.params}
-        editing.change_destination(request.user, destination, body.applied_to_data(stored, editing.DestinationIn).root)
+        editing.change_destination(request.user, destination, body.applied_to_data(stored, DestinationIn).root)
     return get_destination(request, destination_id)
 
 

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from uuid import uuid5
 
 from collections_app import bulk
 from collections_app.models import Collection, Document, Run
 from projects.errors import Refusal
+from projects.kinds import UnknownKind
 from projects.outbox.retrying import NotSent, Outbox, wake
 from scheduling.alerts.raising import alert, those_responsible
+from scheduling.destinations.kinds import DESTINATION_KINDS
+from scheduling.destinations.kinds.base import DestinationKind
+from scheduling.destinations.parcels import Description, Parcel
 from scheduling.models import Batch, Destination, Shipment
 
 
@@ -24,11 +29,8 @@ def queue_documents(batch: Batch, run: Run) -> None:
 
 @contextmanager
 def _connect(destination: Destination) -> Iterator[Callable[[Shipment], None]]:
-    from scheduling.destinations.carriers import carrier_for  # With the HTTP client, which a scheduler seldom needs.
-
     author = destination.author
-    if not destination.params:
-        raise NotSent("It was stored under another secret key. Edit it, and enter it again.")
+    target = _target_of(destination)
     lost = NotSent(
         f"It sends with the rights of {author or 'a deleted user'}, who may no longer read these documents. "
         "Edit and save it to send with yours."
@@ -39,29 +41,60 @@ def _connect(destination: Destination) -> Iterator[Callable[[Shipment], None]]:
     def send(shipment: Shipment) -> None:
         documents = Document.objects.filter(pk=shipment.document_id).select_related("page", "collection")
         if document := documents.visible_to(author).first():
-            carry(document)
+            send_parcel(_parcel_of(destination, document))
         elif documents.filter(collection__in=Collection.objects.on_stage()).exists():
             raise lost
 
     try:
-        with carrier_for(destination, author) as carry:
+        with target.connect(author) as send_parcel:
             yield send
     except Refusal as refusal:
         raise NotSent(str(refusal)) from None
 
 
+def _target_of(destination: Destination) -> DestinationKind:
+    try:
+        DESTINATION_KINDS.named(destination.kind)
+    except UnknownKind as error:
+        raise NotSent(str(error)) from None
+    if destination.target is None:
+        raise NotSent("It was stored under another secret key. Edit it, and enter it again.")
+    return destination.target
+
+
+def _parcel_of(destination: Destination, document: Document) -> Parcel:
+    # Slow to import, and a scheduler seldom needs it.
+    from collections_app.documents.sources import Evidence, source_of
+
+    evidence = Evidence(document)
+    description = Description(
+        id=document.uuid,
+        job_id=destination.batch_id,
+        collection_id=document.collection_id,
+        url=document.page.url,
+        version=document.version,
+        harvested_at=document.harvested_at,
+        title=document.title,
+        author=document.author,
+        published_on=document.published_on,
+        sha256=evidence.body_sha256,
+        text=document.text,
+    )
+    key = uuid5(destination.pk, str(document.uuid))
+    return Parcel(str(key), description, read_source=lambda: source_of(evidence.first).response)
+
+
 def _report(destination: Destination, is_failing: bool) -> None:
     batch = destination.batch
     if is_failing:
-        kind, message = (
-            "destination_failing",
-            (
-                f"“{batch}” keeps failing to send to {destination}. {destination.last_error}"
-                f" Documents waiting: {destination.shipments.count():,}. They are kept, and sent once it works."
-            ),
+        kind = "destination_failing"
+        message = (
+            f"“{batch}” keeps failing to send to {destination}. {destination.last_error}"
+            f" Documents waiting: {destination.shipments.count():,}. They are kept, and sent once it works."
         )
     else:
-        kind, message = "destination_recovered", f"“{batch}” sends to {destination} again."
+        kind = "destination_recovered"
+        message = f"“{batch}” sends to {destination} again."
     alert([*those_responsible(batch), destination.author], batch, kind, message)
 
 

@@ -1,11 +1,13 @@
 from functools import cached_property
 
 from django.db import models
+from pydantic import JsonValue
 
 from collections_app.models import Document
-from harvester.engine.urls import origin_of
 from projects.encryption import decrypt
 from projects.models import Record, Retried, User
+from scheduling.destinations.kinds import DESTINATION_KINDS
+from scheduling.destinations.kinds.base import DestinationKind
 from scheduling.models.batches import Batch
 
 
@@ -22,15 +24,18 @@ class Destination(Record, Retried):
     backlog: int
 
     def __str__(self) -> str:
-        """Safe to show to anyone who sees the batch."""
-        where = self.params.get("path") or self.params.get("url", "")
-        if not where:
-            return f"a {self.kind} that cannot be read"
-        return origin_of(where) if self.kind == "webhook" else where
+        return self.target.summary() if self.target else f"a {self.kind} that cannot be read"
 
     @cached_property
-    def params(self) -> dict[str, str]:
+    def params(self) -> dict[str, JsonValue]:
         return decrypt(self.sealed_params) or {}
+
+    @cached_property
+    def target(self) -> DestinationKind | None:
+        """Where it sends. None if its kind is unknown, or if it was stored under another secret key."""
+        if self.kind not in DESTINATION_KINDS.names or decrypt(self.sealed_params) is None:
+            return None
+        return DESTINATION_KINDS.named(self.kind).restored(self.params)
 
     @property
     def project(self) -> models.Model:

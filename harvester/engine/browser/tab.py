@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from playwright.async_api import BrowserContext, CDPSession, Error, Frame, Page
-from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from harvester.engine.ads import AdBlocker
 from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
@@ -21,6 +20,7 @@ from harvester.engine.logins import Login
 from harvester.engine.response import Response
 from harvester.engine.rules import Step
 from harvester.engine.statuses import require_page
+from harvester.engine.step_actions import STEP_ACTIONS
 from harvester.engine.throttle import Gates
 from harvester.engine.urls import origin_of
 
@@ -118,7 +118,7 @@ class Tab:
             await self._settle(traffic)
             for step in wishes.steps:
                 await self._evaluate(_LAY_OUT)
-                await self._take(step)
+                await STEP_ACTIONS[step.action].take(self.page, step.selector, wait_seconds=SETTLE_SECONDS)
                 await self._settle(traffic)
             if screenshot and await self._evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT):
                 await self._settle(traffic)
@@ -148,17 +148,6 @@ class Tab:
         if "exceptionDetails" in answer:
             raise Error(answer["result"].get("description", "A script failed."))
         return answer["result"].get("value")
-
-    async def _take(self, step: Step) -> None:
-        """What is to be clicked may be absent, as a dialog that was answered before. What is waited for must come."""
-        elements = self.page.locator(f"css={step.selector}")
-        if step.action == "click":
-            await elements.evaluate_all("(elements) => elements.forEach((element) => element.click?.())")
-            return
-        try:
-            await elements.first.wait_for(state="attached", timeout=SETTLE_SECONDS * 1000)
-        except PlaywrightTimeout:
-            raise Failure(Cause.RENDERING, f"“{step.selector}”, which a rule set waits for, did not appear.") from None
 
     async def _settle(self, traffic: Traffic) -> None:
         is_first_round = True

@@ -3,25 +3,32 @@ from uuid import UUID
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from pydantic import ValidationError
 
 from harvester.workflows import dependents
 from projects.access import require_admin
 from projects.engines import settings
+from projects.engines.kinds import ENGINE_KINDS
+from projects.kind_forms import KindForm
 from projects.models import SearchEngine
-from projects.web import NameField, NameForm, SignedInRequest, form_page, posted
+from projects.web import NameForm, SignedInRequest, add_validation_errors, form_page, posted
 
 
-class EngineForm(NameForm):
-    kind = forms.ChoiceField(choices=SearchEngine.Kind.choices)
-    url = forms.CharField(
-        label="Address",
-        required=False,
-        max_length=2000,
-        help_text="SearXNG: the instance. Brave: leave it empty. "
-        "A site's own search: such as https://example.org/find?q={terms}&page={page}.",
-    )
-    selector = NameField(label="Result links", required=False, help_text="A CSS selector, such as .result a.")
-    key = NameField(label="API key", required=False, widget=forms.PasswordInput)
+class EngineForm(KindForm, NameForm):
+    kinds = ENGINE_KINDS
+
+    kind = forms.ChoiceField(choices=ENGINE_KINDS.choices)
+
+    wanted: settings.EngineIn
+
+    def clean(self) -> None:
+        params = self.params_of(self.cleaned_data.get("kind", ""))
+        if self.errors:
+            return
+        try:
+            self.wanted = settings.EngineIn(name=self.cleaned_data["name"], kind=self.cleaned_data["kind"], **params)
+        except ValidationError as error:
+            add_validation_errors(self, error, otherwise="kind")
 
 
 def engines(request: SignedInRequest) -> HttpResponse:
@@ -29,10 +36,11 @@ def engines(request: SignedInRequest) -> HttpResponse:
     form = EngineForm(posted(request))
 
     def save() -> HttpResponse:
-        settings.add_engine(request.user, settings.EngineIn.model_construct(**form.cleaned_data))
+        settings.add_engine(request.user, form.wanted)
         return redirect("engine-list")
 
-    return form_page(request, form, save, "admin/engines.html", engines=SearchEngine.objects.order_by("created_at"))
+    rows = [(engine, ENGINE_KINDS.label_of(engine.kind)) for engine in SearchEngine.objects.order_by("created_at")]
+    return form_page(request, form, save, "admin/engines.html", engines=rows)
 
 
 def remove(request: SignedInRequest, engine_id: UUID) -> HttpResponse:

@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -9,63 +8,34 @@ from django.views.decorators.cache import never_cache
 from pydantic import ValidationError
 
 from harvester.workflows import dependents
+from projects.kind_forms import KindForm
 from projects.logins import storing
+from projects.logins.kinds import LOGIN_KINDS
 from projects.models import SiteLogin
 from projects.web import NameField, SignedInRequest, add_validation_errors, form_page, posted
 
 
-def _secret(label: str, **options: Any) -> forms.CharField:
-    """It is never written back into a page, not even beside an error."""
-    return forms.CharField(
-        label=label,
-        required=False,
-        strip=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        **options,
-    )
+class LoginForm(KindForm):
+    kinds = LOGIN_KINDS
 
-
-class _Forgetful(forms.Textarea):
-    def format_value(self, value: Any) -> None:
-        return None
-
-
-class LoginForm(forms.Form):
     name = NameField(required=False, help_text="Left empty, it is named after its site.")
-    kind = forms.ChoiceField(choices=SiteLogin.Kind.choices)
+    kind = forms.ChoiceField(choices=LOGIN_KINDS.choices)
     site = forms.CharField(
         label="Site",
         help_text="https://example.org, sftp://host or s3://bucket. For a sign-in form, the address of that page.",
     )
-    username = forms.CharField(label="User name", required=False)
-    password = _secret("Password")
-    cookies = forms.CharField(
-        required=False,
-        widget=_Forgetful({"rows": 4}),
-        help_text="Paste a cookies.txt file, a browser extension's JSON, or a Cookie header. "
-        "Other sites' cookies are dropped.",
-    )
-    header = forms.CharField(label="Header name", required=False)
-    value = _secret("Header value")
-    private_key = forms.CharField(
-        required=False, widget=_Forgetful({"rows": 3}), help_text="With a key, the password is its passphrase."
-    )
-    key_id = forms.CharField(label="Access key id", required=False)
-    secret_key = _secret("Secret access key")
-    endpoint = forms.CharField(required=False, help_text="Leave it empty for Amazon.")
-    region = forms.CharField(required=False)
 
-    def fields_by_kind(self) -> list[tuple[str, forms.BoundField]]:
-        kinds = {name: [kind for kind, names in storing.FIELDS_OF.items() if name in names] for name in self.fields}
-        return [(" ".join(kinds[name] or storing.FIELDS_OF), self[name]) for name in self.fields]
+    wanted: storing.LoginIn
 
     def clean(self) -> None:
-        if not self.errors:
-            used = ("name", "kind", "site", *storing.FIELDS_OF[self.cleaned_data["kind"]])
-            try:
-                self.wanted = storing.LoginIn(**{name: self.cleaned_data[name] for name in used})
-            except ValidationError as error:
-                add_validation_errors(self, error, otherwise="site")
+        values = self.cleaned_data
+        params = self.params_of(values.get("kind", ""))
+        if self.errors:
+            return
+        try:
+            self.wanted = storing.LoginIn(name=values["name"], kind=values["kind"], site=values["site"], **params)
+        except ValidationError as error:
+            add_validation_errors(self, error, otherwise="site")
 
 
 @never_cache
@@ -80,7 +50,8 @@ def logins(request: SignedInRequest, login_id: UUID | None = None) -> HttpRespon
         )
         return redirect("login-list")
 
-    context = {"logins": request.user.logins.order_by("name"), "editing": login if login_id else None}
+    rows = [(each, LOGIN_KINDS.label_of(each.kind)) for each in request.user.logins.order_by("name")]
+    context = {"logins": rows, "editing": login if login_id else None}
     return form_page(request, form, save, "accounts/logins.html", **context)
 
 

@@ -1,0 +1,107 @@
+"""The kinds of search engine, as an admin sets them up. To add one, write its class and list it at the end."""
+
+from abc import abstractmethod
+from typing import Annotated, Literal, Self
+
+import soupsieve
+from pydantic import Field
+
+from harvester.engine.discover import searches
+from harvester.engine.urls import InvalidUrl, normalise_url
+from projects.errors import Invalid
+from projects.kinds import Kind, Kinds, Shown
+from projects.schemas import Line, Strict
+
+_URL_HELP = (
+    "SearXNG: the instance. Brave: leave it empty. "
+    "A site's own search: such as https://example.org/find?q={terms}&page={page}."
+)
+
+
+class EngineParams(Strict):
+    url: Annotated[Line, Shown("Address", _URL_HELP)] = Field(
+        "", description="For a site's own search, with {terms} and, if it has pages, {page}."
+    )
+
+
+class EngineKind(Kind):
+    kind: str
+    params: EngineParams
+
+    @abstractmethod
+    def checked(self) -> Self:
+        """Return it as it is to be stored. Raise `Invalid` if it cannot be searched."""
+
+    @abstractmethod
+    def engine(self) -> searches.SearchEngine:
+        """Return what a run asks for results."""
+
+    def _at(self, typed: str) -> Self:
+        """Return a copy that has this address, in its normal form."""
+        try:
+            url = normalise_url(typed)
+        except InvalidUrl as error:
+            raise Invalid("url", f"The address {error}.") from None
+        url = url.replace("%7Bterms%7D", "{terms}").replace("%7Bpage%7D", "{page}")
+        return self.restored(self.params.model_dump() | {"url": url})
+
+
+class Searxng(EngineKind):
+    label = "SearXNG"
+
+    kind: Literal["searxng"]
+
+    def checked(self) -> Self:
+        return self._at(self.params.url)
+
+    def engine(self) -> searches.SearchEngine:
+        return searches.SearxngSearch(self.params.url)
+
+
+class BraveParams(EngineParams):
+    key: Annotated[Line, Shown("API key", secret=True)] = Field("", description="For Brave.")
+
+
+class Brave(EngineKind):
+    label = "Brave Search API"
+
+    kind: Literal["brave"]
+    params: BraveParams
+
+    def checked(self) -> Self:
+        checked = self._at(self.params.url or searches.BRAVE_URL)
+        if not self.params.key:
+            raise Invalid("key", "Brave needs an API key.")
+        return checked
+
+    def engine(self) -> searches.SearchEngine:
+        return searches.BraveSearch(self.params.url, self.params.key)
+
+
+class SiteParams(EngineParams):
+    selector: Annotated[Line, Shown("Result links", "A CSS selector, such as .result a.")] = Field(
+        "", description="For a site's own search: the result links."
+    )
+
+
+class Site(EngineKind):
+    label = "A site's own search page"
+
+    kind: Literal["site"]
+    params: SiteParams
+
+    def checked(self) -> Self:
+        checked = self._at(self.params.url)
+        if "{terms}" not in checked.params.url:
+            raise Invalid("url", "The address needs {terms} where the search terms go.")
+        try:
+            soupsieve.compile(self.params.selector)
+        except (soupsieve.SelectorSyntaxError, NotImplementedError):
+            raise Invalid("selector", "Give a CSS selector for the result links, such as .result a.") from None
+        return checked
+
+    def engine(self) -> searches.SearchEngine:
+        return searches.SiteSearch(self.params.url, self.params.selector)
+
+
+ENGINE_KINDS: Kinds[EngineKind] = Kinds("search engine", Searxng, Brave, Site)

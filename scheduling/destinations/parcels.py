@@ -1,0 +1,47 @@
+"""A document, as every kind of destination is handed it."""
+
+import mimetypes
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+from uuid import UUID
+
+from pydantic_core import to_json
+
+from harvester.engine.response import Response
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a receiver is told of a document. Programs read these names."""
+
+    id: UUID
+    job_id: UUID
+    collection_id: UUID
+    url: str
+    version: int
+    harvested_at: datetime
+    title: str
+    author: str | None
+    published_on: date | None
+    sha256: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Parcel:
+    # The same at each try, so that a receiver can drop what comes twice.
+    key: str
+    description: Description
+    read_source: Callable[[], Response]
+
+    def files(self) -> list[tuple[str, bytes]]:
+        """Return the name and content of each file to store. No site has a say in the names.
+
+        The description comes last, so that whoever finds it finds the source too.
+        """
+        source = self.read_source()
+        ending = mimetypes.guess_extension(source.media_type) or ""
+        source_name = f"{self.description.id}.source{ending}"
+        described = to_json(asdict(self.description) | {"source": source_name}, indent=2)
+        return [(source_name, source.body), (f"{self.description.id}.json", described)]
