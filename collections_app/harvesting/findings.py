@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from collections_app.harvesting.history import History
-from collections_app.harvesting.leads import Details, Lead
+from collections_app.harvesting.leads import Lead
 from collections_app.models import Capture, Change, Result
 from collections_app.models.runs import HARVESTED, TROUBLED
+from harvester.engine.details import NO_DETAILS, Details
 from harvester.engine.discover import Listing
 from harvester.engine.errands import Sighting
 from harvester.engine.failures import Cause, Failure
@@ -33,7 +34,7 @@ class Finding:
     options: Options = field(default_factory=Options)
     lead: Lead = field(default_factory=lambda: Lead(0))
     depth: int = 0
-    details: Details = field(default_factory=dict)
+    details: Details = NO_DETAILS
 
     @property
     def is_delivery(self) -> bool:

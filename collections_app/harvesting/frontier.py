@@ -19,6 +19,7 @@ from collections_app import bulk
 from collections_app.harvesting.leads import PAGE, Group
 from collections_app.models import Host, Lease, Run, Slice, SourceKind, Status
 from collections_app.models.runs import WORKABLE
+from harvester.engine.details import NO_DETAILS
 from harvester.engine.throttle import LONGEST_WAIT
 from harvester.engine.urls import host_of
 
@@ -44,7 +45,7 @@ def enqueue(groups: Iterable[Group]) -> None:
         lanes = [[(host, urls[n : n + length]) for n in range(0, len(urls), length)] for host, urls in by_host.items()]
         # Interleaved, so that the first slices of a run reach all of its hosts.
         for host, urls in filter(None, chain.from_iterable(zip_longest(*lanes))):
-            details = {url: addresses[url] for url in urls if addresses[url]}
+            details = {url: addresses[url].stored() for url in urls if addresses[url] is not NO_DETAILS}
             rows.append(
                 {
                     "run_id": run_id,

@@ -11,13 +11,15 @@ from uuid import UUID
 from django.db import transaction
 
 from collections_app.harvesting import frontier
-from collections_app.harvesting.frozen import FrozenSettings
 from collections_app.harvesting.history import History, load_histories
 from collections_app.harvesting.leads import PAGE, Lead
 from collections_app.harvesting.sharing import Sharing
 from collections_app.models import Host, Lease, Run, Slice, SourceKind
+from collections_app.run_settings import RunSettings
+from harvester.engine.blocklist import Blocklist
+from harvester.engine.details import NO_DETAILS, Details
 from harvester.engine.discover import Listing
-from harvester.engine.discover.sources import read_source
+from harvester.engine.discover.sources import SourceReader
 from harvester.engine.errands import Errand, Sighting
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.logins import Login
@@ -28,6 +30,8 @@ from harvester.engine.visit import Visitor
 from projects.engines.settings import find_engine
 from projects.logins.storing import OpenedLogin
 from projects.models import SiteLogin
+from projects.queries.kinds.unknown import UnknownSeed
+from projects.queries.seeds import Seed, SourceSeed
 
 logger = logging.getLogger(__name__)
 
@@ -38,9 +42,26 @@ Seen = Sighting | Listing | Failure
 class HeldSlice:
     slice: Slice
     lead: Lead
-    settings: FrozenSettings
+    seed: Seed
+    blocklist: Blocklist
+    options: dict[str, Options]
     histories: dict[str, History] = field(default_factory=dict)
     visits: dict[str, asyncio.Task[Seen]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, taken: Slice, settings: RunSettings) -> "HeldSlice":
+        lead = Lead(*taken.lead)
+        return cls(
+            slice=taken,
+            lead=lead,
+            seed=settings.seeds[lead.seed],
+            blocklist=Blocklist(settings.blocklist),
+            options={url: settings.options_for(url, lead.seed, taken.run.owner_id) for url in taken.urls},
+        )
+
+    def details_of(self, url: str) -> Details:
+        stored = self.slice.details.get(url)
+        return Details.from_stored(stored) if stored else NO_DETAILS
 
     def take_finished(self) -> dict[str, Seen]:
         return {url: self.visits.pop(url).result() for url, visit in list(self.visits.items()) if visit.done()}
@@ -78,46 +99,56 @@ class Hand:
                 gate.paused_until = max(gate.paused_until, host.paused_until.timestamp())
             self._hosts[host.name] = _HeldHost(gate, ScriptMemory(host.script_verdicts))
         for run in dict.fromkeys(taken.run for taken in slices):
-            settings = FrozenSettings(run.settings, run.owner_id)
-            held = [HeldSlice(taken, Lead(*taken.lead), settings) for taken in slices if taken.run == run]
+            held = [HeldSlice.of(taken, run.frozen_settings) for taken in slices if taken.run == run]
             # The slices of one claim are each of another host, so no address comes twice.
-            options = {url: settings.options_for(url, each.lead) for each in held for url in each.slice.urls}
-            pages = {url: options[url] for each in held if each.lead.role == PAGE for url in each.slice.urls}
+            pages = {url: each.options[url] for each in held if each.lead.role == PAGE for url in each.slice.urls}
             histories = load_histories(run, pages)
             for each in held:
                 each.histories = {url: histories.get(url) or History() for url in each.slice.urls}
-                self._start_visits(each, options)
+                self._start_visits(each)
                 self.slices.append(each)
 
-    def _start_visits(self, held: HeldSlice, options: dict[str, Options]) -> None:
-        taken, login = held.slice, self._login(held)
+    def _start_visits(self, held: HeldSlice) -> None:
+        login = self._login(held)
         for url, past in held.histories.items():
-            details = taken.details.get(url, {})
-            errand = Errand(details.get("fetch", url), str(taken.run_id), options[url], self._hosts[taken.host].scripts)
-            errand.known, errand.script_built, errand.rendered_with = past.known, past.script_built, past.rendered_with
-            errand.login = login if isinstance(login, Login) else None
-            errand.details = details
-            errand.blocklist = held.settings.blocklist
-            errand.obeys_robots = not held.lead.is_typed and "html" not in details
+            details = held.details_of(url)
+            errand = Errand(
+                url=details.fetch_url or url,
+                run=str(held.slice.run_id),
+                options=held.options[url],
+                scripts=self._hosts[held.slice.host].scripts,
+                known=past.known,
+                script_built=past.script_built,
+                rendered_with=past.rendered_with,
+                login=login if isinstance(login, Login) else None,
+                blocklist=held.blocklist,
+                obeys_robots=not held.lead.is_typed and details.html is None,
+                details=details,
+            )
             task = self._task(held, url, errand, login)
             held.visits[url] = self._loop.create_task(_outcome_of(task, url))
 
     def _task(
         self, held: HeldSlice, url: str, errand: Errand, login: Login | Failure | None
     ) -> Callable[[], Awaitable[Seen]] | Failure:
-        params = held.settings.params(held.lead)
         if reason := errand.blocklist.why_blocked(url):
             return Failure(Cause.EXCLUDED, reason)
         if isinstance(login, Failure):
             return login
+        if isinstance(held.seed, UnknownSeed):
+            return Failure(Cause.BAD_SOURCE, held.seed.problem)
         if held.lead.role == PAGE:
             return partial(self._visitor.visit, errand)
-        engine = find_engine(params.get("engine")) if held.lead.role == "search" else None
-        return partial(read_source, self._visitor, errand, held.lead.role, params, engine)
+        if not isinstance(held.seed, SourceSeed) or held.lead.role != held.seed.kind:
+            return Failure(Cause.BAD_SOURCE, f"Its query cannot read a source of the kind “{held.lead.role}”.")
+        try:
+            return partial(held.seed.reader(find_engine), SourceReader(self._visitor, errand))
+        except Failure as failure:
+            return failure
 
     def _login(self, held: HeldSlice) -> Login | Failure | None:
         run = held.slice.run
-        login_id = held.settings.params(held.lead).get("login_id")
+        login_id = held.seed.params.login_id
         if login_id is None:
             return None
         if (run.pk, login_id) not in self._logins:
@@ -125,7 +156,7 @@ class Hand:
         opened = self._logins[run.pk, login_id]
         if isinstance(opened, Failure):
             return opened
-        opened.login.blocklist = held.settings.blocklist
+        opened.login.blocklist = held.blocklist
         return opened.login
 
     def let_go(self, slices: Iterable[HeldSlice]) -> None:

@@ -80,7 +80,8 @@ def _may_differ(history: History, seen: Seen) -> bool:
 
 
 def _judge(held: HeldSlice, url: str, seen: Seen, stored: _Stored, ads: AdBlocker) -> Finding:
-    history, options = held.histories[url], held.settings.options_for(url, held.lead)
+    history = held.histories[url]
+    options = held.options[url]
     if isinstance(seen, Failure):
         finding = failed(url, history, seen)
     elif isinstance(seen, Listing):
@@ -94,7 +95,7 @@ def _judge(held: HeldSlice, url: str, seen: Seen, stored: _Stored, ads: AdBlocke
             # Let through, it would end the worker, and count against every page that the worker holds.
             finding = failed(url, history, _explain(error, url))
     finding.options, finding.lead, finding.depth = options, held.lead, held.slice.depth
-    finding.details = held.slice.details.get(url, {})
+    finding.details = held.details_of(url)
     return finding
 
 

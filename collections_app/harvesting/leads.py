@@ -1,18 +1,18 @@
 """How an address came to be in a run's frontier."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from uuid import UUID
 
-PAGE = "page"
+from harvester.engine.details import Details
 
-Details = dict[str, Any]
+PAGE = "page"
 
 
 class Lead(NamedTuple):
     """Shared by the addresses of one slice."""
 
     seed: int
-    # A page, or the kind of source that the address is.
+    # `PAGE`, or for a source the kind of its seed.
     role: str = PAGE
     is_typed: bool = True
     # It was typed, or a source listed it, and it is no mere link or search result.

@@ -12,7 +12,6 @@ from collections_app import bulk, search
 from collections_app.evidence import chain
 from collections_app.evidence.captures import NewCapture, add_captures
 from collections_app.harvesting.findings import Finding
-from collections_app.harvesting.frozen import FrozenSettings
 from collections_app.harvesting.history import settings_key
 from collections_app.harvesting.leads import PAGE, Lead
 from collections_app.harvesting.spreading import Spread
@@ -48,9 +47,9 @@ class Recording:
     def commit(self, run: Run) -> set[Visited]:
         """`run` and its collection must be locked. Returns the visits that are done with."""
         visited = _still_current(run, self._findings)
-        settings, left_out = FrozenSettings(run.settings, run.owner_id), []
-        if settings.discovers:
-            spread = Spread(run, settings)
+        left_out = []
+        if run.frozen_settings.discovers:
+            spread = Spread(run)
             visited = spread.without_repeats(visited)
             left_out = spread.grow(visited)
         findings = [finding for finding in visited if finding.result and not finding.lead.is_for_links]
@@ -68,7 +67,7 @@ class Recording:
 
 def write_log(run: Run, findings: list[Finding]) -> None:
     now = timezone.now()
-    lists_items = [bool(seed["params"].get("items")) for seed in run.settings["seeds"]]
+    lists_items = [seed.following.items for seed in run.frozen_settings.seeds]
     lines = [
         {
             "run_id": run.pk,
@@ -86,7 +85,7 @@ def write_log(run: Run, findings: list[Finding]) -> None:
             "modified_at": _modified_at(finding, run),
             "retry": None
             if finding.result in (*HARVESTED, Result.EXCLUDED)
-            else [finding.lead, finding.depth, finding.details],
+            else [finding.lead, finding.depth, finding.details.stored()],
             "at": now,
         }
         for finding in findings
@@ -100,9 +99,9 @@ def write_log(run: Run, findings: list[Finding]) -> None:
 
 def _modified_at(finding: Finding, run: Run) -> datetime | None:
     """A source that stamps every answer with the present time says nothing by it."""
-    if "modified" in finding.details:
-        listed = datetime.fromisoformat(finding.details["modified"])
-        return listed if "stamp" in finding.details or listed < run.created_at - _THE_PRESENT else None
+    if listed := finding.details.modified_at:
+        is_of_file = finding.details.stamp is not None
+        return listed if is_of_file or listed < run.created_at - _THE_PRESENT else None
     return finding.sighting.response.modified_at() if finding.sighting else None
 
 
@@ -226,7 +225,7 @@ def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> NewC
         "source_id": run.source_id,
         "source_name": run.source_name,
         "owner_name": run.owner_name,
-        "options": run.settings["options"],
+        "options": run.frozen_settings.options.model_dump(),
         "rules": finding.options.rules.model_dump(mode="json", exclude_defaults=True)
         if finding.options.rules.key
         else {},

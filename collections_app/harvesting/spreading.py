@@ -9,11 +9,12 @@ from collections_app import bulk
 from collections_app.harvesting import frontier
 from collections_app.harvesting.findings import Finding, failed
 from collections_app.harvesting.following import Candidate, candidates, in_site, is_attachment
-from collections_app.harvesting.frozen import FrozenSettings
 from collections_app.harvesting.history import History
-from collections_app.harvesting.leads import PAGE, Details, Group, Lead
+from collections_app.harvesting.leads import PAGE, Group, Lead
 from collections_app.models import Found, Result, Run
 from collections_app.models.runs import HARVESTED
+from harvester.engine.blocklist import Blocklist
+from harvester.engine.details import Details
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.urls import host_of
 
@@ -33,8 +34,11 @@ def address_key(url: str, role: str = PAGE, seed: int = 0) -> int:
 class Spread:
     """For one transaction, with the run locked."""
 
-    def __init__(self, run: Run, settings: FrozenSettings) -> None:
-        self._run, self._settings, self._remarks = run, settings, list[str]()
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._settings = run.frozen_settings
+        self._blocklist = Blocklist(self._settings.blocklist)
+        self._remarks: list[str] = []
         self._steps_left: dict[int, int] = {}
         self._news: dict[int, int] = {}
 
@@ -48,7 +52,7 @@ class Spread:
             for key, sameness in aliases[id(finding)]:
                 if key in self._steps_left and finding.result == Result.NEW and not finding.lead.is_start:
                     reason = reason or sameness
-                self._note(key, self._settings.depth_of(finding.lead) - finding.depth)
+                self._note(key, self._settings.depth_of(finding.lead.seed) - finding.depth)
             excluded = Finding(finding.url, History(), Result.EXCLUDED, reason, lead=finding.lead)
             judged.append(excluded if reason else finding)
         return judged
@@ -62,7 +66,8 @@ class Spread:
         left_out = []
         for key, candidate in zip(keys, found, strict=True):
             url, lead, depth, details, _ = candidate
-            steps_left, before = self._settings.depth_of(lead) - depth, self._steps_left.get(key)
+            steps_left = self._settings.depth_of(lead.seed) - depth
+            before = self._steps_left.get(key)
             if before is not None:
                 if 0 <= before < steps_left:
                     self._note(key, steps_left)
@@ -91,7 +96,7 @@ class Spread:
         final_url = sighting.response.url
         if sighting.response.redirects and in_site(final_url) != in_site(finding.url):
             yield address_key(final_url), f"It leads to {final_url}, which is harvested under that address."
-        if (read := sighting.content or finding.history.known) and self._settings.depth_of(finding.lead):
+        if (read := sighting.content or finding.history.known) and self._settings.depth_of(finding.lead.seed):
             path = in_site(finding.url).partition("?")[0]
             yield (
                 found_key(f"{path} {read.fingerprint}"),
@@ -110,13 +115,18 @@ class Spread:
         if candidate.trap:
             self._remarks.append(f"The crawl met a trap at {candidate.url}: {candidate.trap}.")
             return f"A trap: {candidate.trap}."
-        return self._settings.why_left_out(candidate.url, candidate.lead) if candidate.lead.role == PAGE else ""
+        if candidate.lead.role != PAGE:
+            return ""
+        reason = self._settings.why_left_out(candidate.url, candidate.lead.seed)
+        return reason or self._blocklist.why_blocked(candidate.url)
 
     def _spend(self, candidate: Candidate) -> bool:
-        spent, settings, host = self._run.spent, self._settings, host_of(candidate.url)
+        spent = self._run.spent
+        settings = self._settings
+        host = host_of(candidate.url)
         budgets = {
             "run": (settings.max_urls, "in a run"),
-            f"query {candidate.lead.seed}": (settings.params(candidate.lead).get("max_pages"), "from a query"),
+            f"query {candidate.lead.seed}": (settings.seeds[candidate.lead.seed].params.max_pages, "from a query"),
             f"host {host}": (settings.host_budget, f"on {host}"),
         }
         for name, (limit, where) in budgets.items():

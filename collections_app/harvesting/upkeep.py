@@ -13,10 +13,11 @@ from collections_app import bulk
 from collections_app.harvesting import frontier, outcomes
 from collections_app.harvesting.findings import failed
 from collections_app.harvesting.history import History
-from collections_app.harvesting.leads import PAGE, Details, Group, Lead
+from collections_app.harvesting.leads import PAGE, Group, Lead
 from collections_app.harvesting.recording import write_log
 from collections_app.models import Lease, Outcome, Result, Run, Slice, Status
 from collections_app.models.runs import HARVESTED, WORKABLE
+from harvester.engine.details import Details
 from harvester.engine.failures import Cause, Failure
 
 GIVE_UP_AFTER_DEATHS = 3
@@ -85,7 +86,7 @@ def _try_again(run: Run) -> None:
     for url, retry in unharvested.order_by("pk").values_list("url", "retry"):
         if retry:
             lead, depth, details = retry
-            groups[Lead(*lead), depth][url] = details
+            groups[Lead(*lead), depth][url] = Details.from_stored(details)
     frontier.enqueue(Group(run.pk, lead, depth, addresses) for (lead, depth), addresses in groups.items())
     run.total -= sum(len(addresses) for (lead, _), addresses in groups.items() if lead.role != PAGE)
     run.tally = dict(Counter(run.tally) - Counter(dict(unharvested.values_list("result").annotate(Count("pk")))))

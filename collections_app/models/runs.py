@@ -1,4 +1,5 @@
 from datetime import timedelta
+from functools import cached_property
 from typing import Self
 
 from django.db import models
@@ -7,6 +8,7 @@ from django.urls import reverse
 from collections_app.models.captured import Document
 from collections_app.models.collections import Collection
 from collections_app.models.pages import Page
+from collections_app.run_settings import RunSettings
 from harvester.engine.failures import Cause
 from projects.models import NAME_LENGTH, Record, User
 
@@ -65,7 +67,7 @@ class Run(Record):
     # Whose rights it runs with. The command line has no user, and needs none.
     owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     owner_name = models.CharField(max_length=150)
-    # Frozen at the start. The addresses are frozen too: in slices, and then in the log.
+    # The JSON of `frozen_settings`. The addresses are frozen too: in slices, and then in the log.
     settings = models.JSONField()
 
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.PENDING, db_index=True)
@@ -107,6 +109,10 @@ class Run(Record):
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
+
+    @cached_property
+    def frozen_settings(self) -> RunSettings:
+        return RunSettings.from_stored(self.settings)
 
     @property
     def counts(self) -> dict[str, int]:

@@ -14,6 +14,7 @@ from projects.edit_forms import saves_in_turn
 from projects.models import HARVESTING, Project, SavedQuery
 from projects.queries import saved
 from projects.queries.forms import QueryForm, tell_of_headings
+from projects.queries.kinds import read_seed
 from projects.twins import unused_name
 from projects.web import SignedInRequest, posted, refusals_shown_on, table
 
@@ -28,7 +29,7 @@ def find_query(request: SignedInRequest, query_id: UUID) -> SavedQuery:
 def query_form(request: SignedInRequest, query: SavedQuery | None, *, bound: bool = True) -> QueryForm:
     data = (posted(request), request.FILES or None) if bound else ()
     if query:
-        return QueryForm(request.user, query.name, query.seed, *data)
+        return QueryForm(request.user, query.name, read_seed(query.seed), *data)
     return QueryForm(request.user, "", None, *data, project=request.GET.get("project") or _usual_project(request))
 
 
@@ -53,7 +54,7 @@ def _save(request: SignedInRequest, query: SavedQuery | None, form: QueryForm) -
     name = form.cleaned_data["name"]
     if query is None:
         query = saved.save_query(user, SavedQuery(project=form.cleaned_data["project"]), name, form.seed)
-    elif dialog and query.editor != user and (name, form.seed) != (query.name, query.seed):
+    elif dialog and query.editor != user and (name, form.seed.stored()) != (query.name, query.seed):
         name = unused_name(name or query.name, [query.name])
         variant = SavedQuery(project=query.project, collection_id=query.collection_id)
         saved.save_query(user, variant, name, form.seed)

@@ -6,27 +6,38 @@ from collections_app.collections import require_write_access
 from collections_app.harvesting import outcomes
 from collections_app.models import Collection, Outcome, Run, SourceKind, Status
 from collections_app.models.runs import WORKABLE
+from collections_app.run_settings import RunSettings
 from collections_app.runs.planning import RunPlan, start_run
 from harvester.celery import wake_workers
 from harvester.engine.options import Options
 from projects.errors import Conflict
 from projects.models import SavedQuery, User
+from projects.queries.kinds import read_seed
 from projects.queries.saved import note_use, require_usable
-from projects.queries.seeds import SeedData
+from projects.queries.seeds import Seed
 from projects.workspaces import built_in_project
 
 
 def run_query_once(user: User, query: SavedQuery, collection: Collection, options: Options) -> Run:
     require_write_access(user, collection)
-    require_usable(user, query.seed)
+    seed = read_seed(query.seed)
+    require_usable(user, seed)
     note_use(user, query, batch_id=None, collection_id=collection.pk)
-    source = SourceKind.QUERY, query.pk, query.name
-    run = start_run(RunPlan(collection.project_id, collection.pk, *source, user, [query.seed], options.model_dump()))
+    plan = RunPlan(
+        project_id=collection.project_id,
+        collection_id=collection.pk,
+        source_kind=SourceKind.QUERY,
+        source_id=query.pk,
+        source_name=query.name,
+        owner=user,
+        settings=RunSettings(seeds=[seed], options=options),
+    )
+    run = start_run(plan)
     transaction.on_commit(wake_workers)
     return run
 
 
-def run_from_command_line(collection_name: str, seeds: list[SeedData], options: Options) -> Run:
+def run_from_command_line(collection_name: str, seeds: list[Seed], options: Options) -> Run:
     """The caller works through this run itself: no worker takes it."""
     project = built_in_project("command_line")
     for seed in seeds:
@@ -34,9 +45,17 @@ def run_from_command_line(collection_name: str, seeds: list[SeedData], options: 
     with transaction.atomic():
         collection = project.collections.filter(name=collection_name).order_by("created_at").first()
         collection = collection or project.collections.create(name=collection_name)
-    # All commands that fill one collection count as one source, and so share their validators.
-    source = SourceKind.COMMAND, collection.pk, project.name
-    return start_run(RunPlan(project.pk, collection.pk, *source, None, seeds, options.model_dump()))
+    plan = RunPlan(
+        project_id=project.pk,
+        collection_id=collection.pk,
+        source_kind=SourceKind.COMMAND,
+        # All commands that fill one collection count as one source, and so share their validators.
+        source_id=collection.pk,
+        source_name=project.name,
+        owner=None,
+        settings=RunSettings(seeds=seeds, options=options),
+    )
+    return start_run(plan)
 
 
 def pause(user: User, run: Run) -> None:

@@ -2,9 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import Any
 from uuid import UUID, uuid4
 
 from django.db import transaction
@@ -12,17 +11,18 @@ from django.utils import timezone
 
 from collections_app import bulk
 from collections_app.harvesting import frontier
-from collections_app.harvesting.frozen import FrozenSettings
 from collections_app.harvesting.leads import PAGE, Group, Lead
 from collections_app.harvesting.spreading import address_key
 from collections_app.models import Collection, Found, Run, SourceKind, Status
+from collections_app.run_settings import FrozenRuleSet, RunSettings
+from harvester.engine.details import NO_DETAILS
 from harvester.engine.url_lists import MAX_URLS
 from harvester.engine.urls import host_of
 from projects.models import Project, RuleSet, User
-from projects.queries.seeds import SeedData, starting_addresses
+from projects.queries.seeds import SourceSeed
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class RunPlan:
     # Whose rule sets and blocklist apply.
     project_id: UUID
@@ -31,15 +31,9 @@ class RunPlan:
     source_id: UUID
     source_name: str
     owner: User | None
-    seeds: list[SeedData]
-    options: dict[str, Any]
-    filters: list[dict[str, Any]] = field(default_factory=list)
-    max_urls: int | None = None
-    max_depth: int | None = None
+    settings: RunSettings
     max_age: timedelta | None = None
     retry_until: datetime | None = None
-    # Sources are read, and the pages that they list are logged with their dates but not fetched.
-    dates_only: bool = False
     run_id: UUID = field(default_factory=uuid4)
 
 
@@ -50,66 +44,86 @@ def start_run(plan: RunPlan) -> Run:
 
 @transaction.atomic
 def start_runs(plans: Sequence[RunPlan]) -> None:
-    """The caller has checked that each owner may write to the collection, and wakes the workers afterwards."""
-    now, of_project = timezone.now(), _project_settings({plan.project_id for plan in plans})
-    rows, groups, found = [], list[Group](), dict[tuple[UUID, int], int]()
-    held = set(Collection.objects.filter(on_hold=True).values_list("pk", flat=True))
+    """Create the runs. The caller has checked that each owner may write to the collection, and wakes the workers."""
+    now = timezone.now()
+    surroundings = _Surroundings({plan.project_id for plan in plans})
+    rows = []
+    groups: list[Group] = []
+    found: dict[tuple[UUID, int], int] = {}
     for plan in plans:
-        stored = _settings(plan) | of_project[plan.project_id]
-        if plan.collection_id in held:
-            stored["options"] = plan.options | {"screenshots": True}
-        settings = FrozenSettings(stored, None)
-        starts = _starts(plan, settings)
+        settings = surroundings.complete_settings(plan)
+        starts = _starts(plan.run_id, settings)
         groups += starts
-        pages = [(group.lead, url) for group in starts if group.lead.role == PAGE for url in group.addresses]
-        spent = Counter({"run": len(pages)})
+        total = sum(len(group.addresses) for group in starts if group.lead.role == PAGE)
+        spent = {"run": total}
         if settings.discovers:
-            spent.update(name for lead, url in pages for name in (f"query {lead.seed}", f"host {host_of(url)}"))
+            spent |= _spent_per_query_and_host(starts)
             for group in starts:
                 keys = ((plan.run_id, address_key(url, group.lead.role, group.lead.seed)) for url in group.addresses)
-                found |= dict.fromkeys(keys, settings.depth_of(group.lead))
-        rows.append(_row(plan, now) | {"settings": stored, "total": len(pages), "spent": spent})
+                found |= dict.fromkeys(keys, settings.depth_of(group.lead.seed))
+        rows.append(_row(plan, now) | {"settings": settings.stored(), "total": total, "spent": spent})
     bulk.insert(Run, rows)
     bulk.insert(Found, [{"run_id": run_id, "key": key, "steps_left": steps} for (run_id, key), steps in found.items()])
     frontier.enqueue(groups)
 
 
-def _starts(plan: RunPlan, settings: FrozenSettings) -> list[Group]:
-    """A page that several queries name goes to the one that follows its links furthest."""
-    leads = [Lead(n, PAGE if seed["kind"] == "static_list" else seed["kind"]) for n, seed in enumerate(plan.seeds)]
-    groups, taken = [], set[str]()
-    for lead in sorted(leads, key=lambda lead: ("login_id" not in settings.params(lead), -settings.depth_of(lead))):
-        params, addresses = settings.params(lead), starting_addresses(plan.seeds[lead.seed])
-        if lead.role == PAGE:
-            skipped = set(params.get("skip", ()))
-            room = min(settings.max_urls - len(taken), params.get("max_pages", MAX_URLS))
+class _Surroundings:
+    """What projects and legal holds add to the settings, read once for all the runs that start together."""
+
+    def __init__(self, project_ids: set[UUID]) -> None:
+        self._held_collections = set(Collection.objects.filter(on_hold=True).values_list("pk", flat=True))
+        projects = Project.objects.filter(pk__in=project_ids)
+        self._blocklists = {pk: tuple(patterns) for pk, patterns in projects.values_list("pk", "blocklist")}
+        self._rule_sets: defaultdict[UUID, list[FrozenRuleSet]] = defaultdict(list)
+        for rule_set in RuleSet.objects.filter(project__in=project_ids):
+            frozen = FrozenRuleSet(rule_set.pattern, rule_set.rules, rule_set.editor_id)
+            self._rule_sets[rule_set.project_id].append(frozen)
+
+    def complete_settings(self, plan: RunPlan) -> RunSettings:
+        settings = plan.settings
+        options = settings.options
+        if plan.collection_id in self._held_collections:
+            options = options.model_copy(update={"screenshots": True})
+        typed = sum(len(seed.starting_addresses()) for seed in settings.seeds if not isinstance(seed, SourceSeed))
+        return replace(
+            settings,
+            options=options,
+            max_urls=settings.max_urls or max(MAX_URLS, typed),
+            blocklist=self._blocklists.get(plan.project_id, ()),
+            rule_sets=self._rule_sets[plan.project_id],
+        )
+
+
+def _starts(run_id: UUID, settings: RunSettings) -> list[Group]:
+    """Return each seed's first addresses. A page that several name goes to the one that follows its links furthest."""
+
+    def precedence(number: int) -> tuple[bool, int]:
+        return settings.seeds[number].params.login_id is None, -settings.depth_of(number)
+
+    groups = []
+    taken: set[str] = set()
+    for number in sorted(range(len(settings.seeds)), key=precedence):
+        seed = settings.seeds[number]
+        addresses = seed.starting_addresses()
+        if isinstance(seed, SourceSeed):
+            lead = Lead(number, role=seed.kind)
+        else:
+            lead = Lead(number, role=PAGE)
+            skipped = set(seed.params.skip)
+            room = min((settings.max_urls or MAX_URLS) - len(taken), seed.params.max_pages or MAX_URLS)
             addresses = [url for url in dict.fromkeys(addresses) if url not in taken and url not in skipped][:room]
             taken.update(addresses)
-        groups.append(Group(plan.run_id, lead, 0, {url: {} for url in addresses}))
+        groups.append(Group(run_id, lead, depth=0, addresses=dict.fromkeys(addresses, NO_DETAILS)))
     return groups
 
 
-def _settings(plan: RunPlan) -> dict[str, Any]:
-    typed = sum(len(seed["params"].get("urls", ())) for seed in plan.seeds)
-    settings = {
-        "options": plan.options,
-        "seeds": [seed | {"params": {k: v for k, v in seed["params"].items() if k != "urls"}} for seed in plan.seeds],
-        "max_urls": plan.max_urls or max(MAX_URLS, typed),
-        "filters": plan.filters,
-        "max_depth": plan.max_depth,
-        "dates_only": plan.dates_only or None,
-    }
-    return {name: value for name, value in settings.items() if value not in (None, [])}
-
-
-def _project_settings(project_ids: set[UUID]) -> defaultdict[UUID, dict[str, Any]]:
-    settings: defaultdict[UUID, dict[str, Any]] = defaultdict(dict)
-    for project_id, blocklist in Project.objects.filter(pk__in=project_ids).values_list("pk", "blocklist"):
-        settings[project_id] |= {"blocklist": blocklist} if blocklist else {}
-    for rule_set in RuleSet.objects.filter(project__in=project_ids):
-        frozen = {"pattern": rule_set.pattern, "rules": rule_set.rules, "editor_id": rule_set.editor_id}
-        settings[rule_set.project_id].setdefault("rule_sets", []).append(frozen)
-    return settings
+def _spent_per_query_and_host(starts: list[Group]) -> Counter[str]:
+    spent: Counter[str] = Counter()
+    for group in starts:
+        if group.lead.role == PAGE and group.addresses:
+            spent[f"query {group.lead.seed}"] = len(group.addresses)
+            spent.update(f"host {host_of(url)}" for url in group.addresses)
+    return spent
 
 
 def _row(plan: RunPlan, now: datetime) -> bulk.Row:

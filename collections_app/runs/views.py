@@ -19,7 +19,7 @@ CONTROLS = {"pause": control.pause, "resume": control.resume, "stop": control.st
 def run_once(request: SignedInRequest, query_id: UUID) -> HttpResponse:
     query = find_query(request, query_id)
     last = Run.objects.visible_to(request.user).filter(source_id=query.pk).order_by("created_at").last()
-    initial = {"collection": last.collection_id, **last.settings["options"]} if last else {}
+    initial = {"collection": last.collection_id, **last.frozen_settings.options.model_dump()} if last else {}
     form = RunOnceForm(request.user, query.project, posted(request), initial=initial)
 
     @transaction.atomic

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from harvester.cli.query_flags import CommandWithQueryFlags, seeds_from_flags
 from harvester.cli.store import opened_store
 
 if TYPE_CHECKING:
     from collections_app.models import Run
+    from projects.queries.seeds import Seed
 
 _PROBLEMS_SHOWN = 20
 
 
-@click.command()
+@click.command(cls=CommandWithQueryFlags)
 @click.argument("urls", nargs=-1, metavar="[URL]...")
 @click.option(
     "--from", "file", type=click.File("rb"), help="A list of URLs: text, CSV or bookmarks. - is standard input."
@@ -29,14 +31,6 @@ _PROBLEMS_SHOWN = 20
 @click.option(
     "--render", type=click.Choice(["auto", "always", "never"]), default="auto", help="When to use the browser."
 )
-@click.option("--depth", type=click.IntRange(0, 10**6), default=0, help="Follow links this far, within the site.")
-@click.option("--items", is_flag=True, help="Also the items that each page lists, their attachments, and next pages.")
-@click.option("--sitemap", multiple=True, metavar="URL", help="The pages of a sitemap, or of a site's sitemaps.")
-@click.option("--feed", multiple=True, metavar="URL", help="The items of an RSS, Atom or JSON feed.")
-@click.option("--search", multiple=True, metavar="TERMS", help="The results of a search.")
-@click.option("--engine", metavar="NAME", help="The search engine to ask.")
-@click.option("--files", multiple=True, metavar="URL", help="The files in an HTTP listing, SFTP folder or S3 prefix.")
-@click.option("--pattern", default="*", help="The names of those files, such as 'prices_*.csv'.")
 @click.option("--include", multiple=True, metavar="PATTERN", help="Of the pages found, only those that match.")
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Of the pages found, none that match.")
 @click.option("--max-pages", type=click.IntRange(1), help="At most so many pages from each source.")
@@ -81,12 +75,11 @@ def _addresses(urls: tuple[str, ...], file: BinaryIO | None) -> list[str]:
     return addresses
 
 
-def _seeds(urls: list[str], flags: dict[str, Any]) -> list[dict[str, Any]]:
+def _seeds(urls: list[str], flags: dict[str, Any]) -> list["Seed"]:
     from pydantic import ValidationError
 
     from projects.api.problems import describe_errors
     from projects.models import SiteLogin, User
-    from projects.queries.seeds import SEEDS
 
     shared = {name: flags[name] for name in ("include", "exclude", "max_pages")}
     if flags["login"]:
@@ -94,16 +87,13 @@ def _seeds(urls: list[str], flags: dict[str, Any]) -> list[dict[str, Any]]:
         if (login := SiteLogin.objects.filter(owner=User.objects.named(username), name=name).first()) is None:
             raise click.BadParameter(f"“{username}” has no login named “{name}”.", param_hint="--login")
         shared["login_id"] = str(login.pk)
-    sources = [("static_list", {"urls": urls, "depth": flags["depth"], "items": flags["items"]})] if urls else []
-    sources += [(kind, {"url": url}) for kind in ("sitemap", "feed") for url in flags[kind]]
-    sources += [("search", {"terms": terms, "engine": flags["engine"]}) for terms in flags["search"]]
-    sources += [("files", {"url": url, "pattern": flags["pattern"]}) for url in flags["files"]]
-    if not sources:
-        raise click.UsageError("Give at least one URL, a list with --from, or another source of pages.")
     try:
-        return [SEEDS.validate_python({"kind": kind, "params": params | shared}).stored() for kind, params in sources]
+        seeds = seeds_from_flags(urls, flags, shared)
     except ValidationError as error:
         raise click.UsageError(describe_errors(error.errors())) from None
+    if not seeds:
+        raise click.UsageError("Give at least one URL, a list with --from, or another source of pages.")
+    return seeds
 
 
 def _work_through(run: "Run") -> None:

@@ -1,9 +1,9 @@
 """What a visit is asked to do, and what it brings back."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
+from harvester.engine.details import NO_DETAILS, Details
 from harvester.engine.extract import Content
 from harvester.engine.logins import Login
 from harvester.engine.options import Options
@@ -41,8 +41,7 @@ class Errand:
     has_just_signed_in: bool = False
     blocklist: Blocklist = NOTHING_BLOCKED
     obeys_robots: bool = False
-    # From the source that listed the page: `stamp` stands for its bytes, and `html` is the page itself.
-    details: dict[str, Any] = field(default_factory=dict)
+    details: Details = NO_DETAILS
 
     @property
     def has_login(self) -> bool:

@@ -135,16 +135,17 @@ class Visitor:
         return await self._read(errand, response, pictures)
 
     async def _fetch(self, errand: Errand, validators: dict[str, str]) -> Response:
-        url, details = errand.url, errand.details
-        if "html" in details:
-            return Response(url, 200, [("Content-Type", "text/html; charset=utf-8")], details["html"].encode())
-        if "stamp" not in details:
+        url = errand.url
+        details = errand.details
+        if details.html is not None:
+            return Response(url, 200, [("Content-Type", "text/html; charset=utf-8")], details.html.encode())
+        if details.stamp is None:
             only_for = errand.known.final_url if errand.known else None
             return await self.http.get(url, validators, only_for, login=errand.login, blocklist=errand.blocklist)
-        if validators.get("If-None-Match") == details["stamp"]:
+        if validators.get("If-None-Match") == details.stamp:
             return Response(url, NOT_MODIFIED, [], b"")
         response = await self.folders.get(url, errand.login)
-        return replace(response, headers=[*response.headers, ("ETag", details["stamp"])])
+        return replace(response, headers=[*response.headers, ("ETag", details.stamp)])
 
     def _require_no_wall(self, errand: Errand, response: Response, *, whatever_the_status: bool) -> None:
         """Bot defences also answer with statuses that would pass for a server's trouble."""
@@ -169,7 +170,7 @@ class Visitor:
         def is_news() -> bool:
             return errand.known is None or errand.known.fingerprint != content.fingerprint
 
-        if response.is_html and errand.url.startswith("http") and "html" not in errand.details:
+        if response.is_html and errand.url.startswith("http") and errand.details.html is None:
             is_shell = (content.is_empty or content.wall) and content.script_signature
             if (
                 self._must_render(errand)
@@ -203,7 +204,7 @@ class Visitor:
         )
 
     async def _is_plain(self, errand: Errand, signature: str, response: Response, sources: Sequence[str] = ()) -> bool:
-        if errand.options.render == "never" or not signature or "stamp" in errand.details or "html" in errand.details:
+        if errand.options.render == "never" or not signature or not errand.details.is_web_page:
             return True
         key = _verdict_key(errand, signature, host_of(response.url))
         verdict = await errand.scripts.is_plain(key, errand.run)

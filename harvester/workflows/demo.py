@@ -7,8 +7,8 @@ from collections_app.collections import create_collection
 from harvester import demo_site
 from projects.access import active_admins
 from projects.models import Project, SavedQuery
+from projects.queries.kinds.static_list import url_list_seed
 from projects.queries.saved import save_query
-from projects.queries.seeds import url_list_seed
 from projects.workspaces import create_project
 from scheduling.batches import editing, starting
 from scheduling.models import BatchQuery
@@ -27,8 +27,8 @@ def set_up_demo() -> None:
     seed = url_list_seed([f"http://127.0.0.1:{settings.DEMO_PORT}{path}" for path in demo_site.PAGES])
     if project := Project.objects.filter(built_in="demo").first():
         # The site may be on another port this time.
-        project.queries.filter(name=_NAME).update(seed=seed)
-        BatchQuery.objects.filter(batch__project=project, name=_NAME).update(seed=seed)
+        project.queries.filter(name=_NAME).update(seed=seed.stored())
+        BatchQuery.objects.filter(batch__project=project, name=_NAME).update(seed=seed.stored())
         return
     project = create_project(admin, "Demo")
     Project.objects.filter(pk=project.pk).update(built_in="demo")

@@ -8,6 +8,7 @@ from django.db.models.functions import Left
 from django.shortcuts import get_object_or_404
 
 from collections_app.models import Collection, Result, Run, SourceKind
+from collections_app.run_settings import RunSettings
 from collections_app.runs.planning import RunPlan, start_run
 from harvester.celery import wake_workers
 from harvester.engine.options import Options
@@ -15,7 +16,7 @@ from harvester.workflows import deletion
 from projects.access import require_analyst
 from projects.models import INCOMING, Project, User
 from projects.queries.saved import require_usable
-from projects.queries.seeds import SeedData
+from projects.queries.seeds import Seed
 from projects.workspaces import built_in_project
 
 MOST_PAGES = 50
@@ -33,7 +34,7 @@ class PreviewedPage:
     text: str | None
 
 
-def start_preview(user: User, project: Project, seed: SeedData) -> Run:
+def start_preview(user: User, project: Project, seed: Seed) -> Run:
     require_analyst(user, project)
     require_usable(user, seed)
     for older in Run.objects.filter(owner=user, source_kind=SourceKind.PREVIEW).order_by("-created_at")[
@@ -41,13 +42,18 @@ def start_preview(user: User, project: Project, seed: SeedData) -> Run:
     ]:
         deletion.discard(older.collection)
     # What was unticked is shown too, so that it can be ticked again.
-    seed = seed | {"params": seed["params"] | {"skip": []}}
+    settings = RunSettings(seeds=[seed.with_params(skip=[])], options=Options(), max_urls=MOST_PAGES)
     with transaction.atomic():
         scratch = Collection.objects.create(project=built_in_project(INCOMING), name="Preview")
         plan = RunPlan(
-            project.pk, scratch.pk, SourceKind.PREVIEW, uuid4(), "Preview", user, [seed], Options().model_dump()
+            project_id=project.pk,
+            collection_id=scratch.pk,
+            source_kind=SourceKind.PREVIEW,
+            source_id=uuid4(),
+            source_name="Preview",
+            owner=user,
+            settings=settings,
         )
-        plan.max_urls = MOST_PAGES
         run = start_run(plan)
         transaction.on_commit(wake_workers)
     return run

@@ -8,29 +8,32 @@ from pydantic import ValidationError
 
 from harvester.engine.url_lists import MAX_LIST_BYTES, read_url_file, read_url_list, write_url_list
 from projects.edit_forms import EditForm
+from projects.kind_forms import KindField, KindForm
 from projects.models import HARVESTING, Project, SearchEngine, User
-from projects.queries.seeds import KINDS, SEEDS, SeedData
-from projects.web import LinesField, NameField, add_validation_errors
+from projects.queries.kinds import KINDS, SEEDS
+from projects.queries.kinds.static_list import StaticListParams, StaticListSeed
+from projects.queries.seeds import Params, Seed
+from projects.web import NameField, add_validation_errors
 
-_OF_EVERY_KIND = ("include", "exclude", "skip", "max_pages", "login_id")
-_FIELDS_OF = {
-    "sitemap": ("url",),
-    "feed": ("url",),
-    "files": ("url", "pattern"),
-    "search": ("terms", "engine", "results"),
-}
+_URL_LIST = StaticListSeed.kind_name()
 _FIELDS_TO_FOLLOW = {"none": (), "items": ("next_pages", "scope"), "links": ("depth", "scope")}
-_FOLLOWING_FIELDS = ("follow", "next_pages", "depth", "scope")
+_FOLLOWING_FIELDS = ("next_pages", "depth", "scope")
+_SUGGESTED_DEPTH = 2
 _QUOTED_HEADINGS = 5
-_PATTERNS_HELP = "One pattern a line, such as example.org/news/* or *.pdf."
 
 
-class QueryForm(EditForm):
-    edited_together = (("kind", "urls", "url", "pattern", "terms", "engine"), _FOLLOWING_FIELDS)
+class QueryForm(EditForm, KindForm):
+    """Most fields are derived from the kinds. Those declared here take a URL list, or offer what is in the database."""
+
+    kinds = KINDS
+    params_without_field = ("urls", "items")
+
+    # Set once the form is valid.
+    seed: Seed
 
     name = NameField(required=False, help_text="Left empty, the query is named after its site.")
     project = forms.ModelChoiceField(Project.objects.none(), empty_label=None)
-    kind = forms.ChoiceField(label="Where pages come from", choices=KINDS, required=False)
+    kind = forms.ChoiceField(label="Where pages come from", choices=KINDS.choices, required=False)
     urls = forms.CharField(
         label="URLs",
         required=False,
@@ -52,29 +55,14 @@ class QueryForm(EditForm):
             ("links", "Follow links"),
         ],
     )
-    next_pages = forms.IntegerField(label="Next pages of the list, at most", required=False)
-    depth = forms.IntegerField(label="Links away, at most", required=False)
-    scope = forms.ChoiceField(
-        label="Within",
-        required=False,
-        choices=[("site", "The same site"), ("folder", "The same folder"), ("any", "Any site")],
-    )
-    url = forms.CharField(label="Address", required=False)
-    pattern = forms.CharField(label="File names", required=False, help_text="Such as prices_*.csv.")
-    terms = forms.CharField(label="Search terms", required=False)
     engine = forms.ChoiceField(required=False)
-    results = forms.IntegerField(label="Results, at most", required=False)
-    include = LinesField(label="Only pages that match", help_text=_PATTERNS_HELP)
-    exclude = LinesField(label="No pages that match", help_text=_PATTERNS_HELP)
-    skip = LinesField(label="Unticked pages", help_text="These addresses are left out.")
-    max_pages = forms.IntegerField(label="Pages in a run, at most", required=False)
     login_id = forms.ChoiceField(label="Sign in with", required=False)
 
     def __init__(
         self,
         user: User,
         name: str,
-        seed: SeedData | None,
+        seed: Seed | None,
         data: Any = None,
         files: Any = None,
         *,
@@ -82,9 +70,8 @@ class QueryForm(EditForm):
     ) -> None:
         """Without a seed it is for a new query, which needs a project."""
         super().__init__(data, files, initial={"name": name, "project": project, **_initial(seed)})
-        self.seed: SeedData = {}
         self.headings: list[str] = []
-        self._stored_seed = seed
+        self._stored_seed = seed.stored() if seed else None
         self._own_logins = {str(pk): name for pk, name in user.logins.order_by("name").values_list("pk", "name")}
         engines = {name: name for name in SearchEngine.objects.order_by("created_at").values_list("name", flat=True)}
         fields: Any = self.fields
@@ -95,6 +82,13 @@ class QueryForm(EditForm):
         fields["engine"].choices = self._with_stored("engine", engines, "{}, which is no longer set up")
         if seed:
             del self.fields["project"]
+        # A number is only a limit. The other fields say together which source is meant.
+        naming = [row.field.name for row in self.source_fields() if not isinstance(row.field.field, forms.IntegerField)]
+        self.edited_together = (("kind", "urls", *naming), ("follow", *_FOLLOWING_FIELDS))
+
+    def source_fields(self) -> list[KindField]:
+        """Return the fields that the template does not place by name: all but a URL list's, and those of every kind."""
+        return [row for row in self.kind_fields() if row.field.name not in StaticListParams.model_fields]
 
     def _with_stored(self, name: str, choices: dict[str, str], label: str) -> list[tuple[str, str]]:
         """Return the choices with the stored one among them. Without it, the list would show another."""
@@ -107,29 +101,36 @@ class QueryForm(EditForm):
 
     @property
     def has_rare_options(self) -> bool:
-        return any(self[name].value() or self[name].errors for name in _OF_EVERY_KIND)
+        return any(self[name].value() or self[name].errors for name in Params.model_fields)
 
     def clean(self) -> None:
-        kind = self.cleaned_data.get("kind") or "static_list"
-        follow = self.cleaned_data.get("follow") or "none"
-        used = (*_FIELDS_OF.get(kind, _FIELDS_TO_FOLLOW[follow]), *_OF_EVERY_KIND)
-        # Fields of the other kinds are folded away, where an error could not be seen.
-        for name in self.fields.keys() - {"name", "project", "kind", "urls", "file", *used}:
-            self.errors.pop(name, None)
+        kind = self.cleaned_data.get("kind") or _URL_LIST
         has_new_ticks = self._apply_ticks()
-        params = {name: value for name in used if (value := self.cleaned_data.get(name)) not in (None, "", [])}
-        if kind == "static_list":
-            params |= {"urls": self._read_urls(), "items": follow == "items"}
+        params = self.params_of(kind)
+        if kind == _URL_LIST:
+            params = self._as_url_list(params)
+        else:
+            # It is folded away, where an error could not be seen.
+            self.errors.pop("follow", None)
         if self.errors:
             return
         try:
             params = self._keeping_untouched(kind, params, has_new_ticks=has_new_ticks)
-            self.seed = SEEDS.validate_python({"kind": kind, "params": params}).stored()
+            self.seed = SEEDS.validate_python({"kind": kind, "params": params})
         except ValidationError as error:
             add_validation_errors(self, error)
             return
-        if self.seed != self._stored_seed and params.get("login_id") not in (None, *self._own_logins):
+        if self.seed.params.login_id not in (None, *self._own_logins) and self.seed.stored() != self._stored_seed:
             self.add_error("login_id", "This login is not yours. To change the query, choose one of your own, or none.")
+
+    def _as_url_list(self, params: dict[str, Any]) -> dict[str, Any]:
+        """Add the addresses, and leave out what does not go with the chosen way of following links."""
+        follow = self.cleaned_data.get("follow") or "none"
+        for name in _FOLLOWING_FIELDS:
+            if name not in _FIELDS_TO_FOLLOW[follow]:
+                params.pop(name, None)
+                self.errors.pop(name, None)
+        return params | {"urls": self._read_urls(), "items": follow == "items"}
 
     def _keeping_untouched(self, kind: str, params: dict[str, Any], *, has_new_ticks: bool) -> dict[str, Any]:
         """Keep the stored params wherever the user changed nothing, since a script can set more than we show."""
@@ -190,11 +191,16 @@ def tell_of_headings(request: HttpRequest, form: QueryForm) -> None:
     messages.warning(request, f"Passed over as a heading: {quoted}{rest}.")
 
 
-def _initial(seed: SeedData | None) -> dict[str, Any]:
-    initial: dict[str, Any] = {"kind": "static_list", "next_pages": 5, "depth": 2, "results": 20, "pattern": "*"}
+def _initial(seed: Seed | None) -> dict[str, Any]:
+    initial: dict[str, Any] = {"kind": _URL_LIST, "depth": _SUGGESTED_DEPTH}
     if seed is None:
         return initial
-    params: dict[str, Any] = seed["params"]
-    follow = "items" if params.get("items") else "links" if params.get("depth") else "none"
-    urls = write_url_list(params.get("urls", []))
-    return initial | params | {"kind": seed["kind"], "follow": follow, "depth": params.get("depth") or 2, "urls": urls}
+    initial |= seed.params.model_dump() | {"kind": seed.kind, "follow": "none"}
+    if isinstance(seed, StaticListSeed):
+        initial["urls"] = write_url_list(seed.params.urls)
+        initial["depth"] = seed.params.depth or _SUGGESTED_DEPTH
+        if seed.params.items:
+            initial["follow"] = "items"
+        elif seed.params.depth:
+            initial["follow"] = "links"
+    return initial

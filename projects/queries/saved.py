@@ -4,31 +4,28 @@ from uuid import UUID
 
 from projects.access import require_analyst
 from projects.engines.settings import find_engine
-from projects.errors import Forbidden, Invalid
+from projects.errors import Forbidden
 from projects.models import SavedQuery, User
-from projects.queries.seeds import SeedData, name_for_seed
+from projects.queries.seeds import Seed
 
 
-def require_usable(user: User | None, seed: SeedData) -> None:
+def require_usable(user: User | None, seed: Seed) -> None:
     """Whoever writes or starts a query must own its login. No user means the command line."""
-    params = seed["params"]
-    if user and "login_id" in params and not user.logins.filter(pk=params["login_id"]).exists():
+    login_id = seed.params.login_id
+    if user and login_id and not user.logins.filter(pk=login_id).exists():
         raise Forbidden("This query signs in with a login that is not yours. Choose one of your own in it.")
-    if seed["kind"] == "search" and find_engine(params.get("engine")) is None:
-        which = f"named “{params['engine']}”" if "engine" in params else "yet"
-        raise Invalid(
-            "engine", f"There is no search engine {which}. An admin can add one under Admin › Search engines."
-        )
+    seed.require_usable(find_engine)
 
 
-def save_query(user: User, query: SavedQuery, name: str, seed: SeedData) -> SavedQuery:
+def save_query(user: User, query: SavedQuery, name: str, seed: Seed) -> SavedQuery:
     require_analyst(user, query.project)
-    if seed != query.seed:
+    stored = seed.stored()
+    if stored != query.seed:
         require_usable(user, seed)
-    name = name or name_for_seed(seed)
-    if (name, seed) != (query.name, query.seed):
+    name = name or seed.default_name()
+    if (name, stored) != (query.name, query.seed):
         query.name = name
-        query.seed = seed
+        query.seed = stored
         query.editor = user
         query.save()
     return query

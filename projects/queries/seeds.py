@@ -1,19 +1,37 @@
-"""Where pages come from. A seed is a query as data: the same in the API, in a saved query and in a batch."""
+"""Where pages come from. A seed is a query as data: the same in the API, in a saved query and in a batch.
 
-from collections.abc import Callable
-from typing import Annotated, Any, Literal
-from urllib.parse import quote
+Each kind of seed is a module in `kinds/`. The command line reads those without Django, so they must not import it.
+"""
+
+from abc import abstractmethod
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, cast
 from uuid import UUID
 
-from pydantic import AfterValidator, Field, StrictInt, StringConstraints, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, StrictInt, StringConstraints
 
+from harvester.engine.patterns import first_match
 from harvester.engine.url_lists import MAX_URLS
 from harvester.engine.urls import InvalidUrl, host_of, normalise_address, normalise_url
+from projects.kinds import Kind, Shown
 from projects.schemas import Line, Name, Strict, optional, quiet
 
-KINDS = {"static_list": "URL list", "sitemap": "Sitemap", "feed": "Feed", "search": "Search", "files": "Files"}
+if TYPE_CHECKING:
+    # Slow to import, and only workers need them.
+    from harvester.engine.discover import Listing
+    from harvester.engine.discover.searches import SearchEngine
+    from harvester.engine.discover.sources import SourceReader
 
-SeedData = dict[str, Any]
+# A seed as the database holds it.
+StoredSeed = dict[str, Any]
+Scope = Literal["site", "folder", "any"]
+FindEngine = Callable[[str | None], "SearchEngine | None"]
+ReadSource = Callable[["SourceReader"], Awaitable["Listing"]]
+
+DEFAULT_NAME_LENGTH = 150
+_PATTERNS_HELP = "One pattern a line, such as example.org/news/* or *.pdf."
 
 
 def _address(normalise: Callable[[str], str]) -> AfterValidator:
@@ -32,121 +50,139 @@ Pattern = Annotated[Line, StringConstraints(strip_whitespace=True, min_length=1,
 Patterns = Annotated[list[Pattern], Field(max_length=1000)]
 
 
+@dataclass(frozen=True)
+class Flag:
+    """Gives a param a flag of the same name in `harvester harvest`."""
+
+    help: str
+    metavar: str | None = None
+
+
+@dataclass(frozen=True)
+class SourceFlag(Flag):
+    """Marks the param that names a source. Its flag has the kind's name, and each use of it makes one query."""
+
+
+@dataclass(frozen=True)
+class Following:
+    """How the links on a query's pages are followed."""
+
+    # How many links away from a start page a run may go.
+    depth: int = 0
+    scope: Scope = "site"
+    # Only the links in the content, their attachments, and next pages.
+    items: bool = False
+    next_pages: int = 0
+
+
+NO_FOLLOWING = Following()
+
+
+# What every kind takes. Params are plain JSON values, since stored ones are read without being validated again.
 class Params(Strict):
-    include: Patterns = quiet([], "If any is given, a page that is found must match one of these address patterns.")
-    exclude: Patterns = quiet([], "Pages that are found and match one of these are left out.")
-    skip: Annotated[list[Address], Field(max_length=10_000)] = quiet([], "Addresses that were unticked in a preview.")
-    max_pages: Annotated[StrictInt, Field(ge=1, le=MAX_URLS)] | None = optional()
+    include: Annotated[Patterns, Shown("Only pages that match", _PATTERNS_HELP)] = quiet(
+        [], "If any is given, a page that is found must match one of these address patterns."
+    )
+    exclude: Annotated[Patterns, Shown("No pages that match", _PATTERNS_HELP)] = quiet(
+        [], "Pages that are found and match one of these are left out."
+    )
+    skip: Annotated[
+        list[Address], Field(max_length=10_000), Shown("Unticked pages", "These addresses are left out.")
+    ] = quiet([], "Addresses that were unticked in a preview.")
+    max_pages: Annotated[Annotated[StrictInt, Field(ge=1, le=MAX_URLS)] | None, Shown("Pages in a run, at most")] = (
+        optional()
+    )
     login_id: Annotated[str, AfterValidator(lambda text: str(UUID(text)))] | None = optional(
         "One of the caller's logins."
     )
 
-
-class StaticListParams(Params):
-    urls: list[Url] = Field(min_length=1, max_length=MAX_URLS)
-    depth: StrictInt = Field(0, ge=0, le=10**6, description="How many links away from a start page to go.")
-    scope: Literal["site", "folder", "any"] = quiet("site", "Where links may lead, seen from their start page.")
-    items: bool = quiet(False, "Instead of a depth: the links in the content, their attachments, and next pages.")
-    next_pages: Annotated[StrictInt, Field(ge=0, le=1000)] = quiet(5, "How many next pages `items` follows.")
-
-
-class UrlParams(Params):
-    url: Url
+    def why_left_out(self, url: str) -> str:
+        """Return why the query leaves out an address that was found, or nothing if it takes it."""
+        if url in self.skip:
+            return "Unticked in the query's preview."
+        if pattern := first_match(self.exclude, url):
+            return f"Left out by the query's pattern {pattern}."
+        if self.include and not first_match(self.include, url):
+            return "It matches none of the query's patterns."
+        return ""
 
 
-class SearchParams(Params):
-    terms: Annotated[Line, StringConstraints(strip_whitespace=True, min_length=1, max_length=400)]
-    engine: Name | None = optional("The name of an engine that an admin has set up. By default, the first.")
-    results: StrictInt = Field(20, ge=1, le=1000)
+class Seed(Kind):
+    """The base of all kinds. A schema that takes a seed names `kinds.AnySeed`."""
 
+    # Its listings say when each page was modified, so a schedule can be inferred before the first run.
+    lists_dates: ClassVar[bool] = False
+    # The pages that it lists count as typed: robots.txt is not asked, and a missing one makes the run partial.
+    lists_typed_pages: ClassVar[bool] = False
+    # The pages that it lists are starting pages, and no mere links: trouble with one makes the run partial.
+    lists_starting_pages: ClassVar[bool] = True
 
-class FilesParams(Params):
-    url: Address
-    pattern: Pattern = Field("*", examples=["prices_*.csv"])
-
-
-class _Seed(Strict):
     name: Name | None = optional()
+    kind: str
+    params: Params
 
-    def stored(self) -> SeedData:
-        return self.model_dump(exclude={"name"})
+    @classmethod
+    def unchecked(cls, params: Mapping[str, Any]) -> Self:
+        """Return a seed of this kind, without validating its params."""
+        return cast(Self, cls._blank()).with_params(**params)
 
+    @classmethod
+    @cache
+    def _blank(cls) -> Self:
+        """Return a seed with only the defaults. Copying it is several times quicker than constructing one."""
+        params_type: Any = cls.model_fields["params"].annotation
+        return cls.model_construct(kind=cls.kind_name(), params=params_type.model_construct())
 
-class StaticListSeed(_Seed):
-    kind: Literal["static_list"]
-    params: StaticListParams
+    @abstractmethod
+    def starting_addresses(self) -> list[str]:
+        """Return the addresses that a run begins with."""
 
+    @abstractmethod
+    def describe(self) -> str:
+        """Return one line for a list of queries."""
 
-class UrlSeed(_Seed):
-    kind: Literal["sitemap", "feed"]
-    params: UrlParams
+    def default_name(self) -> str:
+        first, *others = dict.fromkeys(map(host_of, self.starting_addresses()))
+        name = first[:DEFAULT_NAME_LENGTH]
+        return f"{name} and {len(others):,} more" if others else name
 
+    @property
+    def following(self) -> Following:
+        return NO_FOLLOWING
 
-class SearchSeed(_Seed):
-    kind: Literal["search"]
-    params: SearchParams
+    def require_usable(self, find_engine: FindEngine) -> None:
+        """Raise a `Refusal` if the installation lacks something that the query needs."""
 
+    def with_params(self, **changes: object) -> Self:
+        return self.model_copy(update={"params": self.params.model_copy(update=changes)})
 
-class FilesSeed(_Seed):
-    kind: Literal["files"]
-    params: FilesParams
+    def stored(self) -> StoredSeed:
+        return {"kind": self.kind, "params": self.params.model_dump()}
 
-
-Seed = Annotated[StaticListSeed | UrlSeed | SearchSeed | FilesSeed, Field(discriminator="kind")]
-SEEDS: TypeAdapter[Seed] = TypeAdapter(Seed)
-
-
-def url_list_seed(urls: list[str], **params: Any) -> SeedData:
-    return {"kind": "static_list", "params": {"urls": urls, "depth": 0, **params}}
-
-
-def starting_addresses(seed: SeedData) -> list[str]:
-    params = seed["params"]
-    if seed["kind"] == "search":
-        engine = quote(params.get("engine", "default").lower(), safe="")[:200]
-        return [f"search://{engine}/{quote(params['terms'], safe='')}"]
-    return list(params["urls"]) if seed["kind"] == "static_list" else [params["url"]]
-
-
-def follows_links(seed: SeedData) -> bool:
-    return bool(seed["params"].get("depth") or seed["params"].get("items"))
-
-
-def is_readable_seed(seed: Any) -> bool:
-    """Say whether a stored seed is still a valid one. Of a long list, only the first address is looked at."""
-    try:
-        params = seed["params"]
-        shortened = params | {"urls": params["urls"][:1]} if "urls" in params else params
-        SEEDS.validate_python(seed | {"params": shortened})
-    except (ValidationError, KeyError, TypeError):
-        return False
-    return True
+    def stored_in_run(self) -> StoredSeed:
+        """Return what a run keeps of the seed in its settings."""
+        return self.stored()
 
 
-def login_of(seed: SeedData) -> str | None:
-    login_id: str | None = seed.get("params", {}).get("login_id")
+class SourceSeed(Seed):
+    """A kind whose starting addresses are no pages, but sources that list pages."""
+
+    @abstractmethod
+    def reader(self, find_engine: FindEngine) -> ReadSource:
+        """Return the function that reads one source into a listing. That runs where the database cannot be asked."""
+
+
+# These two also work on a stored seed that cannot be read, whose login must be respected all the same.
+def login_of(stored: StoredSeed) -> str | None:
+    login_id: str | None = stored.get("params", {}).get("login_id")
     return login_id
 
 
-def without_login(seed: SeedData) -> SeedData:
-    return seed | {"params": {name: value for name, value in seed["params"].items() if name != "login_id"}}
+def without_login(stored: StoredSeed) -> StoredSeed:
+    return stored | {"params": {name: value for name, value in stored["params"].items() if name != "login_id"}}
 
 
-def describe_seed(seed: SeedData) -> str:
-    kind, params = seed["kind"], seed["params"]
-    if kind == "search":
-        return f"Search for “{params['terms']}”"
-    if kind != "static_list":
-        return f"{params['pattern']} in {params['url']}" if kind == "files" else f"{KINDS[kind]} of {params['url']}"
-    first, *others = params["urls"]
-    following = (
-        ", with the items listed" if params.get("items") else f", to depth {params['depth']}" * bool(params["depth"])
-    )
-    return f"{first}{f' and {len(others):,} more' * bool(others)}{following}"
+def describe_seed(stored: StoredSeed) -> str:
+    from projects.queries.kinds import read_seed  # The kinds import this module.
 
-
-def name_for_seed(seed: SeedData) -> str:
-    if seed["kind"] == "search":
-        return str(seed["params"]["terms"])[:150]
-    first, *others = dict.fromkeys(map(host_of, starting_addresses(seed)))
-    return f"{first[:150]} and {len(others):,} more" if others else first[:150]
+    return read_seed(stored).describe()

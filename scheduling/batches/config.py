@@ -3,59 +3,18 @@
 import json
 from contextlib import suppress
 from datetime import timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-import regex
-from pydantic import AfterValidator, Field, StrictBool, StrictInt, ValidationError, model_validator
+from pydantic import Field, StrictInt, ValidationError, model_validator
 
 from harvester.engine.options import Options
-from projects.queries.seeds import Seed
-from projects.schemas import Line, Name, PositiveDuration, Strict, optional, parse_duration
+from projects.queries.filters import Limit, UrlFilter
+from projects.queries.kinds import AnySeed
+from projects.schemas import Line, Name, PositiveDuration, Strict, parse_duration
 
 MOST_ACTIVE_RUNS = 10
-
-Limit = Annotated[StrictInt, Field(ge=1, le=10**9)]
-
-
-def _regex(pattern: str) -> str:
-    try:
-        regex.compile(pattern)
-    except (regex.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"is not a regular expression: {error}") from None
-    return pattern
-
-
-class UrlPatternsParams(Strict):
-    allow: list[Line] = []
-    deny: list[Line] = []
-    default_allow: StrictBool | None = optional()
-
-
-class RegexPatternsParams(UrlPatternsParams):
-    allow: list[Annotated[Line, AfterValidator(_regex)]] = []
-    deny: list[Annotated[Line, AfterValidator(_regex)]] = []
-
-
-class RegexPatterns(Strict):
-    kind: Literal["regex_patterns"]
-    params: RegexPatternsParams
-
-
-class UrlPatterns(Strict):
-    kind: Literal["url_patterns"]
-    params: UrlPatternsParams
-
-
-class BudgetParams(Strict):
-    by: Literal["host"] = "host"
-    limit: Limit
-
-
-class Budget(Strict):
-    kind: Literal["budget"]
-    params: BudgetParams
 
 
 class ExclusiveParams(Strict):
@@ -97,31 +56,31 @@ class MaxAge(Strict):
 
 class Rules(Strict):
     options: Options = Options()
-    filters: list[Annotated[RegexPatterns | UrlPatterns | Budget, Field(discriminator="kind")]] = Field(
-        [], description="These govern discovered links, never the addresses in a seed."
-    )
+    filters: list[UrlFilter] = Field([], description="These govern discovered links, never the addresses in a seed.")
     starting_criteria: list[Exclusive] = []
     stopping_criteria: list[Annotated[MaxUrls | MaxDepth | MaxAge, Field(discriminator="kind")]] = []
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(include=set(Rules.model_fields))
 
-    @property
+    @cached_property
     def max_urls(self) -> int | None:
         return min((each.params.limit for each in self.stopping_criteria if isinstance(each, MaxUrls)), default=None)
 
-    @property
+    @cached_property
     def max_depth(self) -> int | None:
         return min((each.params.limit for each in self.stopping_criteria if isinstance(each, MaxDepth)), default=None)
 
-    @property
+    @cached_property
     def max_age(self) -> timedelta | None:
         ages = (parse_duration(each.params.duration) for each in self.stopping_criteria if isinstance(each, MaxAge))
         return min(ages, default=None)
 
 
-def read_rules(stored: dict[str, Any]) -> Rules:
-    return _read_rules(json.dumps(stored))
+# Thousands of batches that fire together mostly have the same few settings.
+@lru_cache(maxsize=1024)
+def read_rules(stored_json: str) -> Rules:
+    return Rules.model_validate_json(stored_json)
 
 
 def readable_parts(stored: Any) -> dict[str, Any]:
@@ -129,17 +88,13 @@ def readable_parts(stored: Any) -> dict[str, Any]:
     parts = {}
     for name, part in stored.items() if isinstance(stored, dict) else ():
         with suppress(ValidationError):
-            read_rules({name: part})
+            read_rules(json.dumps({name: part}))
             parts[name] = part
     return parts
 
 
-# Thousands of batches that fire together mostly have the same few settings.
-_read_rules = lru_cache(maxsize=1024)(Rules.model_validate_json)
-
-
 class Config(Rules):
-    seeds: list[Seed] = Field(min_length=1, max_length=1000)
+    seeds: list[AnySeed] = Field(min_length=1, max_length=1000)
 
 
 class JobIn(Strict):

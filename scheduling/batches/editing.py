@@ -16,8 +16,9 @@ from projects import audit
 from projects.access import require_analyst
 from projects.errors import Conflict, Forbidden, Invalid, NotFound
 from projects.models import NAME_LENGTH, SavedQuery, User
+from projects.queries.kinds import read_seed
 from projects.queries.saved import note_use, require_usable
-from projects.queries.seeds import Seed, SeedData, login_of, without_login
+from projects.queries.seeds import Seed, login_of, without_login
 from projects.twins import unused_name
 from projects.workspaces import personal_project
 from scheduling.batches import ownership
@@ -31,7 +32,7 @@ from scheduling.triggers import arming
 @transaction.atomic
 def copy_into_new_batch(user: User, query: SavedQuery, name: str) -> Batch:
     require_analyst(user, query.project)
-    require_usable(user, query.seed)
+    require_usable(user, read_seed(query.seed))
     rules = Rules(starting_criteria=[Exclusive(kind="exclusive")])
     batch = Batch.objects.create(project=query.project, name=name, owner=user, config=rules.stored())
     batch.queries.create(name=query.name, seed=query.seed)
@@ -43,26 +44,27 @@ def copy_into_new_batch(user: User, query: SavedQuery, name: str) -> Batch:
 @transaction.atomic
 def copy_into_batch(user: User, query: SavedQuery, batch: Batch) -> None:
     batch = lock_for_editor(user, batch)
-    _require_fit(user, batch, query.seed)
+    _require_fit(user, batch, read_seed(query.seed))
     note_use(user, query, batch_id=batch.pk, collection_id=batch.collection_id)
     batch.queries.create(name=unused_name(query.name, map(str, batch.queries.all())), seed=query.seed)
     audit.record(user, "batch.edited", batch, f"Added the query “{query}”.")
 
 
 @transaction.atomic
-def change_query(user: User, query: BatchQuery, name: str, seed: SeedData) -> None:
+def change_query(user: User, query: BatchQuery, name: str, seed: Seed) -> None:
     batch = lock_for_editor(user, query.batch)
-    if seed != query.seed:
+    stored = seed.stored()
+    if stored != query.seed:
         _require_fit(user, batch, seed)
     elif name == query.name:
         return
-    batch.queries.filter(pk=query.pk).update(name=name, seed=seed)
+    batch.queries.filter(pk=query.pk).update(name=name, seed=stored)
     audit.record(user, "batch.edited", batch, f"Changed the query “{query}”.")
 
 
-def _require_fit(user: User, batch: Batch, seed: SeedData) -> None:
+def _require_fit(user: User, batch: Batch, seed: Seed) -> None:
     require_usable(user, seed)
-    if "login_id" in seed["params"] and batch.owner_id != user.pk:
+    if seed.params.login_id and batch.owner_id != user.pk:
         raise Invalid("login_id", f"“{batch}” runs with its owner's logins, so it cannot use one of yours.")
 
 
@@ -209,9 +211,9 @@ def _set_seeds(user: User, batch: Batch, seeds: list[Seed]) -> None:
     before = list(batch.queries.all())
     queries = [BatchQuery(batch=batch, name=seed.name or "", seed=seed.stored()) for seed in seeds]
     stored = [each.seed for each in before]
-    for query in queries:
+    for seed, query in zip(seeds, queries, strict=True):
         if query.seed not in stored:
-            _require_fit(user, batch, query.seed)
+            _require_fit(user, batch, seed)
     # A query keeps its history and its monitoring if it is the same, or else has the same name, or else place.
     unmatched, heirs = dict(enumerate(before)), dict(enumerate(queries))
     for trait in (lambda n, each: json.dumps(each.seed, sort_keys=True), lambda n, each: each.name or n):

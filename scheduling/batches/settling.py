@@ -41,7 +41,7 @@ def settle(run: Run) -> None:
         return
     try:
         with transaction.atomic():
-            searches.report_matches(run, [] if _has_run_before(run) else range(len(run.settings["seeds"])))
+            searches.report_matches(run, [] if _has_run_before(run) else range(len(run.frozen_settings.seeds)))
     except (OperationalError, InterfaceError):
         raise
     except Exception:

@@ -5,18 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Q, TextField
+from django.db.models.functions import Cast
 
 from collections_app import bulk
 from collections_app.models import Run, SourceKind, Status
+from collections_app.run_settings import RunSettings
 from collections_app.runs.planning import RunPlan, start_runs
 from harvester.celery import wake_workers
 from projects.errors import Conflict
 from projects.models import User
+from projects.queries.kinds import read_seed
+from projects.queries.seeds import StoredSeed
 from scheduling.batches.access import lock_for_editor
 from scheduling.batches.config import MOST_ACTIVE_RUNS, Rules, read_rules, readable_parts
 from scheduling.batches.ownership import report_halts
@@ -58,17 +61,22 @@ def require_readable(batch: Batch) -> None:
 def start_batches(starts: Sequence[Start]) -> None:
     """The batches must be locked."""
     ids = {start.batch_id for start in starts}
-    batches = {batch.pk: batch for batch in Batch.objects.filter(pk__in=ids).with_owner_access()}
+    found = Batch.objects.filter(pk__in=ids).with_owner_access()
+    # As text, a config that many batches share is parsed only once.
+    batches = {batch.pk: batch for batch in found.defer("config").annotate(config_json=Cast("config", TextField()))}
     owners = User.objects.in_bulk({batch.owner_id for batch in batches.values() if batch.owner_id})
-    seeds: defaultdict[UUID, list[Any]] = defaultdict(list)
+    seeds: defaultdict[UUID, list[StoredSeed]] = defaultdict(list)
     keys: defaultdict[UUID, list[str]] = defaultdict(list)
     for batch_id, seed, key in BatchQuery.objects.filter(batch__in=ids).values_list("batch", "seed", "key"):
         seeds[batch_id].append(seed)
         keys[batch_id].append(str(key))
-    active, plans, links = _ActiveRuns(ids), [], []
+    active = _ActiveRuns(ids)
+    plans = []
+    links = []
     for start in starts:
         batch = batches[start.batch_id]
-        owner, rules = owners.get(batch.owner_id), read_rules(batch.config)
+        owner = owners.get(batch.owner_id)
+        rules = read_rules(batch.config_json)
         if not batch.owner_has_access:
             start.refusal = batch.halt_reason
         elif batch.collection_id is None:
@@ -79,20 +87,25 @@ def start_batches(starts: Sequence[Start]) -> None:
                 start.refusal += " A paused run is in the way."
                 note_held_up(batch, paused_run_id)
         else:
-            options = rules.options.model_dump()
-            plan = RunPlan(
-                batch.project_id,
-                batch.collection_id,
-                SourceKind.BATCH,
-                batch.pk,
-                batch.name,
-                owner,
-                seeds[batch.pk],
-                options,
+            settings = RunSettings(
+                seeds=[read_seed(stored) for stored in seeds[batch.pk]],
+                options=rules.options,
+                filters=rules.filters,
+                max_depth=rules.max_depth,
+                max_urls=rules.max_urls,
             )
-            plan.max_urls, plan.max_age, plan.retry_until = rules.max_urls, rules.max_age, start.retry_until
-            plan.filters, plan.max_depth = batch.config.get("filters", []), rules.max_depth
-            start.run_id, clicker = plan.run_id, start.started_by.pk if start.started_by else None
+            plan = RunPlan(
+                project_id=batch.project_id,
+                collection_id=batch.collection_id,
+                source_kind=SourceKind.BATCH,
+                source_id=batch.pk,
+                source_name=batch.name,
+                owner=owner,
+                settings=settings,
+                max_age=rules.max_age,
+                retry_until=start.retry_until,
+            )
+            start.run_id = plan.run_id
             active.add(batch)
             plans.append(plan)
             links.append(
@@ -100,7 +113,7 @@ def start_batches(starts: Sequence[Start]) -> None:
                     "run_id": plan.run_id,
                     "batch_id": batch.pk,
                     "trigger_id": start.trigger_id,
-                    "started_by_id": clicker,
+                    "started_by_id": start.started_by.pk if start.started_by else None,
                     "query_keys": keys[batch.pk],
                 }
             )

@@ -13,7 +13,8 @@ from collections_app.models import Run
 from collections_app.queries.views import find_query, tab_context
 from projects.edit_forms import saves_in_turn
 from projects.queries.forms import QueryForm, tell_of_headings
-from projects.queries.seeds import url_list_seed
+from projects.queries.kinds import read_seed
+from projects.queries.kinds.static_list import url_list_seed
 from projects.web import SignedInRequest, form_page, posted, redirect_back, refusals_shown_on, table
 from scheduling.batches import editing, ownership, starting
 from scheduling.batches.access import find_batch, require_editor
@@ -123,7 +124,7 @@ def edit_query(request: SignedInRequest, batch_id: UUID, number: int) -> HttpRes
     form = QueryForm(
         request.user,
         query.name,
-        query.seed if query.is_readable else _NO_ADDRESSES,
+        read_seed(query.seed) if query.is_readable else _NO_ADDRESSES,
         posted(request),
         request.FILES or None,
     )

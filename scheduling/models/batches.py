@@ -12,7 +12,8 @@ from pydantic import ValidationError
 from collections_app.models import Collection, Run
 from harvester.engine.failures import Cause
 from projects.models import HARVESTING, NAME_LENGTH, READING, Membership, Project, Record, Role, User
-from projects.queries.seeds import describe_seed, is_readable_seed, login_of, name_for_seed
+from projects.queries.kinds import is_readable_seed, read_seed
+from projects.queries.seeds import login_of
 from scheduling.triggers.conditions import Condition, read_condition
 
 
@@ -135,7 +136,7 @@ class BatchQuery(models.Model):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return self.name or (name_for_seed(self.seed) if self.is_readable else "A query")
+        return self.name or (read_seed(self.seed).default_name() if self.is_readable else "A query")
 
     @cached_property
     def is_readable(self) -> bool:
@@ -143,7 +144,7 @@ class BatchQuery(models.Model):
 
     @property
     def summary(self) -> str:
-        return describe_seed(self.seed) if self.is_readable else "Its stored settings cannot be read."
+        return read_seed(self.seed).describe() if self.is_readable else "Its stored settings cannot be read."
 
 
 class Trigger(Record):

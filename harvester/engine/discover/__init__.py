@@ -2,26 +2,27 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
 
 from dateutil import parser as dates
 
+from harvester.engine.details import NO_DETAILS, Details
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.urls import InvalidUrl, normalise_url, parse_url
 
 
 @dataclass
 class Listing:
-    """What one source lists. Each address has its details, such as `modified`."""
+    """What one source lists."""
 
-    pages: dict[str, dict[str, Any]] = field(default_factory=dict)
-    # More sources to read, each with its role.
-    sources: dict[str, str] = field(default_factory=dict)
-    note: str = ""
+    pages: dict[str, Details] = field(default_factory=dict)
+    # More sources of the same kind, such as the sitemaps in an index.
+    sources: list[str] = field(default_factory=list)
 
     def add(self, address: str, base: str, modified: object = None) -> None:
-        if url := absolute(address, base):
-            self.pages.setdefault(url, dated(modified))
+        url = absolute(address, base)
+        if url and url not in self.pages:
+            moment = listed_time(modified)
+            self.pages[url] = Details(modified_at=moment) if moment else NO_DETAILS
 
 
 def absolute(address: str, base: str) -> str:
@@ -31,15 +32,15 @@ def absolute(address: str, base: str) -> str:
         return ""
 
 
-def dated(modified: object) -> dict[str, Any]:
-    """A time with no zone is taken as UTC."""
+def listed_time(modified: object) -> datetime | None:
+    """Return the time that a source gives, if it makes sense. One with no zone is taken as UTC."""
     try:
         moment = _read_time(modified) if isinstance(modified, str) else modified
         if isinstance(moment, datetime) and 1970 <= moment.year < 3000:
-            return {"modified": (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC).isoformat()}
+            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)
     except (ValueError, OverflowError):
         pass
-    return {}
+    return None
 
 
 def _read_time(text: str) -> datetime:

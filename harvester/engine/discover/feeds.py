@@ -12,7 +12,8 @@ from typing import Any
 import feedparser
 from bs4 import BeautifulSoup
 
-from harvester.engine.discover import Listing, absolute, dated, unreadable
+from harvester.engine.details import Details
+from harvester.engine.discover import Listing, absolute, listed_time, unreadable
 from harvester.engine.response import Response
 
 _ADVERTISED = 'link[rel~="alternate"]:is([type*="rss"], [type*="atom"], [type*="feed+json"])[href]'
@@ -54,7 +55,8 @@ def read_feed(response: Response) -> Listing:
             ).hexdigest()[:16]
             title = html.escape(item.title)
             page = f"<title>{title}</title><main><h1>{title}</h1>{item.html}</main>"
-            listing.pages[f"{response.asked_for}#!item-{name}"] = dated(item.modified) | {"html": _storable(page)}
+            details = Details(modified_at=listed_time(item.modified), html=_storable(page))
+            listing.pages[f"{response.asked_for}#!item-{name}"] = details
     return listing
 
 
@@ -66,7 +68,7 @@ def _advertised_feed(response: Response) -> Listing:
     link = BeautifulSoup(response.text()[:200_000], "html.parser").select_one(_ADVERTISED) if response.is_html else None
     if link is None or not (url := absolute(str(link["href"]), response.url)):
         raise unreadable("This is not a feed, and names none." if response.body else "The feed is empty.")
-    return Listing(sources={url: "feed"})
+    return Listing(sources=[url])
 
 
 def _xml_item(entry: Any) -> _Item:

@@ -15,7 +15,8 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
 from harvester.engine.addresses import AddressGuard
-from harvester.engine.discover import Listing, absolute, dated, unreadable
+from harvester.engine.details import Details
+from harvester.engine.discover import Listing, absolute, listed_time, unreadable
 from harvester.engine.extract.reading import file_name
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.http import MAX_BODY_BYTES, HttpClient
@@ -62,7 +63,8 @@ class RemoteFolders:
         files = self._s3_files(folder, login) if url.startswith("s3:") else self._sftp_files(folder, login)
         async for name, modified, stamp in files:
             if _is_wanted(name, pattern) and len(listing.pages) < MAX_URLS:
-                listing.pages[folder + quote(name, errors="replace")] = dated(modified) | {"stamp": stamp}
+                details = Details(modified_at=listed_time(modified), stamp=stamp)
+                listing.pages[folder + quote(name, errors="replace")] = details
         return listing
 
     async def get(self, url: str, login: Login | None) -> Response:

@@ -55,7 +55,7 @@ def _read_entries(body: bytes, url: str, listing: Listing) -> str:
         if etree.QName(entry).localname == "url":
             listing.add(address, url, entry.findtext("{*}lastmod") or entry.findtext(".//{*}publication_date"))
         elif child := absolute(address, url):
-            listing.sources[child] = "sitemap"
+            listing.sources.append(child)
         entry.clear()
         while entry.getprevious() is not None:
             del entry.getparent()[0]

@@ -18,7 +18,7 @@ from projects.api.bodies import MergePatch
 from projects.api.paging import DatedPaging, Listing, listing
 from projects.models import SavedQuery
 from projects.queries import saved
-from projects.queries.seeds import Seed
+from projects.queries.kinds import AnySeed
 from projects.schemas import OptionalName, Strict
 from projects.web import SignedInRequest, find_project
 from scheduling.batches import editing
@@ -30,19 +30,19 @@ router = Router(tags=["Queries"])
 
 class QueryIn(Strict):
     name: OptionalName = ""
-    seed: Seed
+    seed: AnySeed
 
 
 class QueryOut(Schema):
     id: UUID
     project_id: UUID
     name: str
-    seed: Seed
+    seed: AnySeed
     created_at: datetime
 
 
 class QueryPreviewIn(Strict):
-    seed: Seed
+    seed: AnySeed
 
 
 class PreviewedPageOut(Schema):
@@ -79,7 +79,7 @@ def list_queries(request: SignedInRequest, project_id: UUID, query: Query[DatedP
 @router.post("/projects/{uuid:project_id}/queries", response={201: QueryOut})
 def create_query(request: SignedInRequest, project_id: UUID, body: QueryIn) -> Status[SavedQuery]:
     query = SavedQuery(project=find_project(request, project_id))
-    return Status(201, saved.save_query(request.user, query, body.name, body.seed.stored()))
+    return Status(201, saved.save_query(request.user, query, body.name, body.seed))
 
 
 @router.get("/queries/{uuid:query_id}", response=QueryOut)
@@ -91,7 +91,7 @@ def get_query(request: SignedInRequest, query_id: UUID) -> SavedQuery:
 def patch_query(request: SignedInRequest, query_id: UUID, body: MergePatch) -> SavedQuery:
     query = find_query(request, query_id)
     wanted = body.applied_to(QueryIn(name=query.name, seed=query.seed))
-    return saved.save_query(request.user, query, wanted.name, wanted.seed.stored())
+    return saved.save_query(request.user, query, wanted.name, wanted.seed)
 
 
 @router.delete("/queries/{uuid:query_id}", response={204: None})
@@ -118,7 +118,7 @@ def copy_query_into_job(request: SignedInRequest, query_id: UUID, body: CopyIn) 
 @router.post("/projects/{uuid:project_id}/previews", response={201: QueryPreviewOut})
 def start_preview(request: SignedInRequest, project_id: UUID, body: QueryPreviewIn) -> Status[dict[str, Any]]:
     """Fetches the first pages that a seed finds, and stores nothing in the project. Poll it until it is `finished`."""
-    run = previews.start_preview(request.user, find_project(request, project_id), body.seed.stored())
+    run = previews.start_preview(request.user, find_project(request, project_id), body.seed)
     return Status(201, get_preview(request, run.pk))
 
 

@@ -13,7 +13,7 @@ from harvester.engine.options import Options
 from harvester.engine.rules import Rules
 from harvester.engine.urls import normalise_address
 from projects.models import NAME_LENGTH
-from projects.queries.seeds import Seed
+from projects.queries.kinds import AnySeed
 from projects.rule_sets import RuleSetIn
 from projects.schemas import Moment, Strict, optional, quiet
 
@@ -68,7 +68,7 @@ class Manifest(Strict):
 
 class QueryRecord(Strict):
     name: StoredName
-    seed: Seed
+    seed: AnySeed
     # The number of the collection that the query is as hidden as.
     collection: int | None = Field(None, ge=ABSENT_COLLECTION)
 

@@ -1,0 +1,118 @@
+"""The settings that a run is started with, and what they mean for each address."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from harvester.engine.options import Options
+from harvester.engine.patterns import SlowPattern, matches
+from harvester.engine.rules import NO_RULES, Rules
+from projects.queries.filters import FILTERS, Budget, UrlFilter
+from projects.queries.kinds import read_seed
+from projects.queries.seeds import Seed, SourceSeed
+
+
+@dataclass(frozen=True)
+class FrozenRuleSet:
+    pattern: str
+    # As JSON, since selectors are slow to check, and a worker needs only the rule sets that its pages match.
+    rules: Mapping[str, Any]
+    editor_id: int | None
+
+    def rules_for(self, seed: Seed, owner_id: int | None) -> Rules:
+        if seed.params.login_id and self.editor_id != owner_id:
+            # A colleague's rule set must not decide what is clicked or fetched in the owner's name.
+            return Rules.model_validate({**self.rules, "steps": [], "follow": []})
+        return Rules.model_validate(self.rules)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSettings:
+    """A seed is named by its place in `seeds`, as in leads and log lines."""
+
+    # Once they are stored, URL lists lack their addresses, which are in the run's slices and then in its log.
+    seeds: Sequence[Seed]
+    options: Options
+    filters: Sequence[UrlFilter] = ()
+    max_depth: int | None = None
+    # Sources are read, and the pages that they list are logged with their dates but not fetched.
+    dates_only: bool = False
+    # A run that is given none gets the usual limit when it starts.
+    max_urls: int | None = None
+    # These two are copied from the project when the run starts.
+    blocklist: tuple[str, ...] = ()
+    rule_sets: Sequence[FrozenRuleSet] = ()
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(
+            seeds=[read_seed(seed) for seed in stored["seeds"]],
+            options=Options(**stored["options"]),
+            filters=FILTERS.validate_python(stored.get("filters", [])),
+            max_depth=stored.get("max_depth"),
+            dates_only=stored.get("dates_only", False),
+            max_urls=stored["max_urls"],
+            blocklist=tuple(stored.get("blocklist", ())),
+            rule_sets=[FrozenRuleSet(**rule_set) for rule_set in stored.get("rule_sets", ())],
+        )
+
+    def stored(self) -> dict[str, Any]:
+        """Return the JSON for `Run.settings`, without what is not set."""
+        stored: dict[str, Any] = {
+            "options": self.options.model_dump(),
+            "seeds": [seed.stored_in_run() for seed in self.seeds],
+            "max_urls": self.max_urls,
+        }
+        if self.filters:
+            stored["filters"] = [url_filter.model_dump() for url_filter in self.filters]
+        if self.max_depth is not None:
+            stored["max_depth"] = self.max_depth
+        if self.dates_only:
+            stored["dates_only"] = True
+        if self.blocklist:
+            stored["blocklist"] = self.blocklist
+        if self.rule_sets:
+            stored["rule_sets"] = [vars(rule_set) for rule_set in self.rule_sets]
+        return stored
+
+    @property
+    def discovers(self) -> bool:
+        """Whether the run may come upon more addresses than it began with."""
+        return any(isinstance(seed, SourceSeed) or seed.following.depth for seed in self.seeds)
+
+    @cached_property
+    def host_budget(self) -> int | None:
+        return min((each.params.limit for each in self.filters if isinstance(each, Budget)), default=None)
+
+    def depth_of(self, seed_number: int) -> int:
+        """Return how many links away from its start pages a seed may lead in this run."""
+        depth = self.seeds[seed_number].following.depth
+        return depth if self.max_depth is None else min(depth, self.max_depth)
+
+    def options_for(self, url: str, seed_number: int, owner_id: int | None) -> Options:
+        """Return the options for one page, with the rules of the first rule set that covers it."""
+        seed = self.seeds[seed_number]
+        number = next((n for n, rule_set in enumerate(self.rule_sets) if matches(rule_set.pattern, url)), None)
+        key = (number, seed_number, owner_id)
+        if key not in self._page_options:
+            rules = NO_RULES if number is None else self.rule_sets[number].rules_for(seed, owner_id)
+            self._page_options[key] = self.options.for_page(rules, reads_links=seed.following.depth > 0)
+        return self._page_options[key]
+
+    @cached_property
+    def _page_options(self) -> dict[tuple[int | None, int, int | None], Options]:
+        """Those made so far, which most pages of a run share."""
+        return {}
+
+    def why_left_out(self, url: str, seed_number: int) -> str:
+        """Return why the query or a filter leaves out an address that was found, or nothing."""
+        if reason := self.seeds[seed_number].params.why_left_out(url):
+            return reason
+        try:
+            for url_filter in self.filters:
+                if not url_filter.allows(url):
+                    return f"Left out by the {url_filter.kind} filter."
+        except SlowPattern as error:
+            return str(error)
+        return ""

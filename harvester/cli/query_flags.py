@@ -1,0 +1,95 @@
+"""The flags of `harvester harvest` that follow from the kinds of query.
+
+The kinds are imported only when that command or its help is called, so that `harvester --help` stays quick.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from pydantic.fields import FieldInfo
+
+    from projects.queries.seeds import Flag, Seed
+
+# The help lists the kinds' own flags before this one, the first of those that all kinds share.
+_FIRST_SHARED_FLAG = "include"
+
+
+class CommandWithQueryFlags(click.Command):
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        params = super().get_params(ctx)
+        place = [param.name for param in params].index(_FIRST_SHARED_FLAG)
+        return [*params[:place], *self._query_flags, *params[place:]]
+
+    @cached_property
+    def _query_flags(self) -> list[click.Option]:
+        from projects.queries.kinds import KINDS
+        from projects.queries.seeds import SourceFlag
+
+        # By name, since kinds share the flag of a param of the same name.
+        options: dict[str, click.Option] = {}
+        for kind in KINDS:
+            for name, schema, flag in _flagged_params(kind):
+                if isinstance(flag, SourceFlag):
+                    options[kind.kind_name()] = _option(kind.kind_name(), flag, multiple=True)
+                else:
+                    options.setdefault(name, _option(name, flag, **_value_settings(schema)))
+        return list(options.values())
+
+
+def seeds_from_flags(urls: list[str], flags: Mapping[str, Any], shared_params: Mapping[str, Any]) -> list["Seed"]:
+    """Return a seed for the addresses, if any, and one for each source. Raise pydantic's error if one is not valid."""
+    from projects.queries.kinds import KINDS, SEEDS
+    from projects.queries.kinds.static_list import StaticListSeed
+    from projects.queries.seeds import SourceFlag
+
+    seeds = []
+    for kind in KINDS:
+        params = dict(shared_params)
+        sources: list[dict[str, Any]] = []
+        if kind is StaticListSeed and urls:
+            sources.append({"urls": urls})
+        for name, _, flag in _flagged_params(kind):
+            if isinstance(flag, SourceFlag):
+                sources += [{name: value} for value in flags[kind.kind_name()]]
+            elif flags[name] is not None:
+                params[name] = flags[name]
+        seeds += [SEEDS.validate_python({"kind": kind.kind_name(), "params": params | source}) for source in sources]
+    return seeds
+
+
+def _flagged_params(kind: type["Seed"]) -> Iterator[tuple[str, "FieldInfo", "Flag"]]:
+    from projects.queries.seeds import Flag
+
+    for name, schema in kind.param_fields().items():
+        for mark in schema.metadata:
+            if isinstance(mark, Flag):
+                yield name, schema, mark
+
+
+def _option(name: str, flag: "Flag", **settings: Any) -> click.Option:
+    return click.Option([f"--{name.replace('_', '-')}"], help=flag.help, metavar=flag.metavar, **settings)
+
+
+def _value_settings(schema: "FieldInfo") -> dict[str, Any]:
+    """Return how click is to read a param's value."""
+    from pydantic import TypeAdapter
+
+    described = TypeAdapter(schema.rebuild_annotation()).json_schema()
+    # Of a union, such as `int | None`, the first member counts.
+    described = described.get("anyOf", [described])[0]
+    settings: dict[str, Any] = {}
+    if not schema.is_required():
+        settings["default"] = schema.get_default(call_default_factory=True)
+    if described.get("type") == "boolean":
+        settings["is_flag"] = True
+    elif described.get("type") == "integer":
+        settings["type"] = click.IntRange(described.get("minimum"), described.get("maximum"))
+    elif described.get("type") == "array":
+        settings["multiple"] = True
+    elif "enum" in described:
+        settings["type"] = click.Choice(described["enum"])
+    return settings
