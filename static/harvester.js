@@ -82,3 +82,16 @@ window.addEventListener("pageshow", () => { pageVisit = Date.now(); });
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.method === "post") formData.set("page_visit", pageVisit);
 });
+
+// The second click of a double click would replace the page that the first led to, and with it a token or a message
+// that is shown only once. The pause ends by itself, since the user may have stopped the page from loading.
+const REPEAT_PAUSE_MS = 5000;
+let lastSent = null;
+for (const type of ["pageshow", "input"]) window.addEventListener(type, () => { lastSent = null; });
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter, timeStamp } = event;
+  if (event.defaultPrevented || form.method !== "post" || form.matches("[data-downloads]")) return;
+  const isSameButton = lastSent?.form === form && lastSent.submitter === submitter;
+  if (isSameButton && timeStamp - lastSent.timeStamp < REPEAT_PAUSE_MS) event.preventDefault();
+  else lastSent = { form, submitter, timeStamp };
+});
