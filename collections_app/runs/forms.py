@@ -53,7 +53,9 @@ class TargetForm(forms.Form):
             (group.name, _labelled(list(collections)))
             for group, collections in groupby(in_order, lambda collection: collection.project)
         ]
-        if has_role(user, project, HARVESTING):
+        may_make_one = has_role(user, project, HARVESTING)
+        self.has_nowhere_to_go = not (in_order or may_make_one)
+        if may_make_one:
             self.fields["new_collection"].help_text = format_html("It is made in “{}”.", project)
         else:
             self.fields["new_collection"].widget = forms.HiddenInput()

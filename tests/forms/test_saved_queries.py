@@ -104,3 +104,16 @@ def test_viewer_runs_and_copies_a_query_into_a_project_of_their_own_by_page_as_b
         "depth": 0
     }
     assert viewer.request("POST", f"/queries/{query}/copy", {}).status_code == 403
+
+
+@pytest.mark.parametrize(("dialog", "advice"), [("run", "no collection"), ("copy", "no batch")])
+def test_viewer_with_nowhere_to_put_a_query_is_told_what_to_do(analyst, join, dialog, advice):
+    project = analyst.project()
+    query = analyst.api("POST", f"/projects/{project}/queries", {"seed": seeds("https://example.org/")[0]})["id"]
+    viewer = join(analyst, project, "viewer")
+
+    shown = viewer.open(f"/query/{query}/{dialog}/").select_one("dialog")
+    assert advice in words(shown) and not shown.select("select, button")
+
+    viewer.job()
+    assert viewer.open(f"/query/{query}/{dialog}/").select("dialog select")
