@@ -10,14 +10,16 @@ from itertools import compress
 from typing import Literal, get_args
 from uuid import UUID
 
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models import Case, Exists, Expression, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Replace, Upper
 from django.utils import timezone
 
 from collections_app.heartbeats import silent_parts
 from collections_app.models import Heartbeat, Outcome, Run, Status
 from collections_app.models.runs import WORKABLE
-from projects.models import FAILING_AFTER
-from scheduling.models import BatchQuerySet, Delivery, Destination, Monitor, OpenRun, State, Trigger
+from projects.models import FAILING_AFTER, SearchEngine, SiteLogin
+from scheduling.models import BatchQuery, BatchQuerySet, Delivery, Destination, Monitor, OpenRun, State, Trigger
 
 OVERDUE_AFTER = timedelta(minutes=1)
 
@@ -54,6 +56,9 @@ class Concern(Enum):
     CHAIN_ENDED = "chain_ended", "stopped", State.WAITING
     # A script that adds such a trigger is expected to start the first run, so to it the job is scheduled.
     CHAIN_NOT_BEGUN = "chain_not_begun", "stopped", None
+    # Its triggers still fire, and its other queries are harvested.
+    NO_LOGIN = "no_login", "stopped", None
+    NO_ENGINE = "no_engine", "stopped", None
     RETRYING = "retrying", "retrying", None
     OVERDUE = "overdue", "overdue", None
     BACKLOG = "backlog", "backlog", None
@@ -95,6 +100,8 @@ def concern_tests() -> dict[Concern, Q]:
         Concern.HELD_UP: (is_armed & was_refused) | (waits_for_a_run & has_open_run & ~has_live_run),
         Concern.CHAIN_ENDED: waits_for_a_run & ~has_open_run & has_run,
         Concern.CHAIN_NOT_BEGUN: waits_for_a_run & ~has_run,
+        Concern.NO_LOGIN: Q(owner__isnull=False) & _lacks_login(),
+        Concern.NO_ENGINE: _lacks_engine(),
         Concern.RETRYING: Q(pk__in=retrying.values("source_id")),
         Concern.OVERDUE: _is_overdue(),
         Concern.BACKLOG: Q(pk__in=Destination.objects.filter(failures__gte=FAILING_AFTER).values("batch")),
@@ -105,6 +112,28 @@ def concern_tests() -> dict[Concern, Q]:
         Concern.SCHEDULE_GONE: has_no_schedule & Q(schedule_chosen=True),
         Concern.RUN_BY_SCRIPT: has_no_schedule & Q(schedule_chosen=False),
     }
+
+
+def _lacks_login() -> Q:
+    """Test for a query that signs in with a login which the batch's owner does not have."""
+    owned = SiteLogin.objects.annotate(digits=_digits_of(Cast("pk", TextField())))
+    owned = owned.filter(owner=OuterRef("batch__owner"), digits=OuterRef("login_digits"))
+    signing_in = BatchQuery.objects.filter(seed__params__has_key="login_id")
+    lacking = signing_in.alias(login_digits=_digits_of(KT("seed__params__login_id"))).exclude(Exists(owned))
+    return Q(pk__in=lacking.values("batch"))
+
+
+def _digits_of(uuid: Expression) -> Replace:
+    """Take out the hyphens, which SQLite does not store."""
+    return Replace(uuid, Value("-"), Value(""), output_field=TextField())
+
+
+def _lacks_engine() -> Q:
+    """Test for a search whose engine is not set up. One that names no engine takes the first."""
+    engines = SearchEngine.objects.values_list(Upper("name"))
+    searches = BatchQuery.objects.filter(seed__kind="search").alias(engine=Upper(KT("seed__params__engine")))
+    names_another = Q(seed__params__has_key="engine") & ~Q(engine__in=engines)
+    return Q(pk__in=searches.filter(names_another | ~Exists(engines)).values("batch"))
 
 
 def _is_overdue() -> Q:

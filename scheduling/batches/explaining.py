@@ -62,6 +62,14 @@ def explain(concern: Concern, facts: Facts) -> Explanation:
         case Concern.CHAIN_NOT_BEGUN:
             cause = "It runs when its last run finishes, and waits for a first one."
             return Explanation(concern, cause, "Choose Reschedule or Run now.")
+        case Concern.NO_LOGIN:
+            cause = "A query cannot be harvested: it signs in with a login that the batch's owner does not have."
+            remedy = "The owner needs to enter a login, and choose it in the query."
+            return Explanation(concern, cause, remedy, _queries_of(batch))
+        case Concern.NO_ENGINE:
+            cause = "A query cannot be harvested: its search engine is not set up."
+            remedy = "Choose another engine in the query, or have an admin add it."
+            return Explanation(concern, cause, remedy, _queries_of(batch))
         case Concern.OVERDUE:
             cause = "A run is due, and no scheduler or worker has taken it."
             return Explanation(concern, cause, "Ask an admin to check that Harvester is running.")
@@ -106,6 +114,10 @@ def _explain_run(concern: Concern, facts: Facts) -> Explanation:
 
 def _shortcut_to(run: Run | None) -> Shortcut | None:
     return Shortcut("See the run", run.get_absolute_url()) if run else None
+
+
+def _queries_of(batch: Batch) -> Shortcut:
+    return Shortcut("See its queries", f"{batch.get_absolute_url()}#queries")
 
 
 def _deadline_of(batch: Batch) -> Shortcut:

@@ -13,7 +13,7 @@ from harvester.engine.failures import Cause
 from projects.models import FAILING_AFTER, User
 from scheduling.batches.concerns import Concern, Health, concerns_of, with_state
 from scheduling.batches.explaining import Explanation, Facts, explain
-from scheduling.models import Batch, BatchQuerySet, Delivery, Destination, Trigger
+from scheduling.models import Batch, BatchQuerySet, Delivery, Destination, State, Trigger
 
 RECENT_RUNS = 10
 RECENT_DELIVERIES = 10
@@ -44,9 +44,17 @@ class Row(Facts):
         return next((explain(each, self) for each in self.concerns if each.state == self.batch.state), None)
 
     @property
+    def stopped_though_scheduled(self) -> Explanation | None:
+        """The concern that the pages show in place of the state Scheduled, which would promise too much."""
+        if self.batch.state != State.SCHEDULED:
+            return None
+        return next((explain(each, self) for each in self.concerns if each.health == "stopped"), None)
+
+    @property
     def other_troubles(self) -> list[Explanation]:
-        """Those that neither its state nor its last run shows."""
-        others = [each for each in self.troubles if each.concern.state != self.batch.state]
+        """Those that neither its status nor its last run shows."""
+        shown = self.why_stopped or self.stopped_though_scheduled
+        others = [each for each in self.troubles if each != shown and each.concern.state != self.batch.state]
         return [each for each in others if each.concern not in _PLAIN_FROM_THE_RUNS]
 
     @property

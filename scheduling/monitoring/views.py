@@ -52,6 +52,7 @@ def schedule_step(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
 
     context = {
         "batch": batch,
+        "row": rows_for(user, [batch])[0],
         "may_edit": may_edit(user, batch),
         "triggers": batch.triggers.filter(enabled=True).order_by("created_at"),
         "history": history,

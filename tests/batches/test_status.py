@@ -230,3 +230,51 @@ def test_monitor_that_cannot_be_read_pauses_its_batch_and_the_others_are_still_j
     clock.run_until("2027-03-01T12:40")
 
     assert (job["state"], health(other)["health"]) == ("paused", "missed")
+
+
+def badges(page):
+    return [words(badge) for badge in page.select(".badge")]
+
+
+def test_chain_that_never_began_is_scheduled_only_to_a_script(job, analyst):
+    job.trigger("on_finish")
+
+    assert job["state"] == "scheduled" and badges(row_in(job, "/batch/")) == ["Stopped"]
+    for path in (job.page, f"{job.page}schedule/"):
+        shown = badges(analyst.open(path))
+        assert "Stopped" in shown and "Scheduled" not in shown
+
+
+@pytest.mark.parametrize("loss", ["deleted", "handed over"])
+def test_batch_whose_query_lacks_its_login_is_not_healthy(analyst, admin, loss):
+    fields = {"kind": "basic", "site": "https://example.org/", "username": "me", "password": "secret"}
+    login = analyst.api("POST", "/logins", fields)["id"]
+    job = analyst.source("static_list", urls=["https://example.org/"], login_id=login)
+    job.trigger("interval", every="1h")
+    assert health(job)["health"] == "healthy"
+
+    if loss == "deleted":
+        analyst.api("DELETE", f"/logins/{login}")
+    else:
+        admin.api("PUT", f"{job.path}/owner", {"username": admin.name})
+
+    assert health(job)["health"] == "stopped" and "login" in health(job)["cause"]
+    assert badges(row_in(job, "/batch/")) == ["Stopped"]
+    assert analyst.api("GET", "/health")["counts"]["healthy"] == 0
+
+
+@pytest.mark.parametrize("named", [{}, {"engine": "first"}])
+def test_batch_whose_search_engine_was_removed_is_not_healthy_until_it_is_back(analyst, admin, site, named):
+    fields = {"name": "First", "kind": "searxng", "url": site.url()}
+    engine = admin.api("POST", "/search_engines", fields)["id"]
+    admin.api("POST", "/search_engines", fields | {"name": "Second"})
+    job = analyst.source("search", terms="quay", **named)
+    job.trigger("interval", every="1h")
+    assert health(job)["health"] == "healthy"
+
+    admin.api("DELETE", f"/search_engines/{engine}")
+
+    assert health(job)["health"] == "stopped" and "search engine" in health(job)["cause"]
+    assert badges(row_in(job, "/batch/")) == ["Stopped"]
+    admin.api("POST", "/search_engines", fields)
+    assert health(job)["health"] == "healthy"
