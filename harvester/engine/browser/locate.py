@@ -15,6 +15,8 @@ _CANDIDATES = (
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
 )
+# As Playwright's downloads name it, for one platform or another.
+_SHELL_NAMES = ("chrome-headless-shell", "headless_shell")
 LAUNCH_ARGUMENTS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -37,14 +39,15 @@ def downloaded_browser(full_chromium: str) -> str:
     for folder in Path(full_chromium).parents:
         if folder.name.startswith("chromium-"):
             shell_folder = folder.with_name(folder.name.replace("chromium-", "chromium_headless_shell-"))
-            return str(next(shell_folder.glob("*/*headless?shell"), full_chromium))
+            shells = (path for name in _SHELL_NAMES for path in shell_folder.glob(f"*/{name}"))
+            return str(next(shells, full_chromium))
     return full_chromium
 
 
 def needless_arguments() -> list[str]:
     """Playwright keeps Chromium out of shared memory, which containers lack. That slows screenshots."""
     has_room = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2**31
-    return ["--disable-dev-shm-usage"] * has_room
+    return ["--disable-dev-shm-usage"] if has_room else []
 
 
 def _playwright_has_one() -> bool:
