@@ -21,10 +21,10 @@ class FrozenRuleSet:
     editor_id: int | None
 
     def rules_for(self, seed: Seed, owner_id: int | None) -> Rules:
+        rules = Rules.model_validate(self.rules)
         if seed.params.login_id and self.editor_id != owner_id:
-            # A colleague's rule set must not decide what is clicked or fetched in the owner's name.
-            return Rules.model_validate({**self.rules, "steps": [], "follow": []})
-        return Rules.model_validate(self.rules)
+            return rules.safe_under_anothers_login()
+        return rules
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -81,7 +81,7 @@ def _reading_that_shows(search: Search, capture: Capture) -> _Reading:
         source = source_of(capture)
         if not _shows(search, source, options):
             # An earlier extractor took them for content.
-            options = options.model_copy(update={"full_page": True})
+            options = options.changed(full_page=True)
         needs_browser = needs_browser and not _shows(search, replace(source, rendered=None), options)
     return _Reading(options, needs_browser)
 

@@ -1,14 +1,13 @@
 """Reads stored versions again, so that texts which were stored under different settings can be compared."""
 
-from dataclasses import replace
-
 from django.conf import settings
 
 from collections_app.documents.sources import Evidence, most_alike, source_of
 from collections_app.models import Capture, Document
 from collections_app.storage import DamagedBlob
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Source
+from harvester.engine.affects import Affects
+from harvester.engine.compare import Source, comparable
 from harvester.engine.extract import extract_html
 from harvester.engine.failures import Failure
 from harvester.engine.options import Options
@@ -17,13 +16,12 @@ from harvester.engine.options import Options
 READING_FIELDS = ("options", "rules", "extractor_version", "text_from_browser")
 # Then the stored text has to serve.
 UNREADABLE = (DamagedBlob, Failure, OSError)
-_OPTIONS_FOR_PICTURES = {"all_images", "screenshots"}
 
 
 def reading_key(capture: Capture) -> str:
     """Return a key that is equal for captures whose texts were read in the same way."""
-    options = {name: value for name, value in capture.options.items() if name not in _OPTIONS_FOR_PICTURES}
-    return repr((sorted(options.items()), capture.rules, capture.extractor_version, capture.text_from_browser))
+    options_key = capture.page_options.key(Affects.READING, Affects.RENDERING)
+    return f"{options_key} {capture.extractor_version} {capture.text_from_browser}"
 
 
 def read_again(source: Source, options: Options) -> str | None:
@@ -48,13 +46,8 @@ def texts_before_and_after(document: Document) -> tuple[str, str]:
         return stored_before, stored
     options = capture.page_options
     try:
-        now = source_of(capture)
-        before = source_of(most_alike(earlier.captures, capture.text_from_browser, options))
-        browser_was_switched_on = before.rendered is None and not before.options.reads_like(options)
-        # As in a run's comparison: what a browser shows says nothing about a fetch that had none.
-        if now.rendered is None or browser_was_switched_on:
-            before = replace(before, rendered=None)
-            now = replace(now, rendered=None)
+        baseline = most_alike(earlier.captures, capture.text_from_browser, options)
+        before, now = comparable(source_of(baseline), source_of(capture))
         return read_again(before, options) or stored_before, read_again(now, options) or stored
     except UNREADABLE:
         return stored_before, stored

@@ -58,6 +58,6 @@ class Evidence:
     def blocks(self, *, full_page: bool = False) -> list[Block] | None:
         """Read afresh from the source. None for a file."""
         source = self.fullest_source() if full_page else source_of(self.first)
-        options = source.options.model_copy(update={"full_page": True}) if full_page else source.options
+        options = source.options.changed(full_page=True) if full_page else source.options
         reading = source.reading(options, ad_blocker(settings.FILTER_LISTS))
         return reading.kept() if reading else None

@@ -49,16 +49,7 @@ class History:
 
 
 def settings_key(options: Options) -> str:
-    switches = (
-        options.full_page,
-        options.all_images,
-        options.screenshots,
-        options.disable_adblocker,
-        options.reads_links,
-    )
-    return (
-        f"{EXTRACTOR_VERSION}:{''.join(str(int(switch)) for switch in switches)}:{options.render}:{options.rules.key}"
-    )
+    return f"{EXTRACTOR_VERSION}:{options.key()}:{options.reads_links:d}"
 
 
 def load_histories(run: Run, options: dict[str, Options]) -> dict[str, History]:

@@ -226,9 +226,7 @@ def _capture(run: Run, finding: Finding, sighting: Sighting, pack: Pack) -> NewC
         "source_name": run.source_name,
         "owner_name": run.owner_name,
         "options": run.frozen_settings.options.model_dump(),
-        "rules": finding.options.rules.model_dump(mode="json", exclude_defaults=True)
-        if finding.options.rules.key
-        else {},
+        "rules": finding.options.rules.as_recorded,
     }
     return NewCapture(row, _files(sighting, pack))
 

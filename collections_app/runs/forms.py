@@ -8,34 +8,49 @@ from uuid import UUID
 from django import forms
 from django.utils import timezone
 from django.utils.html import format_html
+from pydantic.fields import FieldInfo
 
 from collections_app.collections import create_collection
 from collections_app.models import Collection
-from harvester.engine.options import Options
+from harvester.engine.options import Options, RareChoice
 from projects.access import has_role
 from projects.models import HARVESTING, Project, User
 from projects.twins import find_twin
 from projects.web import NameField
 
 
-def _switch(option: str) -> forms.BooleanField:
-    field = Options.model_fields[option]
-    return forms.BooleanField(label=field.title, help_text=field.description or "", required=False)
-
-
 class OptionsForm(forms.Form):
-    full_page = _switch("full_page")
-    all_images = _switch("all_images")
-    screenshots = _switch("screenshots")
-    disable_adblocker = _switch("disable_adblocker")
-    render = forms.ChoiceField(  # type: ignore[assignment]
-        label="Use a browser",
-        required=False,
-        choices=[("auto", "Automatically, where a page needs it"), ("always", "Always"), ("never", "Never")],
-    )
+    """Has a field for each of the `Options`. `parts/options.html` renders them."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        for name, schema in Options.model_fields.items():
+            self.fields[name] = _field_for(schema)
+
+    def option_switches(self) -> list[forms.BoundField]:
+        return [self[name] for name, schema in Options.model_fields.items() if not _rare_choice(schema)]
+
+    def rare_options(self) -> list[forms.BoundField]:
+        return [self[name] for name, schema in Options.model_fields.items() if _rare_choice(schema)]
+
+    def has_rare_option_set(self) -> bool:
+        return any(field.value() and field.value() != field.field.initial for field in self.rare_options())
 
     def options(self) -> Options:
-        return Options(**{name: self.cleaned_data[name] for name in Options.model_fields if self.cleaned_data[name]})
+        return Options(
+            **{name: self.cleaned_data[name] for name in Options.model_fields if self.cleaned_data[name] != ""}
+        )
+
+
+def _rare_choice(schema: FieldInfo) -> RareChoice | None:
+    return next((mark for mark in schema.metadata if isinstance(mark, RareChoice)), None)
+
+
+def _field_for(schema: FieldInfo) -> forms.Field:
+    shown: dict[str, Any] = {"label": schema.title, "help_text": schema.description, "initial": schema.default}
+    if choice := _rare_choice(schema):
+        return forms.ChoiceField(choices=choice.labels.items(), required=False, **shown)
+    return forms.BooleanField(required=False, **shown)
 
 
 class TargetForm(forms.Form):

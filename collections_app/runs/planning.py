@@ -83,7 +83,7 @@ class _Surroundings:
         settings = plan.settings
         options = settings.options
         if plan.collection_id in self._held_collections:
-            options = options.model_copy(update={"screenshots": True})
+            options = options.changed(screenshots=True)
         typed = sum(len(seed.starting_addresses()) for seed in settings.seeds if not isinstance(seed, SourceSeed))
         return replace(
             settings,

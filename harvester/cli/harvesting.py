@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from harvester.cli.query_flags import CommandWithQueryFlags, seeds_from_flags
+from harvester.cli.derived_flags import CommandWithDerivedFlags, seeds_from_flags
 from harvester.cli.store import opened_store
 
 if TYPE_CHECKING:
@@ -17,20 +17,13 @@ if TYPE_CHECKING:
 _PROBLEMS_SHOWN = 20
 
 
-@click.command(cls=CommandWithQueryFlags)
+@click.command(cls=CommandWithDerivedFlags)
 @click.argument("urls", nargs=-1, metavar="[URL]...")
 @click.option(
     "--from", "file", type=click.File("rb"), help="A list of URLs: text, CSV or bookmarks. - is standard input."
 )
 @click.option("--collection", default="Harvests", show_default=True, help="Made in the project “Command line” if new.")
 @click.option("--json", "as_json", is_flag=True, help="Print the run as the API does.")
-@click.option("--full-page", is_flag=True, help="Keep navigation, footers and other boilerplate too.")
-@click.option("--all-images", is_flag=True, help="Store every image.")
-@click.option("--screenshots", is_flag=True, help="Take a full-page screenshot with each document.")
-@click.option("--disable-adblocker", is_flag=True, help="Let ads and trackers load, and keep ads in the text.")
-@click.option(
-    "--render", type=click.Choice(["auto", "always", "never"]), default="auto", help="When to use the browser."
-)
 @click.option("--include", multiple=True, metavar="PATTERN", help="Of the pages found, only those that match.")
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Of the pages found, none that match.")
 @click.option("--max-pages", type=click.IntRange(1), help="At most so many pages from each source.")

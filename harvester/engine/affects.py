@@ -31,9 +31,11 @@ def effects_of(model: type[BaseModel], name: str) -> set[Affects]:
     return {mark for mark in model.model_fields[name].metadata if isinstance(mark, Affects)}
 
 
-def values_affecting(values: BaseModel, *effects: Affects) -> dict[str, object]:
-    """Return the fields that have any of these effects, by name."""
-    return {name: value for name, value in _fields(values) if not effects_of(type(values), name).isdisjoint(effects)}
+def choices_affecting(values: BaseModel, *effects: Affects) -> dict[str, object]:
+    """Return, as JSON, the fields that have any of these effects and differ from their defaults."""
+    model = type(values)
+    names = {name for name in model.model_fields if not effects_of(model, name).isdisjoint(effects)}
+    return values.model_dump(mode="json", include=names, exclude_defaults=True)
 
 
 def values_affecting_only(values: BaseModel, *effects: Affects) -> dict[str, object]:

@@ -1,33 +1,50 @@
-"""The choices that decide how a page is fetched and what is kept of it."""
+"""The choices that decide how a page is fetched and what is kept of it.
 
+The forms, the command's flags and the API's schema all follow from the fields of `Options`.
+"""
+
+import hashlib
+import json
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StrictBool
 
+from harvester.engine.affects import Affects, choices_affecting, marked
 from harvester.engine.rules import NO_RULES, Rules
 
-Render = Literal["auto", "always", "never"]
+
+@dataclass(frozen=True)
+class RareChoice:
+    """Marks an option that is chosen from a list, and that forms fold away."""
+
+    labels: dict[str, str]
 
 
+@marked
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    full_page: StrictBool = Field(
+    full_page: Annotated[StrictBool, Affects.READING] = Field(
         False,
         title="Harvest Full Page",
         description="Keep navigation, footers and other boilerplate as well as the content.",
     )
-    all_images: StrictBool = Field(
+    all_images: Annotated[StrictBool, Affects.COLLECTING] = Field(
         False, title="Harvest All IMGs", description="Store every image, not only those that a rule set selects."
     )
-    screenshots: StrictBool = Field(
+    screenshots: Annotated[StrictBool, Affects.COLLECTING] = Field(
         False, title="Capture Screenshots", description="Take a full-page screenshot with each document."
     )
-    disable_adblocker: StrictBool = Field(
+    disable_adblocker: Annotated[StrictBool, Affects.READING, Affects.RENDERING] = Field(
         False, title="Disable Adblocker", description="Let ads and trackers load, and keep ads in the text."
     )
-    render: Render = "auto"
+    render: Annotated[
+        Literal["auto", "always", "never"],
+        Affects.READING,
+        RareChoice({"auto": "Automatically, where a page needs it", "always": "Always", "never": "Never"}),
+    ] = Field("auto", title="Use a browser", description="When a page is read from a browser, with its scripts run.")
 
     # Not the user's choices: these come with each page.
     _rules: Rules = PrivateAttr(default_factory=lambda: NO_RULES)
@@ -35,18 +52,34 @@ class Options(BaseModel):
 
     def for_page(self, rules: Rules, *, reads_links: bool = False) -> "Options":
         options = Options(**self.model_dump())
-        options._rules, options._reads_links = rules, reads_links
+        options._rules = rules
+        options._reads_links = reads_links
         return options
 
     def for_listing(self) -> "Options":
-        """For a page that is only read for the addresses on it."""
-        return Options(full_page=True, render=self.render, disable_adblocker=self.disable_adblocker)
+        """Return the options for a page that is only read for the addresses on it."""
+        return Options(**choices_affecting(self, Affects.READING, Affects.RENDERING)).changed(full_page=True)
 
-    def reads_like(self, other: "Options") -> bool:
-        return self.model_dump() == other.model_dump() and self.rules == other.rules
+    def changed(self, **choices: object) -> "Options":
+        """Return a copy with other choices. Unlike `model_copy`, it takes nothing along that was cached."""
+        return Options(**self.model_dump() | choices).for_page(self.rules, reads_links=self.reads_links)
+
+    def key(self, *effects: Affects) -> str:
+        """Return a key of the options and rules that have any of these effects, or of all if none is named.
+
+        Defaults are left out, so that a new option or rule changes no key that is stored.
+        """
+        if effects not in self._keys:
+            chosen = [choices_affecting(values, *(effects or Affects)) for values in (self, self.rules)]
+            self._keys[effects] = hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()[:16]
+        return self._keys[effects]
 
     def renders_like(self, other: "Options") -> bool:
-        return self.disable_adblocker == other.disable_adblocker and self.rules.steps == other.rules.steps
+        return self.key(Affects.RENDERING) == other.key(Affects.RENDERING)
+
+    @cached_property
+    def _keys(self) -> dict[tuple[Affects, ...], str]:
+        return {}
 
     # Cached, since pydantic is slow to find a private attribute, and every page asks several times.
     @cached_property

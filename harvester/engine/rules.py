@@ -1,6 +1,5 @@
 """What a rule set says about the pages that it covers."""
 
-import hashlib
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -58,9 +57,9 @@ class Rules(BaseModel):
     )
 
     @cached_property
-    def key(self) -> str:
-        text = self.model_dump_json(exclude_defaults=True)
-        return "" if text == "{}" else hashlib.sha256(text.encode()).hexdigest()[:12]
+    def as_recorded(self) -> dict[str, object]:
+        """The rules that are set, as a capture's record holds them."""
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     def safe_under_anothers_login(self) -> "Rules":
         """Return only the rules that a colleague's edit may run under another's login.

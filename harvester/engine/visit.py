@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from harvester.engine.addresses import AddressGuard
 from harvester.engine.ads import BUNDLED_LISTS, ad_blocker
+from harvester.engine.affects import Affects
 from harvester.engine.browser.pool import BrowserPool
 from harvester.engine.browser.tab import MAX_SCREENSHOT_HEIGHT, Rendering, Wishes
 from harvester.engine.compare import Source, adds_text
@@ -270,7 +271,7 @@ class Visitor:
 def _verdict_key(errand: Errand, signature: str, scope: str) -> str:
     options = errand.options
     login = errand.login.id if errand.login else ""
-    return f"{signature}{scope}{options.full_page:d}{options.blocks_ads:d}{options.rules.key}{login}"
+    return f"{signature}{scope}{options.key(Affects.READING, Affects.RENDERING)}{login}"
 
 
 def _require_session(errand: Errand, content: Content, status: int) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from harvester.engine.ads import AdBlocker
@@ -16,11 +16,31 @@ from harvester.engine.compare.spots import Version
 from harvester.engine.extract.outline import Zone
 from harvester.engine.extract.reading import compared_zones
 
-__all__ = ["Comparison", "IgnoredPart", "Source", "adds_text", "compare"]
+__all__ = [
+    "Comparison",
+    "Difference",
+    "IgnoredPart",
+    "Source",
+    "adds_text",
+    "comparable",
+    "compare",
+    "difference_between",
+]
 
 _WORDS = re.compile(r"\w+")
 _EXAMPLE_LENGTH = 60
 _EXCERPT_ROWS, _EXCERPT_CONTEXT, _EXCERPT_CHANGE = 3, 60, 240
+
+
+@dataclass(frozen=True)
+class Difference:
+    """What a run keeps of a `Comparison`. It holds no parsed page, so it can come from another process."""
+
+    label: str
+    edits: int
+    excerpt: list[list[tuple[str, str]]]
+    digests: tuple[str, str]
+    ignored: str
 
 
 @dataclass
@@ -72,13 +92,22 @@ class Comparison:
         return pointing.both_forms(self.rows, Version(self.before), Version(self.after), zones=self.zones)
 
 
-def compare(before: Source | None, now: Source, ads: AdBlocker, parts: Sequence[IgnoredPart] = ()) -> Comparison:
-    """Under the options of `now`."""
-    options = now.options
+def comparable(before: Source, now: Source) -> tuple[Source, Source]:
+    """Return both without what the browser showed, where that says nothing about a change."""
     # Under other options, the browser may now show what it was not asked to show then.
-    if before and (now.rendered is None or (before.rendered is None and not before.options.reads_like(options))):
-        before, now = Source(before.response, options), Source(now.response, options)
-    old, new = lines_of(before, options, ads) if before else [], lines_of(now, options, ads)
+    was_browser_switched_on = before.rendered is None and before.options.key() != now.options.key()
+    if now.rendered is None or was_browser_switched_on:
+        return replace(before, rendered=None), replace(now, rendered=None)
+    return before, now
+
+
+def compare(before: Source | None, now: Source, ads: AdBlocker, parts: Sequence[IgnoredPart] = ()) -> Comparison:
+    """Compare two fetches of a page, both read under the options of `now`."""
+    options = now.options
+    if before:
+        before, now = comparable(before, now)
+    old = lines_of(before, options, ads) if before else []
+    new = lines_of(now, options, ads)
     zones = compared_zones(options)
     rows = align(old, new, zones)
     if parts:
@@ -88,6 +117,17 @@ def compare(before: Source | None, now: Source, ads: AdBlocker, parts: Sequence[
         if row.is_moved and options.rules.order == "any":
             row.ignored = "order"
     return Comparison(rows, before=old, after=new, zones=zones)
+
+
+def difference_between(before: Source, now: Source, ads: AdBlocker, parts: Sequence[IgnoredPart]) -> Difference:
+    comparison = compare(before, now, ads, parts)
+    return Difference(
+        label=comparison.label,
+        edits=len(comparison.edits),
+        excerpt=comparison.excerpt(),
+        digests=comparison.digests(),
+        ignored=comparison.ignored(),
+    )
 
 
 def adds_text(rendered: Source, ads: AdBlocker) -> bool:

@@ -1,6 +1,6 @@
-"""The flags of `harvester harvest` that follow from the kinds of query.
+"""The flags of `harvester harvest` that follow from the options and from the kinds of query.
 
-The kinds are imported only when that command or its help is called, so that `harvester --help` stays quick.
+Those are imported only when that command or its help is called, so that `harvester --help` stays quick.
 """
 
 from collections.abc import Iterator, Mapping
@@ -14,15 +14,24 @@ if TYPE_CHECKING:
 
     from projects.queries.seeds import Flag, Seed
 
-# The help lists the kinds' own flags before this one, the first of those that all kinds share.
+# The help lists the derived flags before this one, the first of those that all kinds of query share.
 _FIRST_SHARED_FLAG = "include"
 
 
-class CommandWithQueryFlags(click.Command):
+class CommandWithDerivedFlags(click.Command):
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         params = super().get_params(ctx)
         place = [param.name for param in params].index(_FIRST_SHARED_FLAG)
-        return [*params[:place], *self._query_flags, *params[place:]]
+        return [*params[:place], *self._option_flags, *self._query_flags, *params[place:]]
+
+    @cached_property
+    def _option_flags(self) -> list[click.Option]:
+        from harvester.engine.options import Options
+
+        return [
+            click.Option([_flag_name(name)], help=schema.description, **_value_settings(schema))
+            for name, schema in Options.model_fields.items()
+        ]
 
     @cached_property
     def _query_flags(self) -> list[click.Option]:
@@ -71,7 +80,11 @@ def _flagged_params(kind: type["Seed"]) -> Iterator[tuple[str, "FieldInfo", "Fla
 
 
 def _option(name: str, flag: "Flag", **settings: Any) -> click.Option:
-    return click.Option([f"--{name.replace('_', '-')}"], help=flag.help, metavar=flag.metavar, **settings)
+    return click.Option([_flag_name(name)], help=flag.help, metavar=flag.metavar, **settings)
+
+
+def _flag_name(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def _value_settings(schema: "FieldInfo") -> dict[str, Any]:
