@@ -17,7 +17,7 @@ from statistics import fmean, median
 
 import trafilatura
 
-from collections_app.harvesting.crew import spare_the_collector
+from collections_app.harvesting.worker.processes import spare_the_collector
 from harvester.engine.ads import AdBlocker, ad_blocker
 from harvester.engine.extract import extract_html
 from harvester.engine.extract.labels import label_in

@@ -15,16 +15,16 @@ PAGES_PER_BATCH, BATCHES_PER_COLLECTION = 20, 50
 def fill(count):
     from django.db import transaction
 
-    from collections_app.harvesting import outcomes
-    from collections_app.harvesting.findings import Finding
-    from collections_app.harvesting.history import load_histories
-    from collections_app.harvesting.recording import Recording
-    from collections_app.models import Capture, Result
+    from collections_app.harvesting import run_end
+    from collections_app.harvesting.origin import Address, Origin
+    from collections_app.harvesting.results.classify import classify
+    from collections_app.harvesting.results.rows import Recording
+    from collections_app.harvesting.stored_pages import StoredPage, load_stored_pages
     from harvester.engine.ads import ad_blocker
-    from harvester.engine.errands import Sighting
     from harvester.engine.extract import extract
     from harvester.engine.options import Options
     from harvester.engine.response import Response
+    from harvester.engine.visit.result import VisitResult
     from projects.models import User
     from projects.workspaces import create_project
     from scheduling import housekeeping
@@ -40,14 +40,13 @@ def fill(count):
     project = create_project(user, "Wide")
     yearly = CONDITIONS.validate_python({"kind": "interval", "params": {"every": "365d"}})
 
-    def finding(url, history):
+    def finding(url, page):
         words = " ".join(f"word{int(chance.paretovariate(0.4))}" for _ in range(150))
         response = Response(
             url, 200, [("Content-Type", "text/html")], article(f"Of {url}: {words}.", url[-20:]).encode()
         )
-        sighting = Sighting(response, extract(response, options, ad_blocker()))
-        result = Result.CHANGED if history.page_id else Result.NEW
-        return Finding(url, history, result, sighting=sighting, capture=Capture.Kind.VERSION, options=options)
+        visit = VisitResult(response, content=extract(response, options, ad_blocker()), is_changed=bool(page.page_id))
+        return classify(Address(url, Origin(0)), page, options, visit)
 
     large = project.collections.create(name="Half of all")
     for number in range(count):
@@ -66,12 +65,12 @@ def fill(count):
             add_trigger(user, batch, "", yearly)
             alert([user], batch, "site_recovered", f"“{batch}” harvests again.")
             for _ in range(2):
-                run = outcomes.lock(starting.run_now(user, batch))
-                histories = load_histories(run, dict.fromkeys(urls, options))
-                recording = Recording(run, [finding(*each) for each in histories.items()])
+                run = run_end.lock(starting.run_now(user, batch))
+                pages = load_stored_pages(run, dict.fromkeys(urls, options))
+                recording = Recording(run, [finding(url, pages.get(url) or StoredPage()) for url in urls])
                 recording.pack.write()
-                recording.commit(run)
-                outcomes.conclude(run)
+                recording.write(run)
+                run_end.conclude(run)
                 settling.settle(run)
     housekeeping.tidy()
 

@@ -1,3 +1,5 @@
 from harvester.cli import main
 
-main(prog_name="harvester")
+# The process that reads slow files imports this module again.
+if __name__ == "__main__":
+    main(prog_name="harvester")

@@ -11,8 +11,9 @@ from django.db import InterfaceError, OperationalError, connection
 
 from collections_app import bulk, heartbeats
 from collections_app.evidence.stamping import stamp_in_background
-from collections_app.harvesting import frontier, upkeep
-from collections_app.harvesting.crew import CREW
+from collections_app.harvesting.frontier import claims
+from collections_app.harvesting.worker import recovery
+from collections_app.harvesting.worker.processes import WORKER_PROCESSES
 from collections_app.models import Heartbeat, Run
 from harvester.celery import app, wake_workers
 from projects.models import Channel
@@ -52,14 +53,14 @@ def _stay_in_touch() -> None:
         if heartbeats.has_clock_gone_back():
             start_over()
         heartbeats.beat(Heartbeat.Part.SCHEDULER)
-    if Heartbeat.Part.WORKER in quiet or (frontier.has_free_slices() and frontier.waiting().exists()):
+    if Heartbeat.Part.WORKER in quiet or (claims.has_free_slices() and claims.waiting().exists()):
         wake_workers()
 
 
 # Some have a table, and rows in it, without which there is nothing to do. That keeps an idle scheduler idle.
 _DUTIES: list[tuple[Any, ...]] = [
     (fire_due_triggers,),
-    (upkeep.attend,),
+    (recovery.attend,),
     (settle_finished_runs, Run, "awaits_settling"),
     (attend_monitors, Monitor, "due_at IS NOT NULL"),
     (_stay_in_touch,),
@@ -82,15 +83,17 @@ def _outlasting_the_database() -> Iterator[None]:
 
 @app.task(name="harvest")
 def harvest() -> None:
-    from collections_app.harvesting.worker import work  # The scheduler's process has no use for the engine.
+    from collections_app.harvesting.worker.loop import work  # The scheduler's process has no use for the engine.
 
     with _outlasting_the_database():
-        if not CREW.at_work():  # Otherwise they speak for themselves, so that it shows when they hang.
+        if not WORKER_PROCESSES.at_work():  # Otherwise they speak for themselves, so that it shows when they hang.
             heartbeats.beat(Heartbeat.Part.WORKER)
-        if frontier.waiting().exists():
-            CREW.fill(lambda carry_on: work(on_run_end=settle, carry_on=carry_on, linger_seconds=LINGER_SECONDS))
+        if claims.waiting().exists():
+            WORKER_PROCESSES.fill(
+                lambda carry_on: work(after_run=settle, carry_on=carry_on, linger_seconds=LINGER_SECONDS)
+            )
     # The next machine is woken in turn, and this one must not take the messages that are meant for those with room.
-    if CREW.is_full():
+    if WORKER_PROCESSES.is_full():
         wake_workers()
-    while CREW.is_full() and state.should_stop is None and state.should_terminate is None:
+    while WORKER_PROCESSES.is_full() and state.should_stop is None and state.should_terminate is None:
         time.sleep(0.25)  # This also paces a worker that keeps dying at its start.

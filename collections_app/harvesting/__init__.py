@@ -1,1 +1,1 @@
-"""The work of a run: frontier → visit → compare → one transaction."""
+"""The work of a run: its frontier, the workers that visit it, and how their results are stored."""

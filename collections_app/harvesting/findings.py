@@ -1,63 +1,64 @@
-"""What one visit came to."""
+"""What a run has found at one address: a source's list, a checked page, or a reason why there is neither."""
 
 from dataclasses import dataclass, field
 
-from collections_app.harvesting.history import History
-from collections_app.harvesting.leads import Lead
-from collections_app.models import Capture, Change, Result
-from collections_app.models.runs import HARVESTED, TROUBLED
-from harvester.engine.details import NO_DETAILS, Details
+from collections_app.harvesting.origin import Address
+from collections_app.harvesting.stored_pages import StoredPage
+from collections_app.models import Capture, Result
 from harvester.engine.discover import Listing
-from harvester.engine.errands import Sighting
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.options import Options
+from harvester.engine.visit.result import VisitResult
 
-_LEADS_TO_NO_PAGE = (Cause.BAD_ANSWER, Cause.FORBIDDEN_ADDRESS, Cause.CERTIFICATE)
 _RESULTS = {Cause.BLOCKED: Result.BLOCKED, Cause.LOGIN_REFUSED: Result.BLOCKED, Cause.EXCLUDED: Result.EXCLUDED}
 
 
-@dataclass
-class Finding:
-    url: str
-    history: History
-    # None for a source that was read, which has no line in the log.
-    result: Result | None
+@dataclass(frozen=True)
+class SourceRead:
+    """A sitemap, feed, search or folder was read. It has no line in the log."""
+
+    address: Address
+    listing: Listing
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotHarvested:
+    """The address failed, was blocked or was left out."""
+
+    address: Address
+    result: Result
     detail: str = ""
-    cause: str = ""
+    cause: Cause | None = None
     http_status: int | None = None
-    sighting: Sighting | None = None
+    # Set if the collection holds the page.
+    page_id: int | None = None
+
+
+@dataclass(kw_only=True)
+class PageChecked:
+    """The page is new, changed, unchanged or gone."""
+
+    address: Address
+    result: Result
+    detail: str = ""
+    # As it stood before the visit. The commit brings a copy up to date.
+    page: StoredPage
+    options: Options
+    visit: VisitResult
     capture: Capture.Kind | None = None
-    change: Change | None = None
     # By hash, files of the stored version that are written again if storage has lost them.
     repairs: dict[str, bytes] = field(default_factory=dict)
-    listing: Listing | None = None
-    options: Options = field(default_factory=Options)
-    lead: Lead = field(default_factory=lambda: Lead(0))
-    depth: int = 0
-    details: Details = NO_DETAILS
-
-    @property
-    def is_delivery(self) -> bool:
-        return self.result in HARVESTED and self.history.seen_version != self.history.version
-
-    def is_wanted(self, *, lists_items: bool) -> bool:
-        """Return whether trouble with this address makes the run partial. That of a dead link does not."""
-        if self.cause == Cause.NOT_FOUND:
-            return self.lead.is_start and self.lead.is_typed
-        if self.lead.is_start:
-            return True
-        if self.result not in TROUBLED:
-            return False
-        if self.history.page_id:
-            return True
-        # Most sites link to an account page, and to sites that are no more. Those links never gave a page.
-        if self.cause == Cause.BLOCKED:
-            return lists_items
-        if self.cause == Cause.UNREACHABLE:
-            return bool(self.lead.within)
-        return self.cause not in _LEADS_TO_NO_PAGE
 
 
-def failed(url: str, history: History, failure: Failure) -> Finding:
-    result = _RESULTS.get(failure.cause, Result.FAILED)
-    return Finding(url, history, result, failure.detail, failure.cause, failure.http_status)
+Finding = SourceRead | NotHarvested | PageChecked
+
+
+def failed(address: Address, failure: Failure, page_id: int | None = None) -> NotHarvested:
+    return NotHarvested(
+        address=address,
+        result=_RESULTS.get(failure.cause, Result.FAILED),
+        detail=failure.detail,
+        cause=failure.cause,
+        http_status=failure.http_status,
+        page_id=page_id,
+    )

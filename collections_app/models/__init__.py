@@ -4,7 +4,7 @@ from collections_app.models.collections import Collection
 from collections_app.models.derived import Change
 from collections_app.models.marks import GoldPage, IgnoreRule, LastLook
 from collections_app.models.packs import Blob, Erasure
-from collections_app.models.pages import Page, Seen
+from collections_app.models.pages import LastSeenRow, Page
 from collections_app.models.runs import CheckSpan, LogLine, Outcome, Result, Run, SourceKind, Status
 from collections_app.models.work import BrowserWarning, Found, Heartbeat, Host, Lease, Share, Slice
 
@@ -24,6 +24,7 @@ __all__ = [
     "Host",
     "IgnoreRule",
     "LastLook",
+    "LastSeenRow",
     "Lease",
     "Link",
     "LogLine",
@@ -31,7 +32,6 @@ __all__ = [
     "Page",
     "Result",
     "Run",
-    "Seen",
     "Share",
     "Slice",
     "SourceKind",

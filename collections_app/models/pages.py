@@ -22,7 +22,7 @@ class Page(models.Model):
         indexes = [models.Index(fields=["collection", "host"])]
 
 
-class Seen(models.Model):
+class LastSeenRow(models.Model):
     """What one batch or query last saw of a page. Written only together with the document that it speaks of."""
 
     page = models.ForeignKey(Page, models.CASCADE, related_name="seen", db_index=False)
@@ -45,4 +45,5 @@ class Seen(models.Model):
     not_modified_count = models.PositiveIntegerField()
 
     class Meta:
+        db_table = "collections_app_seen"
         constraints = [models.UniqueConstraint(fields=["page", "source_id"], name="one_memory_per_source")]

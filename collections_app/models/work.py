@@ -27,7 +27,7 @@ class Slice(models.Model):
     urls = models.JSONField()
     # Of those addresses that have any.
     details = models.JSONField()
-    lead = models.JSONField()
+    origin = models.JSONField()
     depth = models.PositiveIntegerField()
     lease = models.ForeignKey(Lease, models.SET_NULL, null=True, related_name="slices")
     # How many workers have died holding it.

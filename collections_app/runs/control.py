@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from collections_app.collections import require_write_access
-from collections_app.harvesting import outcomes
+from collections_app.harvesting import run_end
 from collections_app.models import Collection, Outcome, Run, SourceKind, Status
 from collections_app.models.runs import WORKABLE
 from collections_app.run_settings import RunSettings
@@ -81,11 +81,11 @@ def stop(user: User, run: Run) -> None:
 
 @transaction.atomic
 def stop_because(run: Run, reason: str) -> None:
-    outcomes.finish(_lock_active(run, "stopped"), Outcome.STOPPED, reason)
+    run_end.finish(_lock_active(run, "stopped"), Outcome.STOPPED, reason)
 
 
 def _lock_active(run: Run, action: str) -> Run:
-    locked = outcomes.lock(run)
+    locked = run_end.lock(run)
     if locked is None or not locked.is_active:
         raise Conflict(f"This run has finished, so it cannot be {action}.")
     return locked

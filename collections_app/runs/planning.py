@@ -10,9 +10,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from collections_app import bulk
-from collections_app.harvesting import frontier
-from collections_app.harvesting.leads import PAGE, Group, Lead
-from collections_app.harvesting.spreading import address_key
+from collections_app.harvesting.frontier.expand import address_key
+from collections_app.harvesting.frontier.slices import enqueue
+from collections_app.harvesting.origin import PAGE, AddressGroup, Origin
 from collections_app.models import Collection, Found, Run, SourceKind, Status
 from collections_app.run_settings import FrozenRuleSet, RunSettings
 from harvester.engine.details import NO_DETAILS
@@ -48,23 +48,25 @@ def start_runs(plans: Sequence[RunPlan]) -> None:
     now = timezone.now()
     surroundings = _Surroundings({plan.project_id for plan in plans})
     rows = []
-    groups: list[Group] = []
+    groups: list[AddressGroup] = []
     found: dict[tuple[UUID, int], int] = {}
     for plan in plans:
         settings = surroundings.complete_settings(plan)
         starts = _starts(plan.run_id, settings)
         groups += starts
-        total = sum(len(group.addresses) for group in starts if group.lead.role == PAGE)
+        total = sum(len(group.addresses) for group in starts if group.origin.role == PAGE)
         spent = {"run": total}
         if settings.discovers:
             spent |= _spent_per_query_and_host(starts)
             for group in starts:
-                keys = ((plan.run_id, address_key(url, group.lead.role, group.lead.seed)) for url in group.addresses)
-                found |= dict.fromkeys(keys, settings.depth_of(group.lead.seed))
+                keys = (
+                    (plan.run_id, address_key(url, group.origin.role, group.origin.seed)) for url in group.addresses
+                )
+                found |= dict.fromkeys(keys, settings.depth_of(group.origin.seed))
         rows.append(_row(plan, now) | {"settings": settings.stored(), "total": total, "spent": spent})
     bulk.insert(Run, rows)
     bulk.insert(Found, [{"run_id": run_id, "key": key, "steps_left": steps} for (run_id, key), steps in found.items()])
-    frontier.enqueue(groups)
+    enqueue(groups)
 
 
 class _Surroundings:
@@ -94,7 +96,7 @@ class _Surroundings:
         )
 
 
-def _starts(run_id: UUID, settings: RunSettings) -> list[Group]:
+def _starts(run_id: UUID, settings: RunSettings) -> list[AddressGroup]:
     """Return each seed's first addresses. A page that several name goes to the one that follows its links furthest."""
 
     def precedence(number: int) -> tuple[bool, int]:
@@ -106,22 +108,22 @@ def _starts(run_id: UUID, settings: RunSettings) -> list[Group]:
         seed = settings.seeds[number]
         addresses = seed.starting_addresses()
         if isinstance(seed, SourceSeed):
-            lead = Lead(number, role=seed.kind)
+            origin = Origin(number, role=seed.kind)
         else:
-            lead = Lead(number, role=PAGE)
+            origin = Origin(number, role=PAGE)
             skipped = set(seed.params.skip)
             room = min((settings.max_urls or MAX_URLS) - len(taken), seed.params.max_pages or MAX_URLS)
             addresses = [url for url in dict.fromkeys(addresses) if url not in taken and url not in skipped][:room]
             taken.update(addresses)
-        groups.append(Group(run_id, lead, depth=0, addresses=dict.fromkeys(addresses, NO_DETAILS)))
+        groups.append(AddressGroup(run_id, origin, depth=0, addresses=dict.fromkeys(addresses, NO_DETAILS)))
     return groups
 
 
-def _spent_per_query_and_host(starts: list[Group]) -> Counter[str]:
+def _spent_per_query_and_host(starts: list[AddressGroup]) -> Counter[str]:
     spent: Counter[str] = Counter()
     for group in starts:
-        if group.lead.role == PAGE and group.addresses:
-            spent[f"query {group.lead.seed}"] = len(group.addresses)
+        if group.origin.role == PAGE and group.addresses:
+            spent[f"query {group.origin.seed}"] = len(group.addresses)
             spent.update(f"host {host_of(url)}" for url in group.addresses)
     return spent
 

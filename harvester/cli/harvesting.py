@@ -90,8 +90,8 @@ def _seeds(urls: list[str], flags: dict[str, Any]) -> list["Seed"]:
 
 
 def _work_through(run: "Run") -> None:
-    from collections_app.harvesting.crew import cap_memory, spare_the_collector
-    from collections_app.harvesting.worker import work
+    from collections_app.harvesting.worker.loop import work
+    from collections_app.harvesting.worker.processes import cap_memory, spare_the_collector
     from collections_app.runs.control import stop_because
     from scheduling.batches.settling import settle
 
@@ -107,7 +107,7 @@ def _work_through(run: "Run") -> None:
             bar.update(run.done - bar.pos)
             return not interrupted.is_set()
 
-        work(only_run=run, carry_on=carry_on, on_run_end=settle)
+        work(only_run=run, carry_on=carry_on, after_run=settle)
     run.refresh_from_db()
     if run.is_active:
         stop_because(run, "The command was interrupted.")

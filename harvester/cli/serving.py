@@ -132,13 +132,13 @@ def worker(workers: int) -> None:
     def get_ready() -> None:
         from celery.signals import worker_shutdown
 
-        from collections_app.harvesting.crew import CREW
-        from collections_app.harvesting.upkeep import take_back_after_restart
-        from collections_app.harvesting.worker import warm_up
+        from collections_app.harvesting.worker.loop import warm_up
+        from collections_app.harvesting.worker.processes import WORKER_PROCESSES
+        from collections_app.harvesting.worker.recovery import take_back_after_restart
         from harvester.celery import wake_workers
 
-        CREW.size = workers
-        worker_shutdown.connect(lambda **_: CREW.dismiss(), weak=False)
+        WORKER_PROCESSES.size = workers
+        worker_shutdown.connect(lambda **_: WORKER_PROCESSES.dismiss(), weak=False)
         warm_up()
         take_back_after_restart()
         wake_workers()

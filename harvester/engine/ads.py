@@ -37,6 +37,10 @@ class AdBlocker:
         self._rules_for_host = lru_cache(maxsize=1024)(self._read_rules_for_host)
         self.rules_for_names = lru_cache(maxsize=1024)(self._read_rules_for_names)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Another process uses its own blocker for the same lists.
+        return ad_blocker, (self._lists,)
+
     def compile(self) -> Path:
         """Reading the lists takes a third of a second and 70 MB, so what comes of it is kept in the home."""
         paths = sorted(self._lists.glob("*.txt*"))

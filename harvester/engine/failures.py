@@ -55,5 +55,11 @@ class Failure(Exception):
         self, cause: Cause, detail: str, http_status: int | None = None, *, asks_for_login: bool = False
     ) -> None:
         super().__init__(detail)
-        self.cause, self.detail, self.http_status = cause, detail, http_status
+        self.cause = cause
+        self.detail = detail
+        self.http_status = http_status
         self.asks_for_login = asks_for_login or http_status in (401, 403)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # An exception is otherwise unpickled from its message alone.
+        return Failure, (self.cause, self.detail, self.http_status), vars(self)

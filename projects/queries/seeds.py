@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     # Slow to import, and only workers need them.
     from harvester.engine.discover import Listing
     from harvester.engine.discover.searches import SearchEngine
-    from harvester.engine.discover.sources import SourceReader
+    from harvester.engine.visit.source_reader import SourceReader
 
 # A seed as the database holds it.
 StoredSeed = dict[str, Any]
@@ -128,7 +128,7 @@ class Seed(Kind):
 
     @classmethod
     @cache
-    def _blank(cls) -> Self:
+    def _blank(cls) -> "Seed":
         """Return a seed with only the defaults. Copying it is several times quicker than constructing one."""
         params_type: Any = cls.model_fields["params"].annotation
         return cls.model_construct(kind=cls.kind_name(), params=params_type.model_construct())

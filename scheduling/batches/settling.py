@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 def settle_finished_runs() -> None:
-    """For runs that ended away from a worker, which settles its own at once."""
+    """Settle the runs that ended away from a worker, or whose worker died before it had settled them."""
     for run in Run.objects.filter(awaits_settling=True).order_by("finished_at"):
         settle(run)
 

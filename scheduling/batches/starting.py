@@ -76,7 +76,7 @@ def start_batches(starts: Sequence[Start]) -> None:
     for start in starts:
         batch = batches[start.batch_id]
         owner = owners.get(batch.owner_id)
-        rules = read_rules(batch.config_json)
+        rules = read_rules(batch.config_json)  # type: ignore[attr-defined]
         if not batch.owner_has_access:
             start.refusal = batch.halt_reason
         elif batch.collection_id is None:

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from collections_app import heartbeats
-from collections_app.harvesting.outcomes import OUR_OWN_FAULTS
+from collections_app.harvesting.run_end import OUR_OWN_FAULTS
 from collections_app.models import Heartbeat, Outcome, Run, Status
 from harvester.engine.failures import Cause
 from scheduling.alerts.raising import alert, those_responsible

@@ -64,7 +64,7 @@ def test_details_of_the_first_release_are_read_and_written_as_they_were(stored):
 def test_source_of_an_unknown_kind_fails_and_is_not_read_as_a_feed(analyst, site, unknown):
     job = analyst.source("feed", url=site.serve("/feed", FEED.format(site.serve("/a", article("Text.")))))
     job.start()
-    Slice.objects.update(lead=[0, "calendar", True, True, "", False])
+    Slice.objects.update(origin=[0, "calendar", True, True, "", False])
     if unknown == "kind":
         Run.objects.update(settings=Run.objects.get().settings | {"seeds": [{"kind": "calendar", "params": {}}]})
     drain()

@@ -2,17 +2,20 @@
 
 import pytest
 
-from collections_app.harvesting import frontier, saving, upkeep
+from collections_app.harvesting import leases
 from collections_app.harvesting.findings import failed
-from collections_app.harvesting.history import History
+from collections_app.harvesting.frontier import claims
+from collections_app.harvesting.origin import Address, Origin
+from collections_app.harvesting.results import commit
+from collections_app.harvesting.worker import recovery
 from harvester.engine.failures import Cause, Failure
 from tests.support.people import drain
 from tests.support.site import Answer, article
 
 
 def claim():
-    lease = frontier.open_lease(None)
-    return lease, frontier.claim(lease, frontier.Appetite(4))
+    lease = leases.open_lease(None)
+    return lease, claims.claim(lease, claims.ClaimLimits(slices=4))
 
 
 @pytest.fixture
@@ -22,7 +25,7 @@ def die(clock):
     def die():
         held = claim()
         clock.advance(seconds=20)
-        upkeep.attend()
+        recovery.attend()
         return held
 
     return die
@@ -55,9 +58,9 @@ def test_only_the_page_that_kills_three_times_is_given_up(job, die, site):
 
 def test_worker_that_was_taken_for_dead_cannot_write(job, die):
     lease, slices = die()
-    late = failed(slices[0].urls[0], History(), Failure(Cause.UNREACHABLE, "Late."))
-    with pytest.raises(frontier.LeaseLost):
-        saving.save(lease, slices, [late], lambda run: None)
+    late = failed(Address(slices[0].urls[0], Origin(0)), Failure(Cause.UNREACHABLE, "Late."))
+    with pytest.raises(leases.LeaseLost):
+        commit.commit(lease, slices, [late])
     assert job.runs()[0]["counts"]["failed"] == 0
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from collections_app.harvesting.worker import work
+from collections_app.harvesting.worker.loop import work
 from scheduling.tasks import tick
 from tests.support.people import drain, words
 from tests.support.site import article

@@ -6,7 +6,7 @@ from email.utils import formatdate
 
 import pytest
 
-from collections_app.harvesting import history
+from collections_app.harvesting import stored_pages
 from collections_app.models import Capture
 from collections_app.storage import Pack
 from tests.support.people import drain, words
@@ -158,7 +158,7 @@ def test_modification_time_is_a_validator_unless_it_is_now(job, site, clock, age
 
 def test_new_extractor_does_not_make_a_page_look_changed(job, monkeypatch):
     job.run()
-    monkeypatch.setattr(history, "EXTRACTOR_VERSION", 999)
+    monkeypatch.setattr(stored_pages, "EXTRACTOR_VERSION", 999)
     monkeypatch.setattr("harvester.engine.extract.outline._FURNITURE", {})
     monkeypatch.setattr("harvester.engine.extract.zones._ZONE_OF", {})
     assert job.result() == "unchanged"

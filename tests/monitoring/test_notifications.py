@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from collections_app.harvesting.worker import work
+from collections_app.harvesting.worker.loop import work
 from harvester.engine.addresses import AddressGuard
 from scheduling.tasks import tick
 from tests.support.people import drain, errors_beside, words

@@ -3,7 +3,7 @@
 from bs4 import BeautifulSoup
 from django.test import Client
 
-from collections_app.harvesting.worker import work
+from collections_app.harvesting.worker.loop import work
 from projects.accounts.tokens import create_token
 from projects.models import User
 from scheduling.batches.settling import settle
@@ -11,7 +11,7 @@ from scheduling.batches.settling import settle
 
 def drain():
     """Be the worker until there is nothing to do."""
-    work(on_run_end=settle)
+    work(after_run=settle)
 
 
 def seeds(*urls):

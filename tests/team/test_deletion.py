@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from collections_app.harvesting.worker import work
+from collections_app.harvesting.worker.loop import work
 from collections_app.models import Collection, Document
 from scheduling.tasks import tick
 from tests.support.people import words

@@ -1,6 +1,6 @@
 import pytest
 
-from collections_app.harvesting.worker import work
+from collections_app.harvesting.worker.loop import work
 from scheduling.batches.settling import settle
 from scheduling.tasks import tick
 from tests.support.people import Person, drain, errors_beside, words
@@ -76,7 +76,7 @@ def test_no_further_document_is_stored_once_access_goes_in_mid_run(job, manager,
             take_access_away(how, job, manager, admin)
         return True
 
-    work(on_run_end=settle, carry_on=carry_on)
+    work(after_run=settle, carry_on=carry_on)
     assert manager.items(f"/collections/{job.collection}/documents") == stored and len(stored) < 60
     assert "may no longer harvest" in manager.api("GET", f"/runs/{run}")["message"]
 

@@ -13,7 +13,7 @@ from harvester.engine.addresses import AddressGuard
 from harvester.engine.browser.confinement import Confinement
 from harvester.engine.browser.launcher import CannotStart, Launcher
 from harvester.engine.browser.signing_in import sign_in
-from harvester.engine.browser.tab import VIEWPORT_HEIGHT, VIEWPORT_WIDTH, WATCH, Rendering, Tab, Wishes
+from harvester.engine.browser.tab import VIEWPORT_HEIGHT, VIEWPORT_WIDTH, WATCH, Rendering, RenderOptions, Tab
 from harvester.engine.browser.turns import Turns
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.http import USER_AGENT
@@ -62,14 +62,14 @@ class BrowserPool:
         """How the browser that started last was confined, also once it has closed. None before the first start."""
         return self._launcher.confinement
 
-    async def render(self, run: str, page: Response, wishes: Wishes) -> Rendering:
+    async def render(self, run: str, page: Response, options: RenderOptions) -> Rendering:
         self.demand += 1
         try:
             await self._close_if_worn()
             async with self._turns.take(host_of(page.url)):
                 for _ in range(_TRIES):
                     try:
-                        return await self._render_once(run, page, wishes)
+                        return await self._render_once(run, page, options)
                     except Error as error:
                         reason = error.message.partition("\n")[0]
                 raise Failure(Cause.RENDERING, f"The browser could not load the page ({reason}).")
@@ -121,7 +121,7 @@ class BrowserPool:
                 await self.close()
             self._loads += 1
 
-    async def _render_once(self, run: str, page: Response, wishes: Wishes) -> Rendering:
+    async def _render_once(self, run: str, page: Response, options: RenderOptions) -> Rendering:
         session, host, tab = await self._session(run), host_of(page.url), None
         try:
             # Playwright's own timeouts do not cover a script that never returns.
@@ -130,7 +130,7 @@ class BrowserPool:
                 session.idle_tabs.sort(key=lambda idle: (idle[0] == host, not self._turns.is_wanted(idle[0])))
                 tab = session.idle_tabs.pop()[1] if session.idle_tabs else await Tab.open(session.context)
                 async with _ended_by(tab.page, "crash"):
-                    rendering = await tab.render(page, self._gates, wishes)
+                    rendering = await tab.render(page, self._gates, options)
             if tab.loads < _LOADS_PER_TAB:
                 session.idle_tabs.append((host, tab))
                 tab = None

@@ -50,9 +50,11 @@ _HAS_MOVED_ON = (
 )
 
 
-@dataclass
-class Wishes:
+@dataclass(frozen=True, kw_only=True)
+class RenderOptions:
     ads: AdBlocker | None
+    # Brings in what a page loads only once it is scrolled to.
+    scrolls: bool
     screenshot: bool
     steps: tuple[Step, ...] = ()
     login: Login | None = None
@@ -98,29 +100,30 @@ class Tab:
         with suppress(Error, TimeoutError):
             await asyncio.wait_for(self.page.close(), 5)
 
-    async def render(self, page: Response, gates: Gates, wishes: Wishes) -> Rendering:
-        ads, screenshot = wishes.ads, wishes.screenshot
+    async def render(self, page: Response, gates: Gates, options: RenderOptions) -> Rendering:
+        ads = options.ads
+        screenshot = options.screenshot
         self.loads += 1
         if "#" in page.url:
             await self.page.goto("about:blank")  # Or the browser might only scroll.
-        if sent := page.cookies | (wishes.login.cookies_for(page.url) if wishes.login else {}):
+        if sent := page.cookies | (options.login.cookies_for(page.url) if options.login else {}):
             site = f"{origin_of(page.url)}/"
             cookies: Any = [{"name": name, "value": value, "url": site} for name, value in sent.items()]
             await self.page.context.add_cookies(cookies)
-        if wishes.blocklist.patterns and not self._blocks_sockets:
-            await block_sockets(self.page, wishes.blocklist)
+        if options.blocklist.patterns and not self._blocks_sockets:
+            await block_sockets(self.page, options.blocklist)
             self._blocks_sockets = True
         traffic = self._traffic = Traffic(
-            page, self._cdp, gates, ads, wishes.login, blocklist=wishes.blocklist, paints=screenshot
+            page, self._cdp, gates, ads, options.login, blocklist=options.blocklist, paints=screenshot
         )
         try:
             await self.page.goto(page.url, wait_until="commit", timeout=_COMMIT_MILLISECONDS)
             await self._settle(traffic)
-            for step in wishes.steps:
+            for step in options.steps:
                 await self._evaluate(_LAY_OUT)
                 await STEP_ACTIONS[step.action].take(self.page, step.selector, wait_seconds=SETTLE_SECONDS)
                 await self._settle(traffic)
-            if screenshot and await self._evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT):
+            if options.scrolls and await self._evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT):
                 await self._settle(traffic)
             if not self.page.url.startswith("http"):
                 raise traffic.refusal or Failure(

@@ -5,11 +5,11 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from harvester.engine.discover import Listing, absolute, feeds, folders, searches, sitemaps, unreadable
-from harvester.engine.errands import Errand
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.response import Response
 from harvester.engine.statuses import failure_for
-from harvester.engine.visit import Visitor
+from harvester.engine.visit.request import VisitRequest
+from harvester.engine.visit.visitor import Visitor
 
 _USUAL_SITEMAPS = ("sitemap.xml", "sitemap_index.xml", "sitemap.xml.gz")
 
@@ -17,22 +17,21 @@ _USUAL_SITEMAPS = ("sitemap.xml", "sitemap_index.xml", "sitemap.xml.gz")
 class SourceReader:
     """The ways to read a source, each under the run's login and blocklist. The kind of query chooses one."""
 
-    def __init__(self, visitor: Visitor, errand: Errand) -> None:
+    def __init__(self, visitor: Visitor, request: VisitRequest) -> None:
         self._visitor = visitor
-        self._errand = errand
-        self.url = errand.url
+        self._request = request
+        self.url = request.url
 
     async def fetch(self, url: str) -> Response:
-        errand = replace(self._errand, url=url)
-        return await self._visitor.signed_in(errand, lambda: self._visitor.fetch_source(errand))
+        return await self._visitor.fetch_source(replace(self._request, url=url))
 
     async def read_html(self, url: str) -> tuple[str, str]:
         """Return a page's final address and its HTML, as a browser would show it."""
-        errand = replace(self._errand, url=url, options=self._errand.options.for_listing())
-        sighting = await self._visitor.visit(errand)
-        if sighting.content is None:
-            raise failure_for(sighting.response.status)
-        return sighting.response.url, sighting.rendered or sighting.response.text()
+        request = replace(self._request, url=url, options=self._request.options.for_listing())
+        result = await self._visitor.visit(request)
+        if result.content is None:
+            raise failure_for(result.response.status)
+        return result.response.url, result.rendered or result.response.text()
 
     async def read_feed(self) -> Listing:
         return feeds.read_feed(await self.fetch(self.url))
@@ -46,16 +45,16 @@ class SourceReader:
 
     async def list_files(self, pattern: str) -> Listing:
         if not self.url.startswith("http"):
-            return await self._visitor.folders.list(self.url, pattern, self._errand.login)
+            return await self._visitor.folders.list(self.url, pattern, self._request.login)
         final_url, html = await self.read_html(self.url)
         return folders.read_directory_listing(html, final_url, pattern)
 
     async def search(self, engine: searches.SearchEngine, terms: str, results: int) -> Listing:
-        get = partial(self._visitor.http.get, blocklist=self._errand.blocklist)
+        get = partial(self._visitor.http.get, blocklist=self._request.blocklist)
         return await searches.search(engine, terms, results, get=get, read_html=self.read_html)
 
     async def _find_sitemaps(self) -> Listing:
-        robots = await self._visitor.robots.of(self._errand)
+        robots = await self._visitor.robots.of(self._request)
         named = [url for address in robots.sitemaps if (url := absolute(address, self.url))]
         if named:
             return Listing(sources=named)

@@ -6,53 +6,56 @@ from collections.abc import Sequence
 from w3lib.url import parse_data_uri
 
 from harvester.engine.ads import AdBlocker
-from harvester.engine.errands import Errand, Image, Sighting
 from harvester.engine.failures import Failure
 from harvester.engine.http import HttpClient
 from harvester.engine.statuses import require_page
 from harvester.engine.urls import origin_of
+from harvester.engine.visit.request import VisitRequest
+from harvester.engine.visit.result import Image
 
 MAX_IMAGES = 1_000
 MAX_IMAGE_BYTES_PER_PAGE = 200 * 2**20
 
 
-class Pictures:
+class PageImages:
     """The images of one visit. Each address is asked for once."""
 
-    def __init__(self, http: HttpClient, ads: AdBlocker, errand: Errand) -> None:
+    def __init__(self, http: HttpClient, ads: AdBlocker, request: VisitRequest) -> None:
         self._http = http
         self._ads = ads
-        self._errand = errand
+        self._request = request
         self._room = MAX_IMAGE_BYTES_PER_PAGE
         # None for one that failed.
         self._tried: dict[str, Image | None] = {}
+        # Those that belong to the page as it now is.
+        self._wanted: list[str] = []
 
-    async def retry_lacking(self) -> bool:
-        """Ask again for the images that the known version lacks. Return whether any has come."""
-        known = self._errand.known
-        if known is None or not known.lacking_images:
-            return False
-        await self._fetch(known.lacking_images, known.final_url)
-        return any(self._tried.values())
+    @property
+    def fetched(self) -> list[Image]:
+        return [image for url in self._wanted if (image := self._tried.get(url))]
 
-    async def collect(self, sighting: Sighting, urls: list[str]) -> None:
-        """Give a page that may be a new version all of its images."""
-        page_url = sighting.response.url
-        if self._errand.options.blocks_ads:
+    @property
+    def lacking(self) -> list[str]:
+        """The addresses that failed, and that are worth asking for again."""
+        failed = [url for url in self._wanted if url in self._tried and self._tried[url] is None]
+        return [url for url in failed if not url.startswith("data:")]
+
+    async def retry_lacking(self) -> None:
+        """Ask again for the images that failed when the page was last seen."""
+        last_seen = self._request.last_seen
+        if last_seen and last_seen.lacking_images:
+            self._wanted = last_seen.lacking_images
+            await self._fetch(self._wanted, last_seen.final_url)
+
+    async def collect(self, urls: list[str], page_url: str) -> list[str]:
+        """Fetch these images, and return notes on what could not be fetched."""
+        if self._request.options.blocks_ads:
             urls = [url for url in urls if not self._is_ad(url, page_url)]
-        await self._fetch(urls[:MAX_IMAGES], page_url)
-        self._hand_over(sighting, urls)
-        if lacking := len(urls) - len(sighting.images):
-            sighting.notes.append(f"{lacking} of {len(urls)} images could not be stored.")
-
-    def add_late(self, sighting: Sighting) -> None:
-        """Give a page that is as it was known only what `retry_lacking` brought."""
-        self._hand_over(sighting, list(self._tried))
-
-    def _hand_over(self, sighting: Sighting, urls: list[str]) -> None:
-        tried = [url for url in urls if url in self._tried]
-        sighting.images = [image for url in tried if (image := self._tried[url])]
-        sighting.lacking_images = [url for url in tried if self._tried[url] is None and not url.startswith("data:")]
+        self._wanted = urls
+        if urls:
+            await self._fetch(urls[:MAX_IMAGES], page_url)
+        missing = len(urls) - len(self.fetched)
+        return [f"{missing} of {len(urls)} images could not be stored."] if missing else []
 
     def _is_ad(self, url: str, page_url: str) -> bool:
         return not url.startswith("data:") and self._ads.blocks_request(url, page_url, "image")
@@ -75,7 +78,7 @@ class Pictures:
                 inline = parse_data_uri(url)
                 return Image(f"data:{inline.media_type}", inline.media_type, inline.data)
             headers = {"Accept": "image/*,*/*;q=0.8", "Referer": f"{origin_of(page_url)}/"}
-            response = await self._http.get(url, headers, login=self._errand.login, blocklist=self._errand.blocklist)
+            response = await self._http.get(url, headers, login=self._request.login, blocklist=self._request.blocklist)
             require_page(response.status)
         except (Failure, ValueError):
             return None

@@ -13,7 +13,7 @@ from uuid import UUID
 from django.db import transaction
 
 from collections_app import bulk
-from collections_app.harvesting import frontier
+from collections_app.harvesting import leases
 from collections_app.models import Host, Lease, Share
 from harvester.engine.throttle import Gates, HostGate
 
@@ -31,7 +31,7 @@ class _Decision:
     to_record: int | None
 
 
-class Sharing:
+class HostSharing:
     def __init__(self, lease: Lease, gates: Gates) -> None:
         self._lease = lease
         self._gates = gates
@@ -70,7 +70,7 @@ class Sharing:
         decisions = self._decide(gates)
         if changing := sorted(name for name, each in decisions.items() if each.to_record != each.recorded):
             with transaction.atomic():
-                frontier.renew(self._lease)
+                leases.renew(self._lease)
                 Host.objects.bulk_create([Host(name=name) for name in changing], ignore_conflicts=True)
                 list(Host.objects.select_for_update().filter(name__in=changing).order_by("name").values_list("name"))
                 decisions |= self._decide({name: gates[name] for name in changing})

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 from uuid import UUID
 
-from harvester.engine.details import Details
+from harvester.engine.details import NO_DETAILS, Details
 
 PAGE = "page"
 
 
-class Lead(NamedTuple):
+class Origin(NamedTuple):
     """Shared by the addresses of one slice."""
 
     seed: int
@@ -23,8 +23,18 @@ class Lead(NamedTuple):
     is_for_links: bool = False
 
 
-class Group(NamedTuple):
+class Address(NamedTuple):
+    """One address in a run's frontier."""
+
+    url: str
+    origin: Origin
+    # How many links lie between it and a start page.
+    depth: int = 0
+    details: Details = NO_DETAILS
+
+
+class AddressGroup(NamedTuple):
     run_id: UUID
-    lead: Lead
+    origin: Origin
     depth: int
     addresses: dict[str, Details]

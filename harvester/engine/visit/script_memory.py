@@ -20,13 +20,16 @@ class ScriptMemory:
         self._verdicts = verdicts or {}
         self._probes: dict[str, tuple[asyncio.Task | None, asyncio.Event]] = {}
 
-    async def is_plain(self, key: str, run: str) -> bool | None:
-        """None makes the caller the one to find out. Others wait until it calls `learn` or `stand_down`."""
+    async def wait_for_verdict_or_turn(self, key: str, run: str) -> bool | None:
+        """Return whether such pages are plain, or None if it is the caller's turn to find out.
+
+        Others then wait until the caller calls `learn` or `end_probes`.
+        """
         while (verdict := self._current(key, run)) is None:
             prober, done = self._probes.setdefault(key, (asyncio.current_task(), asyncio.Event()))
             if prober is asyncio.current_task():
                 return None
-            self.stand_down()
+            self.end_probes()
             await done.wait()
         return verdict["plain"]
 
@@ -36,9 +39,9 @@ class ScriptMemory:
             self._verdicts[key] = Verdict(plain=plain, at=time.time())
             if not lasting:
                 self._verdicts[key]["only_in_run"] = run
-        self.stand_down()
+        self.end_probes()
 
-    def stand_down(self) -> None:
+    def end_probes(self) -> None:
         for key, (prober, done) in list(self._probes.items()):
             if prober is asyncio.current_task():
                 del self._probes[key]

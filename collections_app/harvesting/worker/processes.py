@@ -22,7 +22,7 @@ MOST_BYTES = 4 * 2**30
 logger = logging.getLogger(__name__)
 
 
-class Crew:
+class WorkerProcesses:
     def __init__(self) -> None:
         self.size = 1
         self._members: set[int] = set()
@@ -95,4 +95,4 @@ def _serve(work: Callable[[Callable[[], bool]], None]) -> None:
         os._exit(0)
 
 
-CREW = Crew()
+WORKER_PROCESSES = WorkerProcesses()

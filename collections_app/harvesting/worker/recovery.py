@@ -3,18 +3,18 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import Count, F, QuerySet
 from django.utils import timezone
 
 from collections_app import bulk
-from collections_app.harvesting import frontier, outcomes
+from collections_app.harvesting import leases, run_end
 from collections_app.harvesting.findings import failed
-from collections_app.harvesting.history import History
-from collections_app.harvesting.leads import PAGE, Group, Lead
-from collections_app.harvesting.recording import write_log
+from collections_app.harvesting.frontier import claims
+from collections_app.harvesting.frontier.slices import advance, enqueue
+from collections_app.harvesting.origin import PAGE, Address, AddressGroup, Origin
+from collections_app.harvesting.results.log_lines import write_log
 from collections_app.models import Lease, Outcome, Result, Run, Slice, Status
 from collections_app.models.runs import HARVESTED, WORKABLE
 from harvester.engine.details import Details
@@ -28,78 +28,78 @@ def attend() -> None:
         return
     now = timezone.now()
     # One that lasts longer than any can was renewed before the clock went back.
-    expired = Lease.objects.exclude(expires_at__range=(now, now + 4 * frontier.LEASE_LIFE))
+    expired = Lease.objects.exclude(expires_at__range=(now, now + 4 * leases.LEASE_LIFE))
     # After a sleep or an outage every lease has expired, and no page is to blame.
     for lease in expired:
-        bury(expired.filter(pk=lease.pk), blames_pages=abs(now - lease.expires_at) < frontier.LEASE_LIFE)
+        reclaim(expired.filter(pk=lease.pk), blames_pages=abs(now - lease.expires_at) < leases.LEASE_LIFE)
     for run in _each_locked(Run.objects.filter(status__in=WORKABLE, retry_at__lte=now)):
         _try_again(run)
     # Every address of these was unticked.
     for run in _each_locked(Run.objects.filter(status=Status.PENDING, total=0, slices=None)):
-        outcomes.conclude(run)
+        run_end.conclude(run)
     for run in _each_locked(Run.objects.active().filter(ends_at__lte=now)):
-        outcomes.conclude(run, "The run reached its age limit.")
+        run_end.conclude(run, "The run reached its age limit.")
 
 
 def take_back_after_restart() -> None:
     """From the workers that ended with this home's last start. No page is to blame for that."""
-    for lease in Lease.objects.filter(home=frontier.this_home()):
+    for lease in Lease.objects.filter(home=leases.this_home()):
         try:
             os.kill(lease.pid, 0)
         except OSError:
-            bury(Lease.objects.filter(pk=lease.pk), blames_pages=False)
+            reclaim(Lease.objects.filter(pk=lease.pk), blames_pages=False)
 
 
 @transaction.atomic
-def bury(dead: QuerySet[Lease], *, blames_pages: bool = True) -> None:
+def reclaim(dead: QuerySet[Lease], *, blames_pages: bool = True) -> None:
     """Take back the work of a worker that died."""
     lease = dead.select_for_update(skip_locked=True).first()
     if lease is None:
         return
     for run in _each_locked(Run.objects.active().filter(pk__in=dead.values("only_run"))):
-        outcomes.finish(run, Outcome.STOPPED, "The command was ended before the run was.")
+        run_end.finish(run, Outcome.STOPPED, "The command was ended before the run was.")
     for run in _each_locked(Run.objects.filter(pk__in=lease.slices.values("run"))) if blames_pages else ():
         held = lease.slices.filter(run=run)
         held.update(deaths=F("deaths") + 1)
-        for suspect in held.filter(deaths__gte=frontier.SUSPECT_AFTER_DEATHS):
+        for suspect in held.filter(deaths__gte=claims.SUSPECT_AFTER_DEATHS):
             _isolate_or_give_up(run, suspect)
-        if run.is_active and not frontier.advance(run):
-            outcomes.conclude(run)
+        if run.is_active and not advance(run):
+            run_end.conclude(run)
     lease.delete()
 
 
 def _isolate_or_give_up(run: Run, suspect: Slice) -> None:
     if suspect.deaths >= GIVE_UP_AFTER_DEATHS:
         failure = Failure(Cause.KILLED_WORKER, f"A worker died {suspect.deaths} times in a row while on this page.")
-        lead = Lead(*suspect.lead)
-        given_up = [replace(failed(url, History(), failure), lead=lead, depth=suspect.depth) for url in suspect.urls]
-        write_log(run, [] if lead.is_for_links else given_up)
+        origin = Origin(*suspect.origin)
+        if not origin.is_for_links:
+            write_log(run, [failed(Address(url, origin, depth=suspect.depth), failure) for url in suspect.urls])
     else:
-        shared = {name: getattr(suspect, name) for name in ("run", "host", "details", "lead", "depth", "deaths")}
+        shared = {name: getattr(suspect, name) for name in ("run", "host", "details", "origin", "depth", "deaths")}
         Slice.objects.bulk_create(Slice(urls=[url], **shared) for url in suspect.urls)
     suspect.delete()
 
 
 def _try_again(run: Run) -> None:
     unharvested = run.log.exclude(result__in=(*HARVESTED, Result.EXCLUDED))
-    groups: defaultdict[tuple[Lead, int], dict[str, Details]] = defaultdict(dict)
+    groups: defaultdict[tuple[Origin, int], dict[str, Details]] = defaultdict(dict)
     for url, retry in unharvested.order_by("pk").values_list("url", "retry"):
         if retry:
-            lead, depth, details = retry
-            groups[Lead(*lead), depth][url] = Details.from_stored(details)
-    frontier.enqueue(Group(run.pk, lead, depth, addresses) for (lead, depth), addresses in groups.items())
-    run.total -= sum(len(addresses) for (lead, _), addresses in groups.items() if lead.role != PAGE)
+            origin, depth, details = retry
+            groups[Origin(*origin), depth][url] = Details.from_stored(details)
+    enqueue(AddressGroup(run.pk, origin, depth, addresses) for (origin, depth), addresses in groups.items())
+    run.total -= sum(len(addresses) for (origin, _), addresses in groups.items() if origin.role != PAGE)
     run.tally = dict(Counter(run.tally) - Counter(dict(unharvested.values_list("result").annotate(Count("pk")))))
     unharvested.delete()
     run.retry_at = None  # Its cause stays until it ends, to show that it is trying again.
     run.save(update_fields=["tally", "total", "retry_at"])
-    if not frontier.advance(run):
-        outcomes.conclude(run)
+    if not advance(run):
+        run_end.conclude(run)
 
 
 def _each_locked(runs: QuerySet[Run]) -> Iterator[Run]:
     """Each in a transaction of its own, and only if it still matches once it is locked."""
     for candidate in runs.order_by("collection", "pk"):
         with transaction.atomic():
-            if (run := outcomes.lock(candidate)) and runs.filter(pk=run.pk).exists():
+            if (run := run_end.lock(candidate)) and runs.filter(pk=run.pk).exists():
                 yield run

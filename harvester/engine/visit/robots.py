@@ -6,11 +6,11 @@ from dataclasses import replace
 from protego import Protego
 
 from harvester.engine.blocklist import Blocklist
-from harvester.engine.errands import Errand
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.http import HttpClient
 from harvester.engine.throttle import Gates
 from harvester.engine.urls import host_of, origin_of
+from harvester.engine.visit.request import VisitRequest
 
 AGENT = "Harvester"
 _LONGEST_FILE = 500 * 1024
@@ -25,23 +25,23 @@ class Robots:
         self._http, self._gates = http, gates
         self._files: dict[tuple[str, str], asyncio.Task[Protego | Failure]] = {}
 
-    async def of(self, errand: Errand) -> Protego:
-        key = errand.run, origin_of(errand.url)
+    async def of(self, request: VisitRequest) -> Protego:
+        key = request.run, origin_of(request.url)
         if key not in self._files:
             if len(self._files) > _MOST_REMEMBERED:
                 self._files.clear()
-            self._files[key] = asyncio.create_task(self._read(key[1], errand.blocklist))
+            self._files[key] = asyncio.create_task(self._read(key[1], request.blocklist))
         found = await asyncio.shield(self._files[key])
         if isinstance(found, Failure):
             self._files.pop(key, None)
             raise Failure(found.cause, found.detail)
         return found
 
-    async def require_allowed(self, errand: Errand) -> None:
-        robots = await self.of(errand)
-        if not robots.can_fetch(errand.url, AGENT):
+    async def require_allowed(self, request: VisitRequest) -> None:
+        robots = await self.of(request)
+        if not robots.can_fetch(request.url, AGENT):
             raise Failure(Cause.EXCLUDED, "Left out by the site's robots.txt.")
-        self._gates[host_of(errand.url)].spacing = min(robots.crawl_delay(AGENT) or 0, _LONGEST_CRAWL_DELAY)
+        self._gates[host_of(request.url)].spacing = min(robots.crawl_delay(AGENT) or 0, _LONGEST_CRAWL_DELAY)
 
     async def _read(self, origin: str, blocklist: Blocklist) -> Protego | Failure:
         url = f"{origin}/robots.txt"

@@ -8,8 +8,8 @@ from harvester.engine.ads import AdBlocker
 from harvester.engine.blocklist import Blocklist
 from harvester.engine.failures import Failure
 from harvester.engine.http import HttpClient
-from harvester.engine.script_memory import MAX_VERDICTS, ScriptMemory
 from harvester.engine.urls import InvalidUrl, host_of, parse_url
+from harvester.engine.visit.script_memory import MAX_VERDICTS, ScriptMemory
 
 _MOST_SCRIPTS = 30
 
@@ -30,7 +30,9 @@ class ScriptTwins:
 
     async def vouch_for(self, key: str, run: str, scripts: Scripts) -> bool:
         """Whether another site's page with the very same scripts was plain. If none has been tried, this one is."""
-        if not await self._memory.is_plain(key + run, run) or not (twin := self._rendered.get(key + run)):
+        is_plain = await self._memory.wait_for_verdict_or_turn(key + run, run)
+        twin = self._rendered.get(key + run)
+        if not is_plain or twin is None:
             return False
         ours, theirs = await asyncio.gather(self._identities(scripts), self._identities(twin))
         return ours == theirs
@@ -42,8 +44,8 @@ class ScriptTwins:
         self._rendered.setdefault(key + run, scripts)
         self._memory.learn(key + run, run, plain=plain, lasting=False)
 
-    def stand_down(self) -> None:
-        self._memory.stand_down()
+    def end_probes(self) -> None:
+        self._memory.end_probes()
 
     async def _identities(self, scripts: Scripts) -> list[str]:
         """Of a site's own scripts their hashes, and of others their addresses."""

@@ -1,0 +1,1 @@
+"""The addresses that runs have yet to visit."""

@@ -1,0 +1,1 @@
+"""What visits mean, and the transaction that stores them."""

@@ -1,0 +1,97 @@
+"""What a visit means: its line in the log, and whether a capture is to be kept."""
+
+from collections_app.harvesting.findings import NotHarvested, PageChecked, failed
+from collections_app.harvesting.origin import Address
+from collections_app.harvesting.stored_pages import StoredPage
+from collections_app.models import Capture, Result
+from harvester.engine.options import Options
+from harvester.engine.statuses import MISSING, failure_for
+from harvester.engine.visit.result import StoredText, StoredVersion, VisitResult
+
+
+def classify(address: Address, page: StoredPage, options: Options, visit: VisitResult) -> PageChecked | NotHarvested:
+    status = visit.response.status
+    if status in MISSING and page.page_id is None:
+        return failed(address, failure_for(status))
+    checked = PageChecked(address=address, result=Result.UNCHANGED, page=page, options=options, visit=visit)
+    if status in MISSING:
+        checked.result = Result.GONE
+        checked.detail = f"{failure_for(status).detail} {'It is still gone.' if page.gone_at else 'It is gone.'}"
+        checked.capture = None if page.gone_at else Capture.Kind.GONE
+        return checked
+
+    sentences = []
+    if page.page_id is None or visit.is_changed:
+        checked.result = Result.CHANGED if page.page_id else Result.NEW
+        checked.capture = Capture.Kind.VERSION
+    elif addition := _what_is_added(visit, options):
+        checked.capture = Capture.Kind.ADDITION
+        sentences.append(addition)
+    if visit.stored and visit.stored.damage:
+        checked.repairs = _files_fetched_again(visit, visit.stored)
+    sentences += _explanation(checked)
+    if page.gone_at:
+        sentences.insert(0, "The page is back.")
+        if not visit.is_changed:
+            checked.capture = Capture.Kind.BACK
+    if checked.capture:
+        sentences += visit.notes
+    checked.detail = " ".join(sentences)
+    return checked
+
+
+def _what_is_added(visit: VisitResult, options: Options) -> str:
+    """Return why an unchanged page gets a further capture, or nothing."""
+    stored = visit.stored
+    if stored is None:
+        return ""
+    if isinstance(stored.baseline, StoredText):
+        # Kept, so that the next fetch has a source to be compared with.
+        return f"{stored.damage} The text is the same, and a new capture of it was added."
+    if (visit.screenshot and not stored.has_screenshot) or visit.shows_new_view(options):
+        return "A capture with the present options was added."
+    if any(not stored.has_image(image) for image in visit.images):
+        return "A capture was added, with images that this version lacked."
+    return ""
+
+
+def _files_fetched_again(visit: VisitResult, stored: StoredVersion) -> dict[str, bytes]:
+    return {sha256: content for sha256, content in visit.files_by_hash().items() if sha256 in stored.file_hashes}
+
+
+def _explanation(checked: PageChecked) -> list[str]:
+    """Return, in sentences, what the comparison found besides its result."""
+    visit = checked.visit
+    stored = visit.stored
+    if stored and isinstance(stored.baseline, StoredText):
+        return [f"{stored.damage} The page is stored again, since it cannot be compared."] if visit.is_changed else []
+    sentences = []
+    if visit.difference and visit.difference.label == "reordered":
+        sentences.append("Reordered.")
+    if ignored := _what_was_ignored(checked):
+        sentences.append(f"Ignored: {ignored}.")
+    if checked.repairs:
+        sentences.append("A stored file of this page was lost or damaged, and was repaired from this fetch.")
+    return sentences
+
+
+def _what_was_ignored(checked: PageChecked) -> str:
+    visit = checked.visit
+    last_seen = checked.page.last_seen
+    if visit.difference and visit.difference.ignored:
+        return visit.difference.ignored
+    if last_seen is None or visit.content is None or visit.is_changed:
+        return ""
+    if visit.difference:
+        return "parts that the rule set names" if checked.options.rules.ignore else ""
+    return _differing_zones(last_seen.surroundings, visit.content.surroundings)
+
+
+def _differing_zones(before: dict[str, int], now: dict[str, tuple[int, str]]) -> str:
+    named = [
+        f"{zone} (now “{words}”)" if words else zone
+        for zone, (checksum, words) in now.items()
+        if before.get(zone) != checksum
+    ]
+    vanished = sorted(before.keys() - now.keys())
+    return "; ".join(named + vanished)

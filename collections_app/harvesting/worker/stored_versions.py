@@ -1,0 +1,127 @@
+"""Loads the stored versions that visits ask for.
+
+Visits run in the event loop, where the ORM cannot be used. So they wait, and the worker answers them all together.
+"""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import Error
+
+from collections_app.documents.ignoring import ignored_parts_by_page
+from collections_app.documents.sources import most_alike, source_of
+from collections_app.harvesting.leases import LeaseLost
+from collections_app.harvesting.stored_pages import StoredPage
+from collections_app.models import Capture, Document
+from collections_app.models.captured import load_files
+from collections_app.storage import DamagedBlob, Meanwhile, reader_for
+from harvester.engine.compare import IgnoredPart, Source
+from harvester.engine.evidence.records import Role
+from harvester.engine.failures import Cause, Failure
+from harvester.engine.options import Options
+from harvester.engine.visit.result import StoredText, StoredVersion, VisitResult
+
+logger = logging.getLogger(__name__)
+
+# The first to ask waits this long for others, since one round of queries can answer them all.
+_GATHER_SECONDS = 0.02
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Question:
+    page: StoredPage
+    options: Options
+    visit: VisitResult
+    answer: asyncio.Future[StoredVersion]
+
+
+class StoredVersions:
+    def __init__(self, meanwhile: Meanwhile) -> None:
+        self._meanwhile = meanwhile
+        self._questions: defaultdict[UUID, list[_Question]] = defaultdict(list)
+        self.need_attention = asyncio.Event()
+
+    async def load(self, collection_id: UUID, page: StoredPage, options: Options, visit: VisitResult) -> StoredVersion:
+        loop = asyncio.get_running_loop()
+        if not self._questions:
+            loop.call_later(_GATHER_SECONDS, self.need_attention.set)
+        question = _Question(page=page, options=options, visit=visit, answer=loop.create_future())
+        self._questions[collection_id].append(question)
+        return await question.answer
+
+    def answer(self) -> None:
+        """Answer the visits that are waiting. Call it while the event loop stands still."""
+        self.need_attention.clear()
+        while self._questions:
+            collection_id, questions = self._questions.popitem()
+            self._answer(collection_id, [each for each in questions if not each.answer.cancelled()])
+
+    def _answer(self, collection_id: UUID, questions: list[_Question]) -> None:
+        captures = load_files(Capture.objects.filter(document__in=[each.page.document_id for each in questions]))
+        by_document: defaultdict[int | None, list[Capture]] = defaultdict(list)
+        for capture in captures:
+            by_document[capture.document_id].append(capture)
+        ignored_parts = ignored_parts_by_page([each.page.page_id for each in questions])
+        sources = (file.sha256 for each in captures for file in each.files if file.role in (Role.BODY, Role.RENDERED))
+        read = reader_for(collection_id, sources, self._meanwhile)
+        try:
+            for question in questions:
+                page = question.page
+                _answer_one(question, by_document[page.document_id], ignored_parts[page.page_id], read)
+                self._meanwhile()
+        except OSError as error:
+            # A server that is away is waited for once, and not for each page.
+            logger.error("Stored pages could not be read: %s", error)
+            reason = error.strerror or "the storage cannot be used"
+            for question in questions:
+                if not question.answer.done():
+                    detail = f"The stored version could not be read for comparing: {reason}."
+                    question.answer.set_exception(Failure(Cause.STORAGE, detail))
+
+
+def _answer_one(
+    question: _Question, captures: list[Capture], ignored_parts: list[IgnoredPart], read: Callable[[str], bytes]
+) -> None:
+    try:
+        question.answer.set_result(_stored_version(question, captures, ignored_parts, read))
+    except (OSError, Error, LeaseLost):
+        raise
+    except Exception as error:
+        # Let through, it would end the worker, and count against every page that the worker holds.
+        question.answer.set_exception(error)
+
+
+def _stored_version(
+    question: _Question, captures: list[Capture], ignored_parts: list[IgnoredPart], read: Callable[[str], bytes]
+) -> StoredVersion:
+    if not captures:
+        raise Failure(Cause.EXCLUDED, "The page was deleted while it was being checked.")
+    capture = most_alike(captures, question.visit.text_from_browser, question.options)
+    baseline: Source | StoredText
+    damage = ""
+    try:
+        baseline = source_of(capture, read)
+    except DamagedBlob as error:
+        damage = str(error)
+        fetched = question.visit.files_by_hash()
+        try:
+            baseline = source_of(capture, lambda sha256: fetched.get(sha256) or read(sha256))
+        except DamagedBlob:
+            capture = next(each for each in captures if each.kind == Capture.Kind.VERSION)
+            title, text = Document.objects.values_list("title", "text").get(captures=capture)
+            baseline = StoredText(title, text)
+    files = [file for each in captures for file in each.files]
+    return StoredVersion(
+        baseline=baseline,
+        options=capture.page_options,
+        text_from_browser=capture.text_from_browser,
+        ignored_parts=ignored_parts,
+        has_screenshot=any(file.role == Role.SCREENSHOT for file in files),
+        image_urls=frozenset(file.url for file in files if file.role == Role.IMAGE),
+        file_hashes=frozenset(file.sha256 for file in files),
+        damage=damage,
+    )

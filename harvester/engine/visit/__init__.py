@@ -1,0 +1,1 @@
+"""One look at one page: fetch, read, compare, and collect its files."""

@@ -1,0 +1,64 @@
+"""Gets the answer for a page, from its server, its folder or its feed."""
+
+from dataclasses import replace
+
+from harvester.engine.discover.folders import RemoteFolders
+from harvester.engine.extract import Content
+from harvester.engine.failures import Cause, Failure
+from harvester.engine.http import HttpClient
+from harvester.engine.response import Response
+from harvester.engine.statuses import NOT_MODIFIED, require_page
+from harvester.engine.visit.reader import Reader
+from harvester.engine.visit.request import VisitRequest
+from harvester.engine.visit.sessions import require_session
+
+_CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
+
+
+class Fetcher:
+    def __init__(self, http: HttpClient, folders: RemoteFolders, reader: Reader) -> None:
+        self._http = http
+        self._folders = folders
+        self._reader = reader
+
+    async def fetch_page(self, request: VisitRequest, validators: dict[str, str]) -> Response:
+        url = request.url
+        details = request.details
+        if details.html is not None:
+            return Response(url, 200, [("Content-Type", "text/html; charset=utf-8")], details.html.encode())
+        if details.stamp is None:
+            only_for = request.last_seen.final_url if request.last_seen else None
+            return await self._http.get(url, validators, only_for, login=request.login, blocklist=request.blocklist)
+        if validators.get("If-None-Match") == details.stamp:
+            return Response(url, NOT_MODIFIED, [], b"")
+        response = await self._folders.get(url, request.login)
+        return replace(response, headers=[*response.headers, ("ETag", details.stamp)])
+
+    async def fetch_source(self, request: VisitRequest) -> Response:
+        """Fetch a sitemap or a feed, and refuse a block page or a sign-in form in its place."""
+        response = await self._http.get(request.url, login=request.login, blocklist=request.blocklist)
+        content = await self._read_if_html(request, response)
+        _require_no_block_page(response, content)
+        if content:
+            require_session(request, content, response.status)
+        require_page(response.status)
+        return response
+
+    async def require_good_status(self, request: VisitRequest, response: Response) -> None:
+        """Raise the failure that an answer stands for. Bot defences use statuses that pass for a server's trouble."""
+        content = await self._read_if_html(request, response) if response.status > 200 else None
+        _require_no_block_page(response, content)
+        require_page(response.status)
+
+    async def _read_if_html(self, request: VisitRequest, response: Response) -> Content | None:
+        if not response.is_html:
+            return None
+        return await self._reader.read(response, request.options, has_login=request.has_login)
+
+
+def _require_no_block_page(response: Response, content: Content | None) -> None:
+    wall = content.wall if content else None
+    is_challenge = any(map(response.header, _CHALLENGE_HEADERS))
+    if is_challenge or (wall and wall.cause == Cause.BLOCKED):
+        detail = f"The site answered {response.status} with {wall.what if wall else 'a challenge for robots'}."
+        raise Failure(Cause.BLOCKED, detail, response.status, asks_for_login=bool(wall and wall.is_sign_in))

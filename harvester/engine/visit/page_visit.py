@@ -1,0 +1,236 @@
+"""The way of one page: fetch, read, compare, and only then collect its files.
+
+Each step is skipped as soon as an earlier one has proved that the page is unchanged.
+"""
+
+import asyncio
+from dataclasses import replace
+
+from harvester.engine.browser.tab import MAX_SCREENSHOT_HEIGHT
+from harvester.engine.compare import Source
+from harvester.engine.extract import Content
+from harvester.engine.failures import Cause, Failure
+from harvester.engine.response import Response
+from harvester.engine.statuses import MISSING, NOT_MODIFIED, failure_for
+from harvester.engine.visit.fetching import Fetcher
+from harvester.engine.visit.images import PageImages
+from harvester.engine.visit.reader import Reader
+from harvester.engine.visit.rendering import RenderedPage, Renderer, require_built
+from harvester.engine.visit.request import VisitRequest
+from harvester.engine.visit.result import LastSeen, StoredText, StoredVersion, VisitResult
+from harvester.engine.visit.sessions import require_session
+
+
+class PageVisit:
+    def __init__(
+        self, request: VisitRequest, *, fetcher: Fetcher, reader: Reader, renderer: Renderer, images: PageImages
+    ) -> None:
+        self._request = request
+        self._options = request.options
+        self._fetcher = fetcher
+        self._reader = reader
+        self._renderer = renderer
+        self._images = images
+
+    async def run(self) -> VisitResult:
+        await self._images.retry_lacking()
+        response, as_last_seen = await self._fetch()
+        if as_last_seen:
+            return VisitResult(response, seen=as_last_seen)
+        if response.status in MISSING:
+            return self._missing(response)
+        await self._fetcher.require_good_status(self._request, response)
+
+        # The host's next requests go out first, so that they are under way while this page is read.
+        await asyncio.sleep(0.001)
+        plain = await self._reader.read(response, self._options, has_login=self._request.has_login)
+        result = VisitResult(response)
+        is_first_version = self._request.load_stored_version is None
+        may_render = self._is_web_page(response)
+        content = await self._read(
+            result, plain, screenshot=may_render and is_first_version and self._options.screenshots
+        )
+        await self._compare(result, content)
+        if may_render and self._lacks_screenshot(result):
+            content = await self._take_screenshot(result, plain, content)
+        await self._collect_images(result, content)
+
+        result.content = content
+        result.notes += content.notes
+        result.seen = self._remember(response, plain, content)
+        return result
+
+    async def _fetch(self) -> tuple[Response, LastSeen | None]:
+        """Return the answer and, if that alone proves the page unchanged, what is to be remembered of it."""
+        request = self._request
+        last_seen = request.last_seen
+        # Images that have come late are kept in a capture, and a capture needs the page itself.
+        if last_seen is None or self._images.fetched or request.must_render:
+            return await self._fetcher.fetch_page(request, {}), None
+        response = await self._fetcher.fetch_page(request, last_seen.validators)
+        is_not_modified = response.status == NOT_MODIFIED and bool(last_seen.validators)
+        has_same_bytes = response.status == 200 and response.sha256 == last_seen.body_sha256
+        if not (is_not_modified or has_same_bytes):
+            return response, None
+        is_plain = await self._renderer.wait_for_verdict(request, response, last_seen.script_signature)
+        if is_plain and is_not_modified:
+            return response, last_seen
+        if is_plain:
+            return response, replace(last_seen, validators=response.validators(), final_url=response.url)
+        if is_not_modified:
+            response = await self._fetcher.fetch_page(request, {})
+        return response, None
+
+    def _missing(self, response: Response) -> VisitResult:
+        if self._request.last_seen and self._request.has_session_of_earlier_run:
+            # Some sites hide their pages from those who are not signed in.
+            raise Failure(Cause.BLOCKED, failure_for(response.status).detail, response.status, asks_for_login=True)
+        return VisitResult(response)
+
+    def _is_web_page(self, response: Response) -> bool:
+        return response.is_html and self._request.url.startswith("http") and self._request.details.html is None
+
+    async def _read(self, result: VisitResult, plain: Content, *, screenshot: bool) -> Content:
+        """Return what the page says, asking the browser if need be. Refuse an answer that is not the page."""
+        content = plain
+        if await self._needs_browser(result.response, plain, screenshot=screenshot):
+            try:
+                page = await self._renderer.render(self._request, result.response, plain, screenshot=screenshot)
+            except Failure:
+                if not plain.wall:
+                    raise
+            else:
+                content = self._take_from_browser(result, plain, page)
+        self._require_real_page(content, result.response.status)
+        return content
+
+    async def _needs_browser(self, response: Response, plain: Content, *, screenshot: bool) -> bool:
+        if not self._is_web_page(response):
+            return False
+        if self._request.must_render:
+            return True
+        if plain.is_empty or plain.wall:
+            # Scripts may yet build the page, or pass a challenge.
+            return bool(plain.script_signature)
+        if screenshot:
+            return True
+        is_plain = await self._renderer.wait_for_verdict(
+            self._request, response, plain.script_signature, plain.script_sources
+        )
+        return not is_plain
+
+    def _take_from_browser(self, result: VisitResult, plain: Content, page: RenderedPage) -> Content:
+        """Note in `result` what the browser showed, and return the content that counts."""
+        rendering = page.rendering
+        if page.gives_text and not page.content.wall:
+            require_built(self._request, plain, page)
+        result.script_built = page.script_built
+        result.text_from_browser = page.gives_text
+        result.screenshot = rendering.screenshot
+        result.rendered = rendering.html if page.gives_text or rendering.screenshot else None
+        if rendering.hid_dialog:
+            result.notes.append("A cookie dialog was hidden for the screenshot, and not answered.")
+        if rendering.screenshot_is_cut:
+            result.notes.append(f"The screenshot is cut: it holds at most {MAX_SCREENSHOT_HEIGHT:,} px of height.")
+        if page.gives_text or (page.content.wall and plain.wall):
+            return page.content
+        return replace(plain, image_urls=page.content.image_urls)
+
+    def _require_real_page(self, content: Content, status: int) -> None:
+        if wall := content.wall:
+            raise Failure(wall.cause, f"The site answered with {wall.what}.", status, asks_for_login=wall.is_sign_in)
+        if not self._request.has_seen(content.fingerprint):
+            require_session(self._request, content, status)
+        if content.is_empty:
+            detail = "The page is empty."
+            if self._options.render == "never":
+                detail += " It may need the browser, and rendering is set to Never."
+            if content.surroundings:
+                detail += " Harvest Full Page would keep its menus and footer."
+            raise Failure(Cause.BAD_ANSWER, detail, status)
+
+    async def _compare(self, result: VisitResult, content: Content) -> None:
+        """Note in `result` whether the page differs from its stored version, and how."""
+        load_stored_version = self._request.load_stored_version
+        result.difference = None
+        result.is_changed = False
+        if load_stored_version is None:
+            return
+        if self._request.has_seen(content.fingerprint):
+            if self._images.fetched:
+                # Another batch may have added them meanwhile.
+                result.stored = await load_stored_version(result)
+            return
+        stored = result.stored = await load_stored_version(result)
+        now = Source(result.response, self._options, await self._rendered_as_stored(result, stored))
+        if isinstance(stored.baseline, StoredText):
+            result.is_changed = await self._read_as_stored(now, stored) != stored.baseline
+        else:
+            result.difference = await self._reader.compare(stored.baseline, now, stored.ignored_parts)
+            result.is_changed = result.difference.edits > 0
+
+    async def _rendered_as_stored(self, result: VisitResult, stored: StoredVersion) -> str | None:
+        """Return what the browser shows under the stored version's options, so that new options look like no edit."""
+        if not result.text_from_browser:
+            return None
+        if stored.text_from_browser and not stored.options.renders_like(self._options):
+            rendering = await self._renderer.load(self._request, result.response, stored.options, screenshot=False)
+            return rendering.html
+        return result.rendered
+
+    async def _read_as_stored(self, now: Source, stored: StoredVersion) -> StoredText | None:
+        """Return the title and text that the stored version's options give. A file without text gives None."""
+        if stored.text_from_browser and now.rendered:
+            content = await self._reader.read_rendered(now.rendered, now.response.url, stored.options)
+        else:
+            content = await self._reader.read(now.response, stored.options)
+        return StoredText(content.metadata.title, content.text) if content.text else None
+
+    def _needs_all_files(self, result: VisitResult) -> bool:
+        """Return whether a whole capture is to be made, or one repaired."""
+        if self._request.load_stored_version is None or self._request.was_gone:
+            return True
+        return result.is_changed or bool(result.stored and result.stored.damage)
+
+    def _lacks_screenshot(self, result: VisitResult) -> bool:
+        if not self._options.screenshots or result.screenshot:
+            return False
+        if self._needs_all_files(result) or result.shows_new_view(self._options):
+            return True
+        return result.stored is not None and not result.stored.has_screenshot
+
+    async def _take_screenshot(self, result: VisitResult, plain: Content, compared: Content) -> Content:
+        """Load the page again for its screenshot. The text is that load's too, so that the two agree."""
+        content = await self._read(result, plain, screenshot=True)
+        if content.fingerprint != compared.fingerprint:
+            await self._compare(result, content)
+        return content
+
+    async def _collect_images(self, result: VisitResult, content: Content) -> None:
+        images = self._images
+        stored = result.stored
+        last_seen = self._request.last_seen
+        if self._needs_all_files(result):
+            result.notes += await images.collect(content.image_urls, result.response.url)
+            result.images = images.fetched
+            return
+        if stored is None:
+            return
+        # A version that was stored under other options, or whose images failed, gets those that it lacks.
+        if last_seen is None or (last_seen.lacking_images and result.difference):
+            unstored = [url for url in content.image_urls if url not in stored.image_urls]
+            result.notes += await images.collect(unstored, result.response.url)
+        result.images = [image for image in images.fetched if not stored.has_image(image)]
+
+    def _remember(self, response: Response, plain: Content, content: Content) -> LastSeen:
+        return LastSeen(
+            fingerprint=content.fingerprint,
+            body_sha256=response.sha256,
+            script_signature=plain.script_signature,
+            validators=response.validators(),
+            final_url=response.url,
+            surroundings=content.checksums,
+            links=content.links,
+            likeness=content.likeness,
+            lacking_images=self._images.lacking,
+        )

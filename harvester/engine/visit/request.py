@@ -1,0 +1,60 @@
+"""What a visit is asked to do."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
+from harvester.engine.details import NO_DETAILS, Details
+from harvester.engine.logins import Login
+from harvester.engine.options import Options
+from harvester.engine.visit.result import LastSeen, StoredVersion, VisitResult
+from harvester.engine.visit.script_memory import ScriptMemory
+
+# It is given the visit so far, to choose the capture that compares best with it.
+StoredVersionLoader = Callable[[VisitResult], Awaitable[StoredVersion]]
+
+
+@dataclass(kw_only=True)
+class VisitRequest:
+    url: str
+    run: str
+    options: Options
+    scripts: ScriptMemory
+    # None if the page has no stored version. Most visits never need it, so it is loaded only on request.
+    load_stored_version: StoredVersionLoader | None = None
+    # None unless the latest stored version was last seen under the same options.
+    last_seen: LastSeen | None = None
+    was_gone: bool = False
+    # A browser has shown text here that plain HTTP does not.
+    script_built: bool = False
+    login: Login | None = None
+    # The login's session was begun during this visit, so it cannot have ended yet.
+    has_just_signed_in: bool = False
+    blocklist: Blocklist = NOTHING_BLOCKED
+    obeys_robots: bool = False
+    details: Details = NO_DETAILS
+
+    @property
+    def has_login(self) -> bool:
+        return self.login is not None and self.login.covers(self.url)
+
+    @property
+    def has_session_of_earlier_run(self) -> bool:
+        if self.login is None or not self.has_login:
+            return False
+        return self.login.kind == "form" and self.login.renewals == 0
+
+    @property
+    def session(self) -> str:
+        """A signed-in browser is kept from the run's other queries, which someone else may have written."""
+        return f"{self.run}/{self.login.id if self.login else ''}"
+
+    @property
+    def must_render(self) -> bool:
+        """Whether the text has to come from the browser, whatever the plain page says."""
+        if self.options.render == "auto":
+            return self.script_built or bool(self.options.rules.steps)
+        return self.options.render == "always"
+
+    def has_seen(self, fingerprint: str) -> bool:
+        return self.last_seen is not None and self.last_seen.fingerprint == fingerprint

@@ -1,0 +1,101 @@
+"""What a visit brings back, and what it is compared with."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from harvester.engine.compare import Difference, IgnoredPart, Source
+from harvester.engine.extract import Content
+from harvester.engine.options import Options
+from harvester.engine.response import Response
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LastSeen:
+    """What is remembered of a fetch, so that the next one can often prove cheaply that nothing has changed."""
+
+    fingerprint: str
+    body_sha256: str
+    script_signature: str
+    validators: dict[str, str]
+    final_url: str
+    # A checksum of each zone in which no difference counts.
+    surroundings: dict[str, int]
+    # For a crawl, since a 304 has no links.
+    links: dict[str, str]
+    likeness: str
+    # The addresses of images that failed. The next visit asks for them again.
+    lacking_images: list[str]
+
+
+@dataclass
+class Image:
+    url: str
+    media_type: str
+    body: bytes
+
+
+@dataclass(frozen=True)
+class StoredText:
+    """Stands in for a source that storage has lost."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredVersion:
+    """A page's latest version."""
+
+    # What a fetch is compared with, and how that was captured.
+    baseline: Source | StoredText
+    options: Options
+    text_from_browser: bool
+    ignored_parts: list[IgnoredPart]
+    # What its captures hold between them.
+    has_screenshot: bool
+    image_urls: frozenset[str]
+    file_hashes: frozenset[str]
+    # What is wrong with its stored source, if anything is.
+    damage: str = ""
+
+    def has_image(self, image: Image) -> bool:
+        # An inline image is stored under its type alone, and another may be served under a new address each time.
+        is_at_same_address = image.url in self.image_urls and not image.url.startswith("data:")
+        return is_at_same_address or hashlib.sha256(image.body).hexdigest() in self.file_hashes
+
+
+@dataclass
+class VisitResult:
+    response: Response
+    # None if the page is missing.
+    seen: LastSeen | None = None
+    # None if the page is missing, or if the answer alone proves that it is as it was last seen.
+    content: Content | None = None
+
+    # What the browser showed.
+    rendered: str | None = None
+    text_from_browser: bool = False
+    script_built: bool = False
+
+    # These two are None unless they were needed.
+    stored: StoredVersion | None = None
+    difference: Difference | None = None
+    is_changed: bool = False
+
+    screenshot: bytes | None = None
+    images: list[Image] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def files_by_hash(self) -> dict[str, bytes]:
+        files = [self.response.body, *(image.body for image in self.images)]
+        if self.rendered is not None:
+            files.append(self.rendered.encode())
+        if self.screenshot is not None:
+            files.append(self.screenshot)
+        return {hashlib.sha256(content).hexdigest(): content for content in files}
+
+    def shows_new_view(self, options: Options) -> bool:
+        """Return whether the browser was asked to show the page in a way that no stored capture has."""
+        if self.stored is None or not self.text_from_browser:
+            return False
+        return not (self.stored.text_from_browser and self.stored.options.renders_like(options))

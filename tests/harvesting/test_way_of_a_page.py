@@ -1,0 +1,83 @@
+"""A page is compared before its files are collected, and a slow one holds up no other."""
+
+import pytest
+
+from collections_app.harvesting.worker.loop import work
+from collections_app.models import Capture, Run
+from harvester.engine.browser.tab import Tab
+from harvester.engine.visit import reader
+from tests.harvesting.test_options import serve_picture
+from tests.support.files import pdf
+from tests.support.site import article
+
+PDF = {"Content-Type": "application/pdf"}
+
+
+@pytest.fixture
+def screenshots(monkeypatch):
+    """The addresses that the real browser photographs."""
+    urls = []
+    photograph = Tab._photograph
+
+    def noting(tab, rendering, ads):
+        urls.append(rendering.url)
+        return photograph(tab, rendering, ads)
+
+    monkeypatch.setattr(Tab, "_photograph", noting)
+    return urls
+
+
+@pytest.mark.parametrize("render", ["auto", "always"])
+def test_noise_costs_no_image_request_and_no_screenshot(analyst, site, screenshots, render):
+    def publish(day, age):
+        return site.serve("/", article(f"The vote is on {day}.</p><p>Posted {age} hours ago</p><p><img src=/red.png>"))
+
+    serve_picture(site, "/red.png", "red")
+    job = analyst.job(publish("Monday", 2), all_images=True, screenshots=True, render=render)
+    job.run()
+    image_requests = len(site.hits("/red.png"))
+
+    publish("Monday", 3)
+    assert job.result() == "unchanged"
+    assert (len(site.hits("/red.png")), len(screenshots), Capture.objects.count()) == (image_requests, 1, 1)
+
+    publish("Friday", 4)
+    assert job.result() == "changed"
+    assert len(screenshots) == 2
+    assert [len(document["images"]) for document in job.documents()] == [1, 1]
+
+
+def test_page_is_stored_while_a_file_before_it_is_still_being_read(analyst, site):
+    slow = analyst.job(site.serve("/law.pdf", pdf("The fine is 2 million."), headers=PDF))
+    quick = analyst.job(site.serve("/", article("Quick.")))
+    runs = [slow.start()["id"], quick.start()["id"]]
+    ended = []
+
+    work(after_run=lambda run: ended.append(str(run.pk)))
+
+    assert ended == runs[::-1]
+    assert slow.texts() == ["The fine is 2 million."]
+
+
+def test_file_that_takes_too_long_to_read_fails_alone(analyst, site, monkeypatch):
+    monkeypatch.setattr(reader, "LONGEST_READING_SECONDS", 0.001)
+    job = analyst.job(site.serve("/law.pdf", pdf("Text."), headers=PDF), site.serve("/", article("Quick.")))
+
+    run = job.run()
+
+    assert (run["outcome"], job.texts()) == ("partial", ["Quick."])
+    assert any("Reading it took more than" in line["detail"] for line in run["log"])
+
+
+def test_documents_are_committed_before_anything_follows_the_run(analyst, site):
+    def fail(run):
+        raise RuntimeError("No alert can be sent.")
+
+    job = analyst.job(site.serve("/", article("Kept.")))
+    job.start()
+
+    with pytest.raises(RuntimeError):
+        work(after_run=fail)
+
+    assert job.texts() == ["Kept."]
+    assert Run.objects.get().awaits_settling
