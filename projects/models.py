@@ -135,9 +135,6 @@ class SavedQuery(Record):
     seed = models.JSONField()
     # Who last changed it.
     editor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    # Where its editor last put it to work. It is as hidden as that collection.
-    batch_id = models.UUIDField(null=True, db_index=True)
-    collection_id = models.UUIDField(null=True, db_index=True)
 
     def __str__(self) -> str:
         return self.name
@@ -148,6 +145,24 @@ class SavedQuery(Record):
     @property
     def summary(self) -> str:
         return describe_seed(self.seed)
+
+
+class QueryUse(models.Model):
+    """A place where a saved query's editor put it to work. The query is as hidden as each of these collections."""
+
+    query = models.ForeignKey(SavedQuery, models.CASCADE, related_name="uses")
+    # None for a Run once.
+    batch_id = models.UUIDField(null=True, db_index=True)
+    # It follows the batch's target. Not a foreign key: deleting a restricted collection must not reveal the query.
+    collection_id = models.UUIDField(null=True, db_index=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["query", "batch_id"], name="one_use_per_batch"),
+            models.UniqueConstraint(
+                fields=["query", "collection_id"], condition=models.Q(batch_id=None), name="one_use_per_collection"
+            ),
+        ]
 
 
 class RuleSet(Record):

@@ -56,8 +56,7 @@ def _save(request: SignedInRequest, query: SavedQuery | None, form: QueryForm) -
         query = saved.save_query(user, SavedQuery(project=form.cleaned_data["project"]), name, form.seed)
     elif dialog and query.editor != user and (name, form.seed.stored()) != (query.name, query.seed):
         name = unused_name(name or query.name, [query.name])
-        variant = SavedQuery(project=query.project, collection_id=query.collection_id)
-        saved.save_query(user, variant, name, form.seed)
+        variant = saved.save_variant(user, query, name, form.seed)
         messages.info(request, f"Your changes are saved as “{variant}”. The query “{query}” stays as it was.")
         query = variant
     else:

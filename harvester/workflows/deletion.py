@@ -15,8 +15,9 @@ from collections_app.runs.control import stop_because
 from projects import audit
 from projects.access import require_manager
 from projects.errors import Conflict
-from projects.models import INCOMING, OUTGOING, Alert, Project, SavedQuery, User
+from projects.models import INCOMING, OUTGOING, Alert, Project, User
 from projects.outbox.sending import raise_alerts
+from projects.queries.saved import forget_collection
 from projects.workspaces import built_in_project
 from scheduling.alerts.raising import alert
 from scheduling.batches.access import lock
@@ -107,7 +108,7 @@ def purge(collection: Collection) -> None:
 def _withdraw(collection: Collection) -> None:
     Collection.objects.filter(pk=collection.pk).update(project=built_in_project(OUTGOING))
     if not collection.restricted:  # Otherwise the queries that went into it stay hidden.
-        SavedQuery.objects.filter(collection_id=collection.pk).update(collection_id=None)
+        forget_collection(collection.pk)
     for run in Run.objects.active().filter(collection=collection):
         with suppress(Conflict):
             stop_because(run, "Its collection was deleted.")

@@ -1,11 +1,14 @@
 """Saving and deleting queries."""
 
+from collections.abc import Iterable
 from uuid import UUID
+
+from django.db import transaction
 
 from projects.access import require_analyst
 from projects.engines.settings import find_engine
 from projects.errors import Forbidden
-from projects.models import SavedQuery, User
+from projects.models import QueryUse, SavedQuery, User
 from projects.queries.seeds import Seed
 
 
@@ -31,12 +34,36 @@ def save_query(user: User, query: SavedQuery, name: str, seed: Seed) -> SavedQue
     return query
 
 
+@transaction.atomic
+def save_variant(user: User, original: SavedQuery, name: str, seed: Seed) -> SavedQuery:
+    """Save changes to a query as a new one, which is as hidden as the original."""
+    variant = save_query(user, SavedQuery(project=original.project), name, seed)
+    hide_behind(variant, collections_of(original))
+    return variant
+
+
 def note_use(user: User, query: SavedQuery, *, batch_id: UUID | None, collection_id: UUID | None) -> None:
     """Remember where a query's editor has put it to work. What others do with it hides it from no one."""
-    own = SavedQuery.objects.filter(pk=query.pk, editor=user)
-    own.update(batch_id=batch_id)
-    if collection_id:
-        own.update(collection_id=collection_id)
+    if SavedQuery.objects.filter(pk=query.pk, editor=user).exists():
+        use = QueryUse(query=query, batch_id=batch_id, collection_id=collection_id)
+        QueryUse.objects.bulk_create([use], ignore_conflicts=True)
+
+
+def collections_of(query: SavedQuery) -> set[UUID]:
+    """Return the ids of the collections that a query is as hidden as. Some may have been deleted."""
+    return {use.collection_id for use in query.uses.all() if use.collection_id}
+
+
+def hide_behind(query: SavedQuery, collection_ids: Iterable[UUID]) -> None:
+    """Make a new query as hidden as each of these collections."""
+    QueryUse.objects.bulk_create(QueryUse(query=query, collection_id=pk) for pk in set(collection_ids))
+
+
+def forget_collection(collection_id: UUID) -> None:
+    """Stop a collection from hiding any query. Uses in batches stay, since a batch can get another target."""
+    uses = QueryUse.objects.filter(collection_id=collection_id)
+    uses.filter(batch_id=None).delete()
+    uses.update(collection_id=None)
 
 
 def delete_query(user: User, query: SavedQuery) -> None:

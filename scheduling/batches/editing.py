@@ -15,7 +15,7 @@ from collections_app.runs.control import stop_because
 from projects import audit
 from projects.access import require_analyst
 from projects.errors import Conflict, Forbidden, Invalid, NotFound
-from projects.models import NAME_LENGTH, SavedQuery, User
+from projects.models import NAME_LENGTH, QueryUse, SavedQuery, User
 from projects.queries.kinds import read_seed
 from projects.queries.saved import note_use, require_usable
 from projects.queries.seeds import Seed, login_of, without_login
@@ -98,6 +98,8 @@ def duplicate(user: User, batch: Batch, name: str = "") -> Batch:
     copy = Batch.objects.create(name=name, owner=user, suspended=True, **same)
     for query in batch.queries.all():
         copy.queries.create(name=query.name, seed=query.seed if batch.owner == user else without_login(query.seed))
+    for saved in SavedQuery.objects.filter(uses__batch_id=batch.pk):
+        note_use(user, saved, batch_id=copy.pk, collection_id=copy.collection_id)
     for trigger in batch.triggers.values("name", "kind", "params", "enabled", "made_in_form"):
         copy.triggers.create(**trigger)
     audit.record(user, "batch.created", copy, f"As a copy of “{batch}”.")
@@ -142,7 +144,7 @@ def change(user: User, batch: Batch, values: Mapping[str, Any], *, queries_chang
     batch.save()
     if "collection" in changed:
         ownership.require_owner_can_follow(batch)
-        SavedQuery.objects.filter(batch_id=batch.pk).update(collection_id=batch.collection_id)
+        QueryUse.objects.filter(batch_id=batch.pk).update(collection_id=batch.collection_id)
     if was_on_hold and not batch.is_on_hold:
         arming.arm_all(batch)
     if changed := changed + ["queries"] * queries_changed:

@@ -21,6 +21,7 @@ from harvester.workflows.archive import format as archive
 from projects import audit
 from projects.access import require_manager
 from projects.models import Project, User
+from projects.queries.saved import collections_of
 from projects.queries.seeds import without_login
 from projects.rule_sets import RuleSetIn
 
@@ -87,12 +88,13 @@ def _query_lines(project: Project, collections: list[Collection]) -> Iterator[by
     numbers = {collection.pk: number for number, collection in enumerate(collections, 1)}
     unrestricted = Collection.objects.on_stage().filter(restricted=False)
     for query in project.queries.order_by("created_at").iterator(10):
-        line: dict[str, Any] = {"name": query.name, "seed": without_login(query.seed)}
-        if query.collection_id in numbers:
-            line["collection"] = numbers[query.collection_id]
-        elif query.collection_id and not unrestricted.filter(pk=query.collection_id).exists():
-            line["collection"] = archive.ABSENT_COLLECTION
-        yield json_line(line)
+        hiding = set()
+        for collection_id in collections_of(query):
+            if collection_id in numbers:
+                hiding.add(numbers[collection_id])
+            elif not unrestricted.filter(pk=collection_id).exists():
+                hiding.add(archive.ABSENT_COLLECTION)
+        yield json_line({"name": query.name, "seed": without_login(query.seed), "collections": sorted(hiding)})
 
 
 def _walk(rows: QuerySet, ids: "array[int]") -> Iterator[Any]:

@@ -69,8 +69,8 @@ class Manifest(Strict):
 class QueryRecord(Strict):
     name: StoredName
     seed: AnySeed
-    # The number of the collection that the query is as hidden as.
-    collection: int | None = Field(None, ge=ABSENT_COLLECTION)
+    # The numbers of the collections that the query is as hidden as. Format 1 does not say.
+    collections: list[Annotated[int, Field(ge=ABSENT_COLLECTION)]] = []
 
 
 class FileRecord(Strict):

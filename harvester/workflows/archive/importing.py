@@ -28,6 +28,7 @@ from projects import audit
 from projects.access import require_manager
 from projects.errors import Invalid
 from projects.models import INCOMING, Project, User
+from projects.queries.saved import hide_behind
 from projects.queries.seeds import without_login
 from projects.workspaces import built_in_project, create_project
 
@@ -77,10 +78,11 @@ def import_project(user: User, file: IO[bytes], name: str = "") -> Project:
 
 def _add_queries(project: Project, queries: Iterable[QueryRecord], collections: list[Collection]) -> None:
     ids = {number: collection.pk for number, collection in enumerate(collections, 1)}
+    # An id that no collection has leaves the query to managers, as a deleted collection does.
+    absent = uuid4()
     for query in queries:
-        # An id that no collection has leaves the query to managers, as a deleted collection does.
-        collection_id = None if query.collection is None else ids.get(query.collection, uuid4())
-        project.queries.create(name=query.name, seed=without_login(query.seed.stored()), collection_id=collection_id)
+        saved = project.queries.create(name=query.name, seed=without_login(query.seed.stored()))
+        hide_behind(saved, (ids.get(number, absent) for number in query.collections))
 
 
 def _add_files(collection: Collection, files: Iterable[tuple[str, bytes]]) -> None:
