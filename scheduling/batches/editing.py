@@ -1,7 +1,8 @@
 """Making, changing and deleting batches."""
 
 import json
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
@@ -46,7 +47,9 @@ def copy_into_batch(user: User, query: SavedQuery, batch: Batch) -> None:
     batch = lock_for_editor(user, batch)
     _require_fit(user, batch, read_seed(query.seed))
     note_use(user, query, batch_id=batch.pk, collection_id=batch.collection_id)
-    batch.queries.create(name=unused_name(query.name, map(str, batch.queries.all())), seed=query.seed)
+    others = list(batch.queries.all())
+    position = others[-1].position + 1 if others else 0
+    batch.queries.create(name=unused_name(query.name, map(str, others)), seed=query.seed, position=position)
     audit.record(user, "batch.edited", batch, f"Added the query “{query}”.")
 
 
@@ -210,22 +213,44 @@ def _target(user: User, collection_id: UUID) -> Collection:
 
 
 def _set_seeds(user: User, batch: Batch, seeds: list[Seed]) -> None:
+    """Make `seeds` the batch's queries. Those that it had keep their rows, which open forms and monitoring refer to."""
     before = list(batch.queries.all())
-    queries = [BatchQuery(batch=batch, name=seed.name or "", seed=seed.stored()) for seed in seeds]
     stored = [each.seed for each in before]
-    for seed, query in zip(seeds, queries, strict=True):
+    wanted = []
+    for position, seed in enumerate(seeds):
+        query = BatchQuery(batch=batch, name=seed.name or "", seed=seed.stored(), position=position)
         if query.seed not in stored:
             _require_fit(user, batch, seed)
-    # A query keeps its history and its monitoring if it is the same, or else has the same name, or else place.
-    unmatched, heirs = dict(enumerate(before)), dict(enumerate(queries))
-    for trait in (lambda n, each: json.dumps(each.seed, sort_keys=True), lambda n, each: each.name or n):
-        places = {trait(n, each): n for n, each in unmatched.items()}
-        for n, query in list(heirs.items()):
-            if (place := places.pop(trait(n, query), None)) is not None:
-                earlier = unmatched.pop(place)
-                heirs.pop(n).key, query.looked_at = earlier.key, earlier.looked_at
-    batch.queries.all().delete()
-    BatchQuery.objects.bulk_create(queries)
+        wanted.append(query)
+    for position, earlier in _match_queries(before, wanted).items():
+        wanted[position].pk = earlier.pk
+    kept = [query for query in wanted if query.pk]
+    added = [query for query in wanted if not query.pk]
+    batch.queries.exclude(pk__in=[query.pk for query in kept]).delete()
+    BatchQuery.objects.bulk_update(kept, ["name", "seed", "position"])
+    BatchQuery.objects.bulk_create(added)
+
+
+def _match_queries(before: list[BatchQuery], wanted: list[BatchQuery]) -> dict[int, BatchQuery]:
+    """Return the earlier query that each wanted one continues, by its place in `wanted`."""
+    # The surest likeness comes first: seed and name, then the seed, then the name or, without one, the place.
+    traits: list[Callable[[int, BatchQuery], Hashable]] = [
+        lambda place, query: (json.dumps(query.seed, sort_keys=True), query.name),
+        lambda place, query: json.dumps(query.seed, sort_keys=True),
+        lambda place, query: query.name or place,
+    ]
+    matches: dict[int, BatchQuery] = {}
+    for trait in traits:
+        taken = set(matches.values())
+        candidates: defaultdict[Hashable, list[BatchQuery]] = defaultdict(list)
+        for place, query in enumerate(before):
+            if query not in taken:
+                candidates[trait(place, query)].append(query)
+        for place, query in enumerate(wanted):
+            alike = candidates[trait(place, query)]
+            if alike and place not in matches:
+                matches[place] = alike.pop(0)
+    return matches
 
 
 def _require_no_wider_reach(user: User, batch: Batch, values: Mapping[str, Any]) -> None:

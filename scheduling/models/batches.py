@@ -127,13 +127,15 @@ class BatchQuery(models.Model):
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="queries")
     name = models.CharField(max_length=NAME_LENGTH, blank=True)
     seed = models.JSONField()
-    # Unlike the row, this outlasts a PATCH of the batch's seeds.
+    # Its place in the batch. Queries with the same position are in the order in which they were added.
+    position = models.PositiveIntegerField(default=0)
+    # What runs and monitoring know it by.
     key = models.UUIDField(default=uuid4)
     # When the last run started that harvested any of its pages.
     looked_at = models.DateTimeField(null=True)
 
     class Meta:
-        ordering = ["pk"]
+        ordering = ["position", "pk"]
 
     def __str__(self) -> str:
         return self.name or (read_seed(self.seed).default_name() if self.is_readable else "A query")

@@ -128,3 +128,48 @@ def test_blocklist_that_both_changed_is_not_overwritten_unseen(job, analyst, col
 
     assert CLASH in words(colleague.submit(stale, patterns="example.net", action="blocklist"))
     assert analyst.api("GET", f"/projects/{job.project}/blocklist")["patterns"] == ["example.com"]
+
+
+def job_with_queries(analyst, *names):
+    return analyst.job(config={"seeds": named_seeds(*names)})
+
+
+def named_seeds(*names):
+    return [seeds(f"https://example.org/{name}")[0] | {"name": name} for name in names]
+
+
+def query_names(job):
+    return [seed["name"] for seed in job["config"]["seeds"]]
+
+
+def test_open_query_form_still_saves_after_a_script_has_added_and_reordered_seeds(analyst):
+    job = job_with_queries(analyst, "a", "b")
+    form = analyst.open(analyst.open(job.page).select_one("a[href*='/queries/']")["href"])
+    analyst.api("PATCH", job.path, {"config": {"seeds": named_seeds("new", "b", "a")}})
+
+    analyst.submit(form, name="Renamed")
+    dialog = analyst.submit("/query/", name="Joined", urls="https://example.org/joined", action="copy")
+    analyst.submit(dialog, "dialog form", choice="existing", batch=job.id)
+
+    assert query_names(job) == ["new", "b", "Renamed", "Joined"]
+
+
+def test_query_marked_delete_goes_although_a_script_has_changed_the_seeds_meanwhile(analyst):
+    job = job_with_queries(analyst, "a", "b")
+    form = analyst.open(f"{job.page}edit/")
+    analyst.api("PATCH", job.path, {"config": {"seeds": named_seeds("a", "b", "new")}})
+
+    analyst.submit(form, **{form.select_one("input[name^=delete_]")["name"]: "on"})
+
+    assert query_names(job) == ["b", "new"]
+
+
+def test_query_marked_delete_is_not_mistaken_for_another_with_the_same_addresses(analyst):
+    twins = [seeds("https://example.org/")[0] | {"name": name} for name in ("a", "b")]
+    job = analyst.job(config={"seeds": twins})
+    form = analyst.open(f"{job.page}edit/")
+    analyst.api("PATCH", job.path, {"config": {"seeds": twins[::-1]}})
+
+    analyst.submit(form, **{form.select_one("input[name^=delete_]")["name"]: "on"})
+
+    assert query_names(job) == ["b"]
