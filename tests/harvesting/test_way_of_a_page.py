@@ -50,7 +50,7 @@ def test_noise_costs_no_image_request_and_no_screenshot(analyst, site, screensho
 def test_page_is_stored_while_a_file_before_it_is_still_being_read(analyst, site):
     slow = analyst.job(site.serve("/law.pdf", pdf("The fine is 2 million."), headers=PDF))
     quick = analyst.job(site.serve("/", article("Quick.")))
-    runs = [slow.start()["id"], quick.start()["id"]]
+    runs = [slow.start(), quick.start()]
     ended = []
 
     work(after_run=lambda run: ended.append(str(run.pk)))
