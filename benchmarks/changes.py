@@ -12,8 +12,8 @@ from typing import Any
 from harvester.engine.ads import ad_blocker
 from harvester.engine.compare import Source, compare
 from harvester.engine.extract import extract
-from harvester.engine.options import Options
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
+from harvester.engine.settings.options import Options
 from tests.support.wordings import EDITS, NOISE
 
 

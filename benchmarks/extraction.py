@@ -22,7 +22,7 @@ from harvester.engine.ads import AdBlocker, ad_blocker
 from harvester.engine.extract import extract_html
 from harvester.engine.extract.labels import label_in
 from harvester.engine.extract.outline import _known_names
-from harvester.engine.options import Options
+from harvester.engine.settings.options import Options
 
 ROUNDS = 5
 

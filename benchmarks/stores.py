@@ -22,8 +22,8 @@ def fill(count):
     from collections_app.harvesting.stored_pages import StoredPage, load_stored_pages
     from harvester.engine.ads import ad_blocker
     from harvester.engine.extract import extract
-    from harvester.engine.options import Options
-    from harvester.engine.response import Response
+    from harvester.engine.net.response import Response
+    from harvester.engine.settings.options import Options
     from harvester.engine.visit.result import VisitResult
     from projects.models import User
     from projects.workspaces import create_project

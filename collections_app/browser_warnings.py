@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from collections_app import bulk
 from collections_app.models import BrowserWarning
+from harvester.common import bulk
 from projects.models import User
 
 # By then its machine has most likely been retired.

@@ -3,9 +3,9 @@
 from django.db import transaction
 
 from collections_app.models import Collection
+from harvester.common.errors import Forbidden
 from projects import audit
 from projects.access import require_analyst
-from projects.errors import Forbidden
 from projects.models import Project, User
 
 

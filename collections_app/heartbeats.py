@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from collections_app import bulk
 from collections_app.models import Heartbeat
+from harvester.common import bulk
 
 BEAT_EVERY = timedelta(seconds=5)
 SILENT_AFTER = timedelta(seconds=45)

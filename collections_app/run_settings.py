@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from harvester.engine.options import Options
-from harvester.engine.patterns import SlowPattern, matches
-from harvester.engine.rules import NO_RULES, Rules
+from harvester.engine.settings.options import Options
+from harvester.engine.settings.rules import NO_RULES, Rules
+from harvester.engine.urls.patterns import SlowPattern, matches
 from projects.queries.filters import FILTERS, Budget, UrlFilter
 from projects.queries.kinds import read_seed
 from projects.queries.seeds import Seed, SourceSeed

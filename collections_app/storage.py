@@ -20,9 +20,9 @@ from typing import IO, Any, TypeVar
 import zstandard
 from django.conf import settings
 
-from collections_app import bulk
 from collections_app.models import Blob
-from projects.errors import Conflict, Refusal
+from harvester.common import bulk
+from harvester.common.errors import Conflict, Refusal
 
 MAX_BLOB_BYTES = 2**29
 _HASHES_PER_QUERY = 5_000

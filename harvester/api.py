@@ -21,11 +21,12 @@ import scheduling.batches.api
 import scheduling.destinations.api
 import scheduling.monitoring.api
 import scheduling.triggers.api
+from harvester.common.errors import Invalid, Refusal
+from harvester.common.schemas import describe_errors
 from harvester.workflows.api import collections, engines, logins, projects, queries, users
 from projects.api.auth import TokenAuth
 from projects.api.bodies import JsonOrYaml, Renderer
-from projects.api.problems import MEDIA_TYPE, Problem, describe_errors, no_valid_token, problem
-from projects.errors import Invalid, Refusal
+from projects.api.problems import MEDIA_TYPE, Problem, no_valid_token, problem
 
 logger = logging.getLogger(__name__)
 

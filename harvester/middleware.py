@@ -16,8 +16,8 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
+from harvester.common.errors import Forbidden, Refusal
 from projects.api.problems import problem
-from projects.errors import Forbidden, Refusal
 from projects.web import redirect_back
 
 View = Callable[[HttpRequest], HttpResponseBase]

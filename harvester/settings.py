@@ -10,7 +10,7 @@ import dj_database_url
 from django.contrib.messages import constants as message_levels
 from django.core.exceptions import ImproperlyConfigured
 
-from harvester.engine.addresses import AddressGuard
+from harvester.engine.net.address_guard import AddressGuard
 from harvester.home import home, secret_key
 
 HOME = home()
@@ -44,7 +44,7 @@ except ValueError as error:
 BROWSER = _setting("BROWSER")
 CONNECTIONS_PER_HOST = _positive_number("CONNECTIONS_PER_HOST", 4)
 HOSTS_PER_WORKER = _positive_number("HOSTS_PER_WORKER", 64)
-FILTER_LISTS = Path(_setting("FILTER_LISTS", str(_PACKAGE / "engine" / "filter_lists")))
+FILTER_LISTS = Path(_setting("FILTER_LISTS", str(_PACKAGE / "engine" / "ads" / "filter_lists")))
 if not any(FILTER_LISTS.glob("*.txt*")):
     raise ImproperlyConfigured(f"HARVESTER_FILTER_LISTS must name a folder of .txt or .txt.gz lists: {FILTER_LISTS}")
 STORAGE_URL = _setting("STORAGE_URL", str(HOME / "files"))

@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 
-from projects.errors import Forbidden
+from harvester.common.errors import Forbidden
 from projects.models import HARVESTING, MANAGING, Project, Role, User
 
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.html import escape, format_html
 from pydantic.fields import FieldInfo
 
-from projects.kinds import Kinds, Shown
+from harvester.common.kinds import Kinds, Shown
 from projects.web import LinesField
 
 

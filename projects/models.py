@@ -8,12 +8,11 @@ from django.db.models.functions import Length
 from django.urls import reverse
 from django.utils import timezone
 
+from harvester.common.retry_queue import FAILING_AFTER
 from projects.queries.seeds import describe_seed
 
 NAME_LENGTH = 200
 KIND_LENGTH = 30
-# Tries in a row, which take about a minute.
-FAILING_AFTER = 6
 
 
 class Record(models.Model):

@@ -9,14 +9,13 @@ from django.utils.text import Truncator
 from pydantic import Field, StrictInt, TypeAdapter, ValidationError
 from w3lib.encoding import html_to_unicode
 
-from harvester.engine.rules import Rules
+from harvester.common.errors import Invalid
+from harvester.common.schemas import Name, Strict, describe_errors, explain_error
+from harvester.engine.settings.rules import Rules
 from projects import audit
 from projects.access import require_analyst
-from projects.api.problems import describe_errors
-from projects.errors import Invalid
 from projects.models import Project, RuleSet, User
 from projects.queries.seeds import Pattern, Patterns
-from projects.schemas import Name, Strict, explain_error
 
 MAX_FILE_BYTES = 2**20
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from projects.encryption import decrypt, encrypt
+from harvester.common.encryption import decrypt, encrypt
 
 
 def keep_for_next_page(request: HttpRequest, name: str, secret: Any) -> None:

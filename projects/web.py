@@ -15,9 +15,9 @@ from django.utils.http import content_disposition_header, url_has_allowed_host_a
 from django.utils.text import slugify
 from pydantic import ValidationError
 
-from projects.errors import Conflict, Invalid
+from harvester.common.errors import Conflict, Invalid
+from harvester.common.schemas import explain_error
 from projects.models import NAME_LENGTH, Project, User
-from projects.schemas import explain_error
 
 ROWS_PER_PAGE = 50
 _MOST_SEARCH_WORDS = 30

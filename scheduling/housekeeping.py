@@ -10,7 +10,7 @@ from django.utils import timezone
 from collections_app.evidence import erasing
 from collections_app.models.runs import FOLD_AFTER
 from collections_app.runs import folding
-from projects.background import in_background
+from harvester.common.background import in_background
 from projects.submissions import forget_old_submissions
 from scheduling.batches.pausing import report_chains_held_up
 from scheduling.models import Execution

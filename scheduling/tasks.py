@@ -9,13 +9,14 @@ from typing import Any
 from celery.worker import state
 from django.db import InterfaceError, OperationalError, connection
 
-from collections_app import bulk, heartbeats
+from collections_app import heartbeats
 from collections_app.evidence.stamping import stamp_in_background
 from collections_app.harvesting.frontier import claims
 from collections_app.harvesting.worker import recovery
 from collections_app.harvesting.worker.processes import WORKER_PROCESSES
 from collections_app.models import Heartbeat, Run
 from harvester.celery import app, wake_workers
+from harvester.common import bulk
 from projects.models import Channel
 from projects.outbox.sending import MESSAGES
 from scheduling.alerts.digests import post_due_digests

@@ -7,7 +7,7 @@ import pytest
 import time_machine
 from hypothesis import settings as hypothesis_settings
 
-from harvester.engine import http
+from harvester.engine.net import http
 from scheduling.tasks import tick
 from tests.support.people import Person, drain
 from tests.support.receivers import MailServer, S3Server
@@ -26,7 +26,7 @@ def quick_retries(monkeypatch):
 @pytest.fixture(autouse=True)
 def nothing_in_the_background(monkeypatch):
     """Another thread would not see a test's transaction. The live tests have the real threads."""
-    for module in ("projects.outbox.retrying", "scheduling.housekeeping"):
+    for module in ("harvester.common.retry_queue", "scheduling.housekeeping"):
         monkeypatch.setattr(f"{module}.in_background", lambda name, task: task())
 
 

@@ -6,14 +6,14 @@ from django.http import QueryDict
 from django.template.loader import render_to_string
 from pydantic import StrictInt, TypeAdapter
 
+from harvester.common.kinds import Kind, Kinds, Shown, UnknownKind
+from harvester.common.schemas import Line, Strict
 from projects.edit_forms import EditForm
 from projects.engines.kinds import ENGINE_KINDS
 from projects.kind_forms import KindForm
-from projects.kinds import Kind, Kinds, Shown, UnknownKind
 from projects.logins.kinds import LOGIN_KINDS
 from projects.models import Channel, SearchEngine, SiteLogin
 from projects.outbox.channel_kinds import CHANNEL_KINDS
-from projects.schemas import Line, Strict
 from scheduling.destinations.kinds import DESTINATION_KINDS
 from scheduling.models import Destination
 from scheduling.tasks import tick

@@ -15,11 +15,11 @@ from collections_app.documents.sources import Evidence
 from collections_app.documents.timeline import timeline_of
 from collections_app.documents.views import find_ignore_rule
 from collections_app.models import Document
+from harvester.common.schemas import Strict
 from harvester.engine.compare.differences import Row
 from harvester.engine.evidence.records import file_fields
 from projects.api.paging import Listing, Paging, listing
 from projects.api.problems import answers_with_file
-from projects.schemas import Strict
 from projects.web import SignedInRequest
 
 router = Router(tags=["Documents"])

@@ -15,7 +15,7 @@ from collections_app.documents.sources import most_alike, source_of
 from collections_app.models import Capture, Document, Page
 from collections_app.search import Search
 from harvester.engine.compare import Source
-from harvester.engine.options import Options
+from harvester.engine.settings.options import Options
 
 # A series of versions is read again at this many places or more, and more closely where the answers differ.
 _SAMPLES = 8

@@ -7,10 +7,10 @@ from uuid import UUID
 from collections_app.documents.ignoring import TrackedRule, rules_of
 from collections_app.documents.versions import compare_versions
 from collections_app.models import Document
+from harvester.common.errors import Invalid
 from harvester.engine.compare import Comparison
 from harvester.engine.compare.differences import Row
 from harvester.engine.extract.outline import Zone
-from projects.errors import Invalid
 
 CONTEXT_ROWS = 2
 

@@ -7,7 +7,7 @@ from django.utils.http import content_disposition_header
 
 from collections_app.documents.sources import Evidence
 from collections_app.models import Document
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
 
 _INERT = "sandbox; default-src 'none'; style-src 'unsafe-inline'"
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/svg+xml", "image/x-icon")

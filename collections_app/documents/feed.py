@@ -4,11 +4,11 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from collections_app import bulk
 from collections_app.documents.bookmarks import Bookmark
 from collections_app.documents.finding import collections_of
 from collections_app.models import Capture, Collection, LastLook
 from collections_app.newest import Newest
+from harvester.common import bulk
 from projects.models import Project, User
 
 

@@ -13,11 +13,11 @@ from collections_app.documents.narrowing import EXAMPLE_LENGTH, narrowed
 from collections_app.documents.versions import lines_of_version
 from collections_app.models import Document, IgnoreRule, Page
 from collections_app.storage import DamagedBlob
+from harvester.common.errors import Conflict, Invalid
 from harvester.engine.compare import Comparison, IgnoredPart
 from harvester.engine.compare.anchors import Anchor
 from harvester.engine.compare.spots import Version
 from projects import audit
-from projects.errors import Conflict, Invalid
 from projects.models import User
 
 # A rule is usually one version behind. One that is far behind skips some, so that no run waits for it.

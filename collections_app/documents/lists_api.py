@@ -14,8 +14,8 @@ from collections_app.documents.appearances import appearances
 from collections_app.documents.finding import Criteria, collections_of
 from collections_app.models import Capture, Collection, Page
 from collections_app.views import find_collection
+from harvester.common.schemas import Moment
 from projects.api.paging import DatedPaging, Listing, Paging, listing
-from projects.schemas import Moment
 from projects.web import SignedInRequest, find_project
 
 router = Router(tags=["Search and changes"])

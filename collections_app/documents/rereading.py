@@ -6,11 +6,11 @@ from collections_app.documents.sources import Evidence, most_alike, source_of
 from collections_app.models import Capture, Document
 from collections_app.storage import DamagedBlob
 from harvester.engine.ads import ad_blocker
-from harvester.engine.affects import Affects
 from harvester.engine.compare import Source, comparable
 from harvester.engine.extract import extract_html
 from harvester.engine.failures import Failure
-from harvester.engine.options import Options
+from harvester.engine.settings.affects import Affects
+from harvester.engine.settings.options import Options
 
 # The fields of a capture that `reading_key` needs.
 READING_FIELDS = ("options", "rules", "extractor_version", "text_from_browser")

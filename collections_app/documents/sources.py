@@ -12,8 +12,8 @@ from harvester.engine.ads import ad_blocker
 from harvester.engine.compare import Source
 from harvester.engine.evidence.records import Role
 from harvester.engine.extract.outline import Block
-from harvester.engine.options import Options
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
+from harvester.engine.settings.options import Options
 
 
 def source_of(capture: Capture, read: Callable[[str], bytes] | None = None) -> Source:

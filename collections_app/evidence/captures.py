@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from collections_app import bulk
 from collections_app.models import Capture, CaptureFile
+from harvester.common import bulk
 from harvester.engine.evidence.records import RecordedFile
 
 

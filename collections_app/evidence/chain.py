@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from collections_app import bulk
 from collections_app.models import Capture, Collection, Link
+from harvester.common import bulk
 from harvester.engine.evidence.hashes import Record, next_link, record_hash
 from harvester.engine.evidence.records import FirstText, make_record
 

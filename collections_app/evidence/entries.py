@@ -6,15 +6,15 @@ from datetime import datetime
 
 from django.db.models import Max, QuerySet
 
-from collections_app import bulk
 from collections_app.evidence.chain import record_of
 from collections_app.models import Capture, CheckSpan, Document, Link, LogLine
 from collections_app.models.captured import load_files
 from collections_app.storage import DamagedBlob
+from harvester.common import bulk
+from harvester.common.errors import Conflict
 from harvester.engine.evidence.hashes import FIRST_LINK, Record
 from harvester.engine.evidence.records import in_utc
 from harvester.engine.evidence.tables import with_export_hashes
-from projects.errors import Conflict
 
 
 class Entries:

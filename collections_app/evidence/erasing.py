@@ -9,8 +9,9 @@ from uuid import UUID
 
 from django.db.models import Sum
 
-from collections_app import bulk, storage
+from collections_app import storage
 from collections_app.models import Blob, CaptureFile, Collection, Erasure
+from harvester.common import bulk
 
 logger = logging.getLogger(__name__)
 

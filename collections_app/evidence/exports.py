@@ -6,18 +6,18 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from collections_app import bulk
 from collections_app.evidence.chain import exported_links
 from collections_app.evidence.entries import Entries
 from collections_app.evidence.verifying import file_problems, first_problem
 from collections_app.models import Capture, Collection, Document, Link
 from collections_app.storage import DamagedBlob, reader_for
+from harvester.common import bulk
+from harvester.common.errors import Invalid
 from harvester.engine.evidence.hashes import Record
 from harvester.engine.evidence.records import files_of
 from harvester.engine.evidence.tables import csv_lines, json_line, json_lines, with_export_hashes
 from harvester.engine.evidence.wacz import WithFiles, write_wacz
 from projects import audit
-from projects.errors import Invalid
 from projects.models import Project, User
 
 MOST_IN_A_REPORT = 200

@@ -8,10 +8,10 @@ from collections_app import search
 from collections_app.evidence import chain, erasing
 from collections_app.models import Collection, Link, Page, Run
 from collections_app.models.runs import HARVESTED
+from harvester.common.errors import Conflict
 from harvester.engine.evidence.records import in_utc
 from projects import audit
 from projects.access import require_manager
-from projects.errors import Conflict
 from projects.models import User
 
 

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from collections_app.models import Collection
-from projects.background import in_background
+from harvester.common.background import in_background
 
 RETRY_AFTER = timedelta(minutes=1)
 

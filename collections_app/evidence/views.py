@@ -16,10 +16,10 @@ from collections_app.evidence import exports, keeping
 from collections_app.evidence.verifying import problems_in
 from collections_app.models import Collection, Document
 from collections_app.views import find_collection
+from harvester.common.errors import Invalid
 from harvester.engine.evidence.records import Role
 from projects import web
 from projects.access import has_role, require_manager
-from projects.errors import Invalid
 from projects.models import MANAGING, Project
 from projects.web import SignedInRequest, find_project, search_term
 

@@ -7,7 +7,7 @@ from collections_app.harvesting.stored_pages import StoredPage
 from collections_app.models import Capture, Result
 from harvester.engine.discover import Listing
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.options import Options
+from harvester.engine.settings.options import Options
 from harvester.engine.visit.result import VisitResult
 
 _RESULTS = {Cause.BLOCKED: Result.BLOCKED, Cause.LOGIN_REFUSED: Result.BLOCKED, Cause.EXCLUDED: Result.EXCLUDED}

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from uuid import UUID
 
-from harvester.engine.details import NO_DETAILS, Details
+from harvester.engine.discover.details import NO_DETAILS, Details
 
 PAGE = "page"
 

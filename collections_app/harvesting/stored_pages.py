@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from collections_app.models import Page, Run
 from harvester.engine.extract import EXTRACTOR_VERSION
-from harvester.engine.options import Options
+from harvester.engine.settings.options import Options
 from harvester.engine.visit.result import LastSeen
 
 # A server can go on answering 304 for a page that has changed, so now and then we do not ask.

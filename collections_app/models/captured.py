@@ -12,8 +12,8 @@ from django.urls import reverse
 from collections_app.models.collections import Collection
 from collections_app.models.pages import Page
 from harvester.engine.evidence.records import RecordedFile, Role
-from harvester.engine.options import Options
-from harvester.engine.rules import Rules
+from harvester.engine.settings.options import Options
+from harvester.engine.settings.rules import Rules
 from projects.models import NAME_LENGTH, User
 
 FLAPPING_AFTER_FLIPS = 2

@@ -10,14 +10,14 @@ from collections_app.documents.finding import find_document
 from collections_app.rules import gold
 from collections_app.rules.views import find_rule_set, score_collection
 from collections_app.views import find_collection
-from harvester.engine.rules import Rules
+from harvester.common.schemas import Strict
+from harvester.engine.settings.rules import Rules
 from projects import rule_sets
 from projects.api.bodies import MergePatch
 from projects.api.paging import Listing, Paging, listing
 from projects.models import RuleSet
 from projects.queries.seeds import Patterns
 from projects.rule_sets import RuleSetIn
-from projects.schemas import Strict
 from projects.web import SignedInRequest, find_project
 
 router = Router(tags=["Rule sets"])

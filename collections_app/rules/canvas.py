@@ -12,8 +12,8 @@ from collections_app.models import Document
 from harvester.engine.ads import ad_blocker
 from harvester.engine.compare import Source
 from harvester.engine.extract.outline import HEADINGS, Block
-from harvester.engine.options import Options
-from harvester.engine.rules import Rules, selected
+from harvester.engine.settings.options import Options
+from harvester.engine.settings.rules import Rules, selected
 
 MOST_BLOCKS = 3_000
 

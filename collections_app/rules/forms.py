@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 from pydantic import ValidationError
 
-from harvester.engine.rules import Rules
-from harvester.engine.step_actions import STEP_ACTIONS
+from harvester.engine.settings.rules import Rules
+from harvester.engine.settings.step_actions import STEP_ACTIONS
 from projects.edit_forms import EditForm
 from projects.models import RuleSet
 from projects.rule_sets import RuleSetIn

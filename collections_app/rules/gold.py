@@ -12,9 +12,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 from collections_app.collections import require_write_access
 from collections_app.models import Collection, Document, GoldPage
 from collections_app.rules.canvas import Canvas
-from harvester.engine.patterns import matches
-from harvester.engine.rules import NO_RULES, Rules
-from projects.errors import Invalid
+from harvester.common.errors import Invalid
+from harvester.engine.settings.rules import NO_RULES, Rules
+from harvester.engine.urls.patterns import matches
 from projects.models import Project, User
 
 MOST_PAGES_SCORED = 500

@@ -17,8 +17,8 @@ from collections_app.rules import gold
 from collections_app.rules.canvas import Canvas
 from collections_app.rules.forms import BlocklistForm, ImportForm, RuleSetForm, rule_set_initial
 from collections_app.views import find_collection
-from harvester.engine.patterns import matches
-from harvester.engine.rules import NO_RULES, Rules
+from harvester.engine.settings.rules import NO_RULES, Rules
+from harvester.engine.urls.patterns import matches
 from projects import rule_sets
 from projects.access import has_role, require_analyst
 from projects.edit_forms import saves_in_turn

@@ -9,8 +9,8 @@ from collections_app.models.runs import WORKABLE
 from collections_app.run_settings import RunSettings
 from collections_app.runs.planning import RunPlan, start_run
 from harvester.celery import wake_workers
-from harvester.engine.options import Options
-from projects.errors import Conflict
+from harvester.common.errors import Conflict
+from harvester.engine.settings.options import Options
 from projects.models import SavedQuery, User
 from projects.queries.kinds import read_seed
 from projects.queries.saved import note_use, require_usable

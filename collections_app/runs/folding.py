@@ -6,9 +6,9 @@ from django.db import transaction
 from django.db.models import Count, Max, Min, QuerySet
 from django.utils import timezone
 
-from collections_app import bulk
 from collections_app.models import CheckSpan, LogLine, Outcome, Run
 from collections_app.models.runs import FOLD_AFTER
+from harvester.common import bulk
 
 # However old they are, a source's latest runs keep their logs, and rather more of them stay listed.
 LOGS_KEPT, RUNS_KEPT = 10, 100

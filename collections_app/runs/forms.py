@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 
 from collections_app.collections import create_collection
 from collections_app.models import Collection
-from harvester.engine.options import Options, RareChoice
+from harvester.engine.settings.options import Options, RareChoice
 from projects.access import has_role
 from projects.models import HARVESTING, Project, User
 from projects.twins import find_twin

@@ -9,15 +9,15 @@ from uuid import UUID, uuid4
 from django.db import transaction
 from django.utils import timezone
 
-from collections_app import bulk
 from collections_app.harvesting.frontier.expand import address_key
 from collections_app.harvesting.frontier.slices import enqueue
 from collections_app.harvesting.origin import PAGE, AddressGroup, Origin
 from collections_app.models import Collection, Found, Run, SourceKind, Status
 from collections_app.run_settings import FrozenRuleSet, RunSettings
-from harvester.engine.details import NO_DETAILS
-from harvester.engine.url_lists import MAX_URLS
+from harvester.common import bulk
+from harvester.engine.discover.details import NO_DETAILS
 from harvester.engine.urls import host_of
+from harvester.engine.urls.lists import MAX_URLS
 from projects.models import Project, RuleSet, User
 from projects.queries.seeds import SourceSeed
 

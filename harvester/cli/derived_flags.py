@@ -26,7 +26,7 @@ class CommandWithDerivedFlags(click.Command):
 
     @cached_property
     def _option_flags(self) -> list[click.Option]:
-        from harvester.engine.options import Options
+        from harvester.engine.settings.options import Options
 
         return [
             click.Option([_flag_name(name)], help=schema.description, **_value_settings(schema))

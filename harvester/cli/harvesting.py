@@ -38,7 +38,7 @@ def harvest(urls: tuple[str, ...], file: BinaryIO | None, collection: str, as_js
         from collections_app.models import Outcome
         from collections_app.runs.control import run_from_command_line
         from collections_app.runs.schemas import RunOut
-        from harvester.engine.options import Options
+        from harvester.engine.settings.options import Options
 
         chosen = Options(**{option: options.pop(option) for option in Options.model_fields})
         run = run_from_command_line(name, _seeds(addresses, options), chosen)
@@ -49,8 +49,8 @@ def harvest(urls: tuple[str, ...], file: BinaryIO | None, collection: str, as_js
 
 
 def _addresses(urls: tuple[str, ...], file: BinaryIO | None) -> list[str]:
-    from harvester.engine.url_lists import MAX_LIST_BYTES, read_url_file
     from harvester.engine.urls import InvalidUrl, normalise_url
+    from harvester.engine.urls.lists import MAX_LIST_BYTES, read_url_file
 
     addresses = []
     for url in urls:
@@ -71,7 +71,7 @@ def _addresses(urls: tuple[str, ...], file: BinaryIO | None) -> list[str]:
 def _seeds(urls: list[str], flags: dict[str, Any]) -> list["Seed"]:
     from pydantic import ValidationError
 
-    from projects.api.problems import describe_errors
+    from harvester.common.schemas import describe_errors
     from projects.models import SiteLogin, User
 
     shared = {name: flags[name] for name in ("include", "exclude", "max_pages")}

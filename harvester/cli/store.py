@@ -19,7 +19,7 @@ def opened_store(*, migrate: bool = True) -> Iterator[None]:
     from django.core.exceptions import ImproperlyConfigured
     from django.db import DatabaseError
 
-    from projects.errors import Refusal
+    from harvester.common.errors import Refusal
 
     try:
         django.setup()

@@ -18,11 +18,12 @@ from django.db import connection, transaction
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from collections_app import bulk, search, storage
+from collections_app import search, storage
+from harvester.common import bulk
+from harvester.common.errors import Conflict, Invalid
 from harvester.engine.evidence.zips import ZipStream
 from harvester.home import keep_secret_key
 from harvester.workflows.schema import Migration, applied_migrations, migrate_to, models_at, require_known
-from projects.errors import Conflict, Invalid
 
 FORMAT = 1
 _MANIFEST, _ROWS_AT_ONCE = "manifest.json", 500

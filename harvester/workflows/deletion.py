@@ -12,9 +12,9 @@ from collections_app import search, storage
 from collections_app.evidence.keeping import lock_unless_held
 from collections_app.models import Blob, Collection, Document, LogLine, Run
 from collections_app.runs.control import stop_because
+from harvester.common.errors import Conflict
 from projects import audit
 from projects.access import require_manager
-from projects.errors import Conflict
 from projects.models import INCOMING, OUTGOING, Alert, Project, User
 from projects.outbox.sending import raise_alerts
 from projects.queries.saved import forget_collection

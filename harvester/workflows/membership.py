@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from collections_app.models import Collection
+from harvester.common.errors import Conflict, Invalid, NotFound
 from projects import audit
 from projects.access import active_managers, require_manager
-from projects.errors import Conflict, Invalid, NotFound
 from projects.models import HARVESTING, Membership, Project, Role, User
 from scheduling.batches import ownership
 from scheduling.models import Batch, BatchQuerySet

@@ -6,11 +6,11 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from collections_app.models import Collection, Run
+from harvester.common.errors import Conflict, Invalid
 from harvester.workflows.dependents import dependents_of_login
 from harvester.workflows.membership import changing_access, set_role
 from projects import audit
 from projects.access import require_admin
-from projects.errors import Conflict, Invalid
 from projects.models import Membership, Project, Role, SiteLogin, User
 from scheduling.alerts.raising import alert
 from scheduling.batches import ownership

@@ -11,7 +11,7 @@ from collections_app.models import Collection, Result, Run, SourceKind
 from collections_app.run_settings import RunSettings
 from collections_app.runs.planning import RunPlan, start_run
 from harvester.celery import wake_workers
-from harvester.engine.options import Options
+from harvester.engine.settings.options import Options
 from harvester.workflows import deletion
 from projects.access import require_analyst
 from projects.models import INCOMING, Project, User

@@ -7,7 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from projects.errors import Conflict
+from harvester.common.errors import Conflict
 
 APPS = ("projects", "collections_app", "scheduling")
 

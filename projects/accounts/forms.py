@@ -3,10 +3,10 @@ from typing import Any
 from django import forms
 from django.contrib.auth import forms as auth_forms
 
+from harvester.common.schemas import time_zones
 from projects.accounts import sign_in_limit
 from projects.edit_forms import EditForm
 from projects.models import User
-from projects.schemas import time_zones
 
 
 class TimeZoneField(forms.ChoiceField):

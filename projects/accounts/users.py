@@ -11,9 +11,9 @@ from django.db.models import F
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
+from harvester.common.errors import Invalid, NotFound
 from projects import audit
 from projects.access import require_admin
-from projects.errors import Invalid, NotFound
 from projects.models import User
 
 _SETUP = signing.Signer(salt="first-admin")

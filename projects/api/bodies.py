@@ -10,8 +10,8 @@ from ninja.renderers import JSONRenderer
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import to_json
 
-from projects.api.problems import describe_errors
-from projects.errors import Invalid
+from harvester.common.errors import Invalid
+from harvester.common.schemas import describe_errors
 
 Model = TypeVar("Model", bound=BaseModel)
 

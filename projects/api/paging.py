@@ -8,8 +8,8 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from pydantic import BaseModel, Field
 
-from projects.errors import Invalid
-from projects.schemas import Moment
+from harvester.common.errors import Invalid
+from harvester.common.schemas import Moment
 from projects.web import LongList
 
 Item = TypeVar("Item")

@@ -1,16 +1,13 @@
 """Errors as RFC 9457 problems."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
 from django.http import JsonResponse
 from pydantic import BaseModel
 
-from projects.schemas import explain_error
-
 MEDIA_TYPE = "application/problem+json"
-_MOST_ERRORS = 10
 
 
 class Problem(BaseModel):
@@ -27,16 +24,6 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 def no_valid_token() -> JsonResponse:
     return problem(401, "Send a valid token as “Authorization: Bearer TOKEN”.", {"WWW-Authenticate": "Bearer"})
-
-
-def describe_errors(errors: Iterable[Any]) -> str:
-    sentences = [f"{_path_of(error)}: {explain_error(error)}" for error in errors]
-    return "; ".join(sentences[:_MOST_ERRORS])
-
-
-def _path_of(error: Any) -> str:
-    kind = ["kind"] if error["type"].startswith("union_tag") else []
-    return ".".join(map(str, [*error["loc"], *kind])) or "body"
 
 
 def answers_with_file(media_type: str) -> dict[str, Any]:

@@ -6,11 +6,11 @@ from typing import Annotated, Literal, Self
 import soupsieve
 from pydantic import Field
 
+from harvester.common.errors import Invalid
+from harvester.common.kinds import Kind, Kinds, Shown
+from harvester.common.schemas import Line, Strict
 from harvester.engine.discover import searches
 from harvester.engine.urls import InvalidUrl, normalise_url
-from projects.errors import Invalid
-from projects.kinds import Kind, Kinds, Shown
-from projects.schemas import Line, Strict
 
 _URL_HELP = (
     "SearXNG: the instance. Brave: leave it empty. "

@@ -4,16 +4,16 @@ from typing import Literal
 
 from django.db import transaction
 
+from harvester.common.encryption import decrypt, encrypt
+from harvester.common.errors import Invalid
+from harvester.common.flat_kinds import read_flat, with_params_of
+from harvester.common.kinds import UnknownKind
+from harvester.common.schemas import Name, Strict
 from harvester.engine.discover import searches
 from projects import audit
 from projects.access import require_admin
-from projects.encryption import decrypt, encrypt
 from projects.engines.kinds import ENGINE_KINDS
-from projects.errors import Invalid
-from projects.flat_kinds import read_flat, with_params_of
-from projects.kinds import UnknownKind
 from projects.models import SearchEngine, User
-from projects.schemas import Name, Strict
 
 
 @with_params_of(ENGINE_KINDS)

@@ -6,12 +6,12 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, StringConstraints
 
-from harvester.engine.logins import LoginState, read_cookies
-from harvester.engine.ssh_keys import unlocked
-from projects.errors import Invalid
-from projects.kinds import Kind, Kinds, Shown
+from harvester.common.errors import Invalid
+from harvester.common.kinds import Kind, Kinds, Shown
+from harvester.common.schemas import Line, Strict
+from harvester.engine.net.logins import LoginState, read_cookies
+from harvester.engine.net.ssh_keys import unlocked
 from projects.queries.seeds import Url
-from projects.schemas import Line, Strict
 
 Text = Annotated[str, StringConstraints(max_length=1_000_000, pattern=r"^[^\x00]*$")]
 Username = Annotated[Line, Shown("User name")]

@@ -6,16 +6,16 @@ from urllib.parse import urlsplit
 from django.db import transaction
 from pydantic import Field, model_validator
 
-from harvester.engine.logins import Login
+from harvester.common.encryption import decrypt, encrypt
+from harvester.common.errors import Invalid
+from harvester.common.flat_kinds import read_flat, with_params_of
+from harvester.common.schemas import OptionalName, Strict
+from harvester.engine.net.logins import Login
 from harvester.engine.urls import origin_of, site_of
 from projects import audit
-from projects.encryption import decrypt, encrypt
-from projects.errors import Invalid
-from projects.flat_kinds import read_flat, with_params_of
 from projects.logins.kinds import LOGIN_KINDS
 from projects.models import SiteLogin, User
 from projects.queries.seeds import Address
-from projects.schemas import OptionalName, Strict
 
 
 @with_params_of(LOGIN_KINDS)

@@ -12,12 +12,12 @@ from django.core.mail import EmailMessage
 from django.core.validators import validate_email
 from django.utils import dateformat
 
-from harvester.engine import chat
-from projects.errors import Invalid
-from projects.kinds import Kind, Kinds
+from harvester.common.errors import Invalid
+from harvester.common.kinds import Kind, Kinds
+from harvester.common.retry_queue import NotSent, Refused
+from harvester.common.schemas import Line, Strict
+from harvester.engine.net import chat
 from projects.models import Message
-from projects.outbox.retrying import NotSent, Refused
-from projects.schemas import Line, Strict
 
 _NO_MAIL_SERVER = "No mail server is set up. An admin can name one in HARVESTER_MAIL_URL."
 _LONGEST_MAIL_ADDRESS = 254

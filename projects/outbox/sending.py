@@ -7,12 +7,12 @@ from textwrap import shorten
 
 from django.urls import reverse
 
+from harvester.common.encryption import decrypt
+from harvester.common.kinds import UnknownKind
+from harvester.common.retry_queue import NotSent, Outbox, Refused, wake
 from harvester.home import public_url
-from projects.encryption import decrypt
-from projects.kinds import UnknownKind
 from projects.models import Alert, Channel, Message
 from projects.outbox.channel_kinds import CHANNEL_KINDS
-from projects.outbox.retrying import NotSent, Outbox, Refused, wake
 
 # Failed tries, which take about half a minute, before the message itself is suspected.
 _SUSPECTED_AFTER = 4

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import regex
 from pydantic import AfterValidator, Field, StrictBool, StrictInt, TypeAdapter
 
-from harvester.engine.patterns import matches, matches_regex
-from projects.schemas import Line, Strict, optional
+from harvester.common.schemas import Line, Strict, optional
+from harvester.engine.urls.patterns import matches, matches_regex
 
 Limit = Annotated[StrictInt, Field(ge=1, le=10**9)]
 

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils.text import Truncator
 from pydantic import ValidationError
 
-from harvester.engine.url_lists import MAX_LIST_BYTES, read_url_file, read_url_list, write_url_list
+from harvester.engine.urls.lists import MAX_LIST_BYTES, read_url_file, read_url_list, write_url_list
 from projects.edit_forms import EditForm
 from projects.kind_forms import KindField, KindForm
 from projects.models import HARVESTING, Project, SearchEngine, User

@@ -5,9 +5,9 @@ from uuid import UUID
 
 from django.db import transaction
 
+from harvester.common.errors import Forbidden
 from projects.access import require_analyst
 from projects.engines.settings import find_engine
-from projects.errors import Forbidden
 from projects.models import QueryUse, SavedQuery, User
 from projects.queries.seeds import Seed
 

@@ -12,11 +12,11 @@ from uuid import UUID
 
 from pydantic import AfterValidator, Field, StrictInt, StringConstraints
 
-from harvester.engine.patterns import first_match
-from harvester.engine.url_lists import MAX_URLS
+from harvester.common.kinds import Kind, Shown
+from harvester.common.schemas import Line, Name, Strict, optional, quiet
 from harvester.engine.urls import InvalidUrl, host_of, normalise_address, normalise_url
-from projects.kinds import Kind, Shown
-from projects.schemas import Line, Name, Strict, optional, quiet
+from harvester.engine.urls.lists import MAX_URLS
+from harvester.engine.urls.patterns import first_match
 
 if TYPE_CHECKING:
     # Slow to import, and only workers need them.

@@ -11,7 +11,7 @@ from django.utils import dateformat, timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 
-from harvester.engine.options import Options
+from harvester.engine.settings.options import Options
 
 register = template.Library()
 

@@ -6,10 +6,10 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Schema, Status
 from pydantic import Field
 
+from harvester.common.schemas import Line, Strict
 from projects.api.bodies import MergePatch
 from projects.api.paging import DatedPaging, Listing, Paging, listing
 from projects.models import Alert, Channel
-from projects.schemas import Line, Strict
 from projects.web import SignedInRequest, find_project
 from scheduling.alerts import channels, searches
 from scheduling.alerts.raising import alerts_of

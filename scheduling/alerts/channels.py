@@ -6,14 +6,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from pydantic import Field, StrictBool
 
+from harvester.common.encryption import encrypt
+from harvester.common.errors import Conflict
+from harvester.common.retry_queue import try_now, with_backlog
+from harvester.common.schemas import Line, Strict
 from projects import audit
-from projects.encryption import encrypt
-from projects.errors import Conflict
 from projects.models import Channel, User
 from projects.outbox.channel_kinds import CHANNEL_KINDS
-from projects.outbox.retrying import try_now, with_backlog
 from projects.outbox.sending import post
-from projects.schemas import Line, Strict
 from scheduling.alerts import digests
 
 MOST_CHANNELS = 20

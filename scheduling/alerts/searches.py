@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from collections_app import bulk
 from collections_app.documents.rereading import texts_before_and_after
 from collections_app.models import Collection, Document, Result, Run, SourceKind
 from collections_app.search import Search
+from harvester.common import bulk
+from harvester.common.errors import Conflict, Invalid
 from harvester.home import public_url
-from projects.errors import Conflict, Invalid
 from projects.models import Alert, Project, User
 from projects.outbox.sending import raise_alerts
 from scheduling.models import SavedSearch

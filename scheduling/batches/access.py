@@ -5,7 +5,7 @@ from uuid import UUID
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from projects.errors import Forbidden
+from harvester.common.errors import Forbidden
 from projects.models import User
 from scheduling.batches.concerns import with_state
 from scheduling.models import Batch

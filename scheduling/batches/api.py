@@ -14,12 +14,12 @@ from pydantic.json_schema import SkipJsonSchema
 from collections_app.models import Run
 from collections_app.runs.api import RunFilter
 from collections_app.runs.schemas import RunOut
+from harvester.common.errors import Forbidden
+from harvester.common.schemas import Line, Name, OptionalName, Strict
 from projects.accounts.users import find_user
 from projects.api.bodies import MergePatch
 from projects.api.paging import DatedPaging, Listing, listing
-from projects.errors import Forbidden
 from projects.models import User
-from projects.schemas import Line, Name, OptionalName, Strict
 from projects.web import SignedInRequest
 from scheduling.batches import editing, ownership, starting
 from scheduling.batches.access import find_batch, lock_for_editor

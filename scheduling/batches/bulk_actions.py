@@ -11,9 +11,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from harvester.common.errors import Invalid, Refusal
 from projects.access import require_admin
 from projects.accounts.users import find_user
-from projects.errors import Invalid, Refusal
 from projects.models import User
 from projects.web import SignedInRequest, redirect_back
 from scheduling.batches import editing, ownership, starting

@@ -18,7 +18,8 @@ from django.utils import timezone
 from collections_app.heartbeats import silent_parts
 from collections_app.models import Heartbeat, Outcome, Run, Status
 from collections_app.models.runs import WORKABLE
-from projects.models import FAILING_AFTER, SearchEngine, SiteLogin
+from harvester.common.retry_queue import FAILING_AFTER
+from projects.models import SearchEngine, SiteLogin
 from scheduling.models import BatchQuery, BatchQuerySet, Delivery, Destination, Monitor, OpenRun, State, Trigger
 
 OVERDUE_AFTER = timedelta(minutes=1)

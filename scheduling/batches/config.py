@@ -9,10 +9,10 @@ from uuid import UUID
 
 from pydantic import Field, StrictInt, ValidationError, model_validator
 
-from harvester.engine.options import Options
+from harvester.common.schemas import Line, Name, PositiveDuration, Strict, parse_duration
+from harvester.engine.settings.options import Options
 from projects.queries.filters import Limit, UrlFilter
 from projects.queries.kinds import AnySeed
-from projects.schemas import Line, Name, PositiveDuration, Strict, parse_duration
 
 MOST_ACTIVE_RUNS = 10
 

@@ -13,9 +13,9 @@ from django.db.models import QuerySet
 from collections_app.collections import create_collection, require_write_access
 from collections_app.models import Collection, Run
 from collections_app.runs.control import stop_because
+from harvester.common.errors import Conflict, Forbidden, Invalid, NotFound
 from projects import audit
 from projects.access import require_analyst
-from projects.errors import Conflict, Forbidden, Invalid, NotFound
 from projects.models import NAME_LENGTH, QueryUse, SavedQuery, User
 from projects.queries.kinds import read_seed
 from projects.queries.saved import note_use, require_usable

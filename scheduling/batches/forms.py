@@ -4,9 +4,9 @@ from django import forms
 from django.db import transaction
 
 from collections_app.runs.forms import OptionsForm, TargetForm
-from harvester.engine.options import Options
+from harvester.common.errors import Invalid
+from harvester.engine.settings.options import Options
 from projects.access import has_role
-from projects.errors import Invalid
 from projects.models import HARVESTING, SavedQuery, User
 from projects.twins import find_twin
 from projects.web import NameField

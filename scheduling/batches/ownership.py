@@ -3,9 +3,9 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
+from harvester.common.errors import Conflict, Forbidden, Invalid
 from projects import audit
 from projects.access import require_admin
-from projects.errors import Conflict, Forbidden, Invalid
 from projects.models import User
 from scheduling.alerts.raising import alert, those_responsible
 from scheduling.batches.access import lock, lock_for_editor, may_edit

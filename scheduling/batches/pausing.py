@@ -10,8 +10,8 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from collections_app.models import Run, Status
+from harvester.common.schemas import describe_errors
 from harvester.engine.failures import Cause
-from projects.api.problems import describe_errors
 from scheduling.alerts.raising import alert, those_responsible
 from scheduling.batches.access import lock
 from scheduling.batches.concerns import Concern, concern_tests

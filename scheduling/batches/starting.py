@@ -11,12 +11,12 @@ from django.db import connection, transaction
 from django.db.models import Count, Q, TextField
 from django.db.models.functions import Cast
 
-from collections_app import bulk
 from collections_app.models import Run, SourceKind, Status
 from collections_app.run_settings import RunSettings
 from collections_app.runs.planning import RunPlan, start_runs
 from harvester.celery import wake_workers
-from projects.errors import Conflict
+from harvester.common import bulk
+from harvester.common.errors import Conflict
 from projects.models import User
 from projects.queries.kinds import read_seed
 from projects.queries.seeds import StoredSeed

@@ -9,8 +9,9 @@ from django.db.models import F, OuterRef, Q, Subquery, Window
 from django.db.models.functions import RowNumber
 
 from collections_app.models import Collection, Run
+from harvester.common.retry_queue import FAILING_AFTER
 from harvester.engine.failures import Cause
-from projects.models import FAILING_AFTER, User
+from projects.models import User
 from scheduling.batches.concerns import Concern, Health, concerns_of, with_state
 from scheduling.batches.explaining import Explanation, Facts, explain
 from scheduling.models import Batch, BatchQuerySet, Delivery, Destination, State, Trigger

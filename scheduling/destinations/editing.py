@@ -6,11 +6,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
+from harvester.common.encryption import encrypt
+from harvester.common.errors import Conflict, Invalid
+from harvester.common.retry_queue import try_now, with_backlog
 from projects import audit
-from projects.encryption import encrypt
-from projects.errors import Conflict, Invalid
 from projects.models import User
-from projects.outbox.retrying import try_now, with_backlog
 from scheduling.batches.access import lock_for_editor, require_editor
 from scheduling.destinations.kinds.base import DestinationKind
 from scheduling.models import Batch, Destination

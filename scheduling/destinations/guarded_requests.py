@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from django.conf import settings
 
+from harvester.common.retry_queue import NotSent
 from harvester.engine.failures import Failure
-from projects.outbox.retrying import NotSent
 
 # Takes the method, address, headers and body. Raises `NotSent` unless the answer is a success.
 Request = Callable[[str, str, dict[str, str], bytes], None]
@@ -16,8 +16,8 @@ Request = Callable[[str, str, dict[str, str], bytes], None]
 @contextmanager
 def guarded_requests() -> Iterator[Request]:
     # Slow to import, and a scheduler seldom needs them.
-    from harvester.engine.http import HttpClient
-    from harvester.engine.throttle import Gates
+    from harvester.engine.net.http import HttpClient
+    from harvester.engine.net.throttle import Gates
 
     async def open_client() -> HttpClient:
         return HttpClient(settings.ADDRESS_GUARD, Gates(1))

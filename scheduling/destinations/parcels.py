@@ -8,7 +8,7 @@ from uuid import UUID
 
 from pydantic_core import to_json
 
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
 
 
 @dataclass(frozen=True)

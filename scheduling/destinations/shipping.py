@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from uuid import uuid5
 
-from collections_app import bulk
 from collections_app.models import Collection, Document, Run
-from projects.errors import Refusal
-from projects.kinds import UnknownKind
-from projects.outbox.retrying import NotSent, Outbox, wake
+from harvester.common import bulk
+from harvester.common.errors import Refusal
+from harvester.common.kinds import UnknownKind
+from harvester.common.retry_queue import NotSent, Outbox, wake
 from scheduling.alerts.raising import alert, those_responsible
 from scheduling.destinations.kinds import DESTINATION_KINDS
 from scheduling.destinations.kinds.base import DestinationKind

@@ -4,7 +4,7 @@ from django.db import models
 from pydantic import JsonValue
 
 from collections_app.models import Document
-from projects.encryption import decrypt
+from harvester.common.encryption import decrypt
 from projects.models import Record, Retried, User
 from scheduling.destinations.kinds import DESTINATION_KINDS
 from scheduling.destinations.kinds.base import DestinationKind

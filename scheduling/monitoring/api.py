@@ -7,8 +7,8 @@ from ninja import Query, Router, Schema
 from pydantic import BaseModel, Field
 
 from collections_app.browser_warnings import warnings_for
+from harvester.common.schemas import Moment, Strict
 from projects.api.paging import Listing, Paging, listing
-from projects.schemas import Moment, Strict
 from projects.web import SignedInRequest
 from scheduling.batches.access import find_batch
 from scheduling.batches.concerns import Health

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import Field, StrictBool, TypeAdapter
 
-from projects.schemas import PositiveDuration, Strict, optional, parse_duration, quiet
+from harvester.common.schemas import PositiveDuration, Strict, optional, parse_duration, quiet
 from scheduling.inference import Expectation
 from scheduling.models import Batch, Monitor
 from scheduling.monitoring.history import History, history_of

@@ -13,9 +13,9 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from collections_app import bulk
 from collections_app.models import Result, Run
 from collections_app.models.runs import HARVESTED
+from harvester.common import bulk
 from scheduling.inference import Inference
 from scheduling.models import Batch, Publication
 

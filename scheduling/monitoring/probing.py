@@ -10,7 +10,7 @@ from collections_app.models import Collection, Run, SourceKind
 from collections_app.run_settings import RunSettings
 from collections_app.runs.planning import RunPlan, start_run
 from harvester.celery import wake_workers
-from harvester.engine.options import Options
+from harvester.engine.settings.options import Options
 from projects.models import INCOMING, User
 from projects.queries.kinds import read_seed
 from projects.workspaces import built_in_project

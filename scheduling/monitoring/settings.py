@@ -7,10 +7,10 @@ from django.db.models import Q
 from django.utils import timezone
 from pydantic import Field, StrictBool, StrictInt
 
+from harvester.common.errors import Invalid
+from harvester.common.schemas import Strict
 from projects import audit
-from projects.errors import Invalid
 from projects.models import User
-from projects.schemas import Strict
 from scheduling.batches.access import lock_for_editor
 from scheduling.inference import Inference
 from scheduling.models import Batch, Delivery, Monitor

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 from collections_app.browser_warnings import warnings_for
 from collections_app.documents.lists import flapping
 from collections_app.models import Collection, Run
+from harvester.common.errors import Conflict
 from projects.edit_forms import saves_in_turn
-from projects.errors import Conflict
 from projects.web import SignedInRequest, form_page, posted, table
 from scheduling.batches.access import find_batch, may_edit, require_editor
 from scheduling.batches.forms import trigger_of_form

@@ -7,9 +7,9 @@ from django.utils import timezone
 from ninja import Query, Router, Schema, Status
 from pydantic import BaseModel, Field, StrictInt, model_validator
 
+from harvester.common.schemas import Moment, OptionalName, Strict
 from projects.api.bodies import MergePatch
 from projects.api.paging import Listing, Paging, listing
-from projects.schemas import Moment, OptionalName, Strict
 from projects.web import SignedInRequest
 from scheduling.batches.access import find_batch, lock_for_editor
 from scheduling.models import Trigger

@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from collections_app.models import Run
-from projects.errors import Conflict
+from harvester.common.errors import Conflict
 from scheduling.models import Batch, Monitor, Trigger
 from scheduling.triggers.conditions import OnFinish
 

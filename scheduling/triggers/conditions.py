@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, TypeAdapter
 
-from projects.schemas import Duration, PositiveDuration, Strict, TimeZone, optional, parse_duration
+from harvester.common.schemas import Duration, PositiveDuration, Strict, TimeZone, optional, parse_duration
 from scheduling.triggers.cron import Cron, parse_seven, parse_spring
 from scheduling.triggers.wording import cron_in_words, duration_in_words
 

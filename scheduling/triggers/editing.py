@@ -5,8 +5,8 @@ from uuid import UUID
 from django.db import transaction
 from django.shortcuts import get_object_or_404
 
+from harvester.common.errors import Conflict
 from projects import audit
-from projects.errors import Conflict
 from projects.models import User
 from scheduling.batches.access import lock_for_editor
 from scheduling.models import Batch, Trigger

@@ -10,8 +10,8 @@ from uuid import UUID
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
-from collections_app import bulk
 from collections_app.models import Run
+from harvester.common import bulk
 from scheduling.batches.pausing import pausing_on_error
 from scheduling.batches.starting import Start, start_batches
 from scheduling.models import Batch, Execution, Trigger

@@ -1,6 +1,6 @@
 import pytest
 
-from harvester.engine.addresses import AddressGuard
+from harvester.engine.net.address_guard import AddressGuard
 
 
 @pytest.mark.parametrize(

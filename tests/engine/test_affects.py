@@ -3,9 +3,9 @@ from typing import Annotated
 import pytest
 from pydantic import BaseModel
 
-from harvester.engine.affects import Affects, choices_affecting, marked
-from harvester.engine.options import Options
-from harvester.engine.rules import Rules
+from harvester.engine.settings.affects import Affects, choices_affecting, marked
+from harvester.engine.settings.options import Options
+from harvester.engine.settings.rules import Rules
 
 STEPS = [{"action": "click", "selector": "button"}]
 

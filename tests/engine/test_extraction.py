@@ -8,7 +8,7 @@ from harvester.engine.ads import ad_blocker
 from harvester.engine.extract import extract_html
 from harvester.engine.extract.metadata import Metadata
 from harvester.engine.extract.reading import read_html
-from harvester.engine.options import Options
+from harvester.engine.settings.options import Options
 
 URL = "https://example.org/page"
 PROSE = "The council met on Monday, and after a long debate it agreed to put the matter off until spring. " * 3

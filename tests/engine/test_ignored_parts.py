@@ -9,8 +9,8 @@ import pytest
 from harvester.engine.ads import ad_blocker
 from harvester.engine.compare import Source, compare
 from harvester.engine.compare.spots import Version
-from harvester.engine.options import Options
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
+from harvester.engine.settings.options import Options
 
 WORDS = "anchor bridge cargo dredge estuary ferry gale hull inlet jetty keel lock mast net oar pilot quay rope tide"
 SEEDS = range(6)

@@ -7,14 +7,14 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from harvester.common.schemas import parse_duration
 from harvester.engine.ads import ad_blocker
 from harvester.engine.compare import Source, compare
 from harvester.engine.extract import extract
-from harvester.engine.options import Options
-from harvester.engine.patterns import matches
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
+from harvester.engine.settings.options import Options
 from harvester.engine.urls import InvalidUrl, normalise_url
-from projects.schemas import parse_duration
+from harvester.engine.urls.patterns import matches
 from scheduling.inference import Inference
 from scheduling.monitoring.history import date_in_name
 

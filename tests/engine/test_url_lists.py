@@ -2,9 +2,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from harvester.engine import url_lists
-from harvester.engine.url_lists import read_url_file, read_url_list, write_url_list
-from harvester.engine.urls import InvalidUrl, normalise_url
+from harvester.engine.urls import InvalidUrl, lists, normalise_url
+from harvester.engine.urls.lists import read_url_file, read_url_list, write_url_list
 
 A, B = CLEAN = ["https://example.org/news", "https://example.com/a?b=1"]
 
@@ -180,7 +179,7 @@ def test_binary_file_is_refused():
 
 
 def test_list_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(url_lists, "MAX_URLS", 3)
+    monkeypatch.setattr(lists, "MAX_URLS", 3)
     assert "at most 3" in read_url_list("\n".join(f"{A}/{n}" for n in range(5))).problems[0]
 
 

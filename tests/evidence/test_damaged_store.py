@@ -3,9 +3,9 @@
 import pytest
 from click.testing import CliRunner
 
-from collections_app import bulk
 from collections_app.models import Blob, Link
 from harvester.cli import main
+from harvester.common import bulk
 from tests.evidence.test_chain import pack_of
 from tests.support.people import words
 

@@ -1,6 +1,6 @@
 import pytest
 
-from harvester.engine.patterns import matches
+from harvester.engine.urls.patterns import matches
 from tests.support.site import article, linking
 
 PATHS = ["/docs/", "/docs/a", "/docsify/b", "/en/docs/c", "/files/d.pdf", "/files/e.pdf?v=2", "/pdf/f"]

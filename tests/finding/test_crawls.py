@@ -3,7 +3,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from harvester.engine.addresses import AddressGuard
+from harvester.engine.net.address_guard import AddressGuard
 from tests.support.files import pdf
 from tests.support.site import Answer, article, linking
 

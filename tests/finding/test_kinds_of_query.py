@@ -7,7 +7,7 @@ import pytest
 
 from collections_app.models import Run, Slice
 from collections_app.run_settings import RunSettings
-from harvester.engine.details import Details
+from harvester.engine.discover.details import Details
 from projects.models import SavedQuery
 from tests.support.people import drain, words
 from tests.support.site import article

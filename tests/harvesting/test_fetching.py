@@ -5,8 +5,8 @@ import time
 import aiohttp
 import pytest
 
-from harvester.engine import http
-from harvester.engine.addresses import AddressGuard
+from harvester.engine.net import http
+from harvester.engine.net.address_guard import AddressGuard
 from tests.support.hostile import PAST_A_LIMIT
 from tests.support.people import drain
 from tests.support.site import Answer, Site, article

@@ -5,6 +5,7 @@ import pytest
 from collections_app.harvesting.worker.loop import work
 from collections_app.models import Capture, Run
 from harvester.engine.browser.tab import Tab
+from harvester.engine.extract import files
 from harvester.engine.visit import reader
 from tests.harvesting.test_options import serve_picture
 from tests.support.files import pdf
@@ -47,16 +48,14 @@ def test_noise_costs_no_image_request_and_no_screenshot(analyst, site, screensho
     assert [len(document["images"]) for document in job.documents()] == [1, 1]
 
 
-def test_page_is_stored_while_a_file_before_it_is_still_being_read(analyst, site):
-    slow = analyst.job(site.serve("/law.pdf", pdf("The fine is 2 million."), headers=PDF))
-    quick = analyst.job(site.serve("/", article("Quick.")))
-    runs = [slow.start(), quick.start()]
-    ended = []
+def test_pdf_is_read_and_compared_outside_the_worker(analyst, site, monkeypatch):
+    monkeypatch.setattr(files, "_pdf_text", lambda body: pytest.fail("The worker read the PDF itself."))
+    job = analyst.job(site.serve("/law.pdf", pdf("The fine is 2 million."), headers=PDF))
+    job.run()
+    site.serve("/law.pdf", pdf("The fine is 5 million."), headers=PDF)
 
-    work(after_run=lambda run: ended.append(str(run.pk)))
-
-    assert ended == runs[::-1]
-    assert slow.texts() == ["The fine is 2 million."]
+    assert job.result() == "changed"
+    assert job.texts() == ["The fine is 2 million.", "The fine is 5 million."]
 
 
 def test_file_that_takes_too_long_to_read_fails_alone(analyst, site, monkeypatch):

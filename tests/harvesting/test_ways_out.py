@@ -6,7 +6,7 @@ import urllib.request
 
 import pytest
 
-from harvester.engine.addresses import AddressGuard
+from harvester.engine.net.address_guard import AddressGuard
 from scheduling.tasks import tick
 from tests.support.site import Answer, Site, article, linking, scripted
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harvester.engine.addresses import AddressGuard
+from harvester.engine.net.address_guard import AddressGuard
 from scheduling.tasks import tick
 from tests.support.people import errors_beside, words
 from tests.support.site import Answer, article

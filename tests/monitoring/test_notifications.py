@@ -3,7 +3,7 @@ import json
 import pytest
 
 from collections_app.harvesting.worker.loop import work
-from harvester.engine.addresses import AddressGuard
+from harvester.engine.net.address_guard import AddressGuard
 from scheduling.tasks import tick
 from tests.support.people import drain, errors_beside, words
 from tests.support.receivers import ChatServer

@@ -9,11 +9,11 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from collections_app import bulk
 from collections_app.harvesting import leases
 from collections_app.models import Host, Lease, Run, Slice, SourceKind, Status
 from collections_app.models.runs import WORKABLE
-from harvester.engine.throttle import LONGEST_WAIT
+from harvester.common import bulk
+from harvester.engine.net.throttle import LONGEST_WAIT
 
 # A slice that has seen this many deaths holds one address, and is visited with nothing else going on.
 SUSPECT_AFTER_DEATHS = 2

@@ -4,16 +4,16 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
-from collections_app import bulk
 from collections_app.harvesting.findings import Finding, NotHarvested, PageChecked, failed
 from collections_app.harvesting.frontier.links import Candidate, candidates, in_site, is_attachment
 from collections_app.harvesting.frontier.slices import enqueue
 from collections_app.harvesting.origin import PAGE, Address, AddressGroup, Origin
 from collections_app.models import Found, Result, Run
-from harvester.engine.blocklist import Blocklist
-from harvester.engine.details import Details
+from harvester.common import bulk
+from harvester.engine.discover.details import Details
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.urls import host_of
+from harvester.engine.urls.blocklist import Blocklist
 
 _MOST_REMARKS = 10
 _KEYS_PER_QUERY = 5_000

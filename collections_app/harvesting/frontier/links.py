@@ -8,8 +8,8 @@ from typing import NamedTuple, assert_never
 from collections_app.harvesting.findings import Finding, PageChecked, SourceRead
 from collections_app.harvesting.origin import PAGE, Address, Origin
 from collections_app.run_settings import RunSettings
-from harvester.engine.details import NO_DETAILS, Details
 from harvester.engine.discover import Listing
+from harvester.engine.discover.details import NO_DETAILS, Details
 from harvester.engine.discover.traps import same_but_for_figures, trap_in, without_session_ids
 from harvester.engine.extract.links import Where
 from harvester.engine.extract.reading import DOCUMENT_ENDINGS

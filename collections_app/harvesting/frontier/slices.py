@@ -6,10 +6,10 @@ from itertools import chain, zip_longest
 
 from django.db.models import Min
 
-from collections_app import bulk
 from collections_app.harvesting.origin import PAGE, AddressGroup
 from collections_app.models import Run, Slice
-from harvester.engine.details import NO_DETAILS
+from harvester.common import bulk
+from harvester.engine.discover.details import NO_DETAILS
 from harvester.engine.urls import host_of
 
 SLICE_LENGTH = 32

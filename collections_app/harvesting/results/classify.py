@@ -4,8 +4,8 @@ from collections_app.harvesting.findings import NotHarvested, PageChecked, faile
 from collections_app.harvesting.origin import Address
 from collections_app.harvesting.stored_pages import StoredPage
 from collections_app.models import Capture, Result
-from harvester.engine.options import Options
-from harvester.engine.statuses import MISSING, failure_for
+from harvester.engine.net.statuses import MISSING, failure_for
+from harvester.engine.settings.options import Options
 from harvester.engine.visit.result import StoredText, StoredVersion, VisitResult
 
 

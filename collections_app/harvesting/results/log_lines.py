@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from collections_app import bulk
 from collections_app.harvesting.findings import NotHarvested, PageChecked
 from collections_app.harvesting.origin import PAGE, Address
 from collections_app.models import LogLine, Result, Run
 from collections_app.models.runs import HARVESTED, TROUBLED
+from harvester.common import bulk
 from harvester.engine.failures import Cause
 
 _THE_PRESENT = timedelta(seconds=2)

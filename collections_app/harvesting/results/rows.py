@@ -7,7 +7,7 @@ from uuid import uuid4
 from django.db.models import F
 from django.utils import timezone
 
-from collections_app import bulk, search
+from collections_app import search
 from collections_app.harvesting.findings import Finding, PageChecked, SourceRead
 from collections_app.harvesting.frontier.expand import Expansion
 from collections_app.harvesting.origin import Origin
@@ -16,8 +16,9 @@ from collections_app.harvesting.results.log_lines import write_log
 from collections_app.harvesting.stored_pages import LAST_SEEN_FIELDS, settings_key
 from collections_app.models import Capture, Change, Document, LastSeenRow, Page, Result, Run
 from collections_app.storage import Meanwhile, Pack
+from harvester.common import bulk
 from harvester.engine.compare import Difference
-from harvester.engine.statuses import NOT_MODIFIED
+from harvester.engine.net.statuses import NOT_MODIFIED
 from harvester.engine.urls import host_of
 
 Visited = tuple[str, Origin]

@@ -12,10 +12,10 @@ from collections_app.harvesting.stored_pages import StoredPage
 from collections_app.harvesting.worker.stored_versions import StoredVersions
 from collections_app.models import Slice
 from collections_app.run_settings import RunSettings
-from harvester.engine.blocklist import Blocklist
-from harvester.engine.details import NO_DETAILS, Details
+from harvester.engine.discover.details import NO_DETAILS, Details
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.logins import Login
+from harvester.engine.net.logins import Login
+from harvester.engine.urls.blocklist import Blocklist
 from harvester.engine.visit.request import VisitRequest
 from harvester.engine.visit.script_memory import ScriptMemory
 from harvester.engine.visit.source_reader import SourceReader

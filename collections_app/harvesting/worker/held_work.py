@@ -17,8 +17,8 @@ from collections_app.harvesting.worker.stored_versions import StoredVersions
 from collections_app.harvesting.worker.tuning import Load
 from collections_app.models import Host, Lease, Run, Slice, SourceKind
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.logins import Login
-from harvester.engine.throttle import HostGate
+from harvester.engine.net.logins import Login
+from harvester.engine.net.throttle import HostGate
 from harvester.engine.visit.script_memory import ScriptMemory
 from harvester.engine.visit.visitor import Visitor
 from projects.logins.storing import OpenedLogin

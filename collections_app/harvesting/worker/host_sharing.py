@@ -12,10 +12,10 @@ from uuid import UUID
 
 from django.db import transaction
 
-from collections_app import bulk
 from collections_app.harvesting import leases
 from collections_app.models import Host, Lease, Share
-from harvester.engine.throttle import Gates, HostGate
+from harvester.common import bulk
+from harvester.engine.net.throttle import Gates, HostGate
 
 # A share that nobody else wants is kept for the next page.
 _LINGER_SECONDS = 5

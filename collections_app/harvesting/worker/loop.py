@@ -30,7 +30,7 @@ from collections_app.models.runs import WORKABLE
 from harvester.engine.ads import ad_blocker
 from harvester.engine.browser.confinement import Confinement
 from harvester.engine.extract import extract_html
-from harvester.engine.options import Options
+from harvester.engine.settings.options import Options
 from harvester.engine.visit.visitor import EngineSettings, Visitor
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import Count, F, QuerySet
 from django.utils import timezone
 
-from collections_app import bulk
 from collections_app.harvesting import leases, run_end
 from collections_app.harvesting.findings import failed
 from collections_app.harvesting.frontier import claims
@@ -17,7 +16,8 @@ from collections_app.harvesting.origin import PAGE, Address, AddressGroup, Origi
 from collections_app.harvesting.results.log_lines import write_log
 from collections_app.models import Lease, Outcome, Result, Run, Slice, Status
 from collections_app.models.runs import HARVESTED, WORKABLE
-from harvester.engine.details import Details
+from harvester.common import bulk
+from harvester.engine.discover.details import Details
 from harvester.engine.failures import Cause, Failure
 
 GIVE_UP_AFTER_DEATHS = 3

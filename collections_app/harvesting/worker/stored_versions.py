@@ -22,7 +22,7 @@ from collections_app.storage import DamagedBlob, Meanwhile, reader_for
 from harvester.engine.compare import IgnoredPart, Source
 from harvester.engine.evidence.records import Role
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.options import Options
+from harvester.engine.settings.options import Options
 from harvester.engine.visit.result import StoredText, StoredVersion, VisitResult
 
 logger = logging.getLogger(__name__)

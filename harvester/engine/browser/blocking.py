@@ -6,8 +6,8 @@ from typing import Any
 
 from playwright.async_api import Error, Page, WebSocketRoute
 
-from harvester.engine.blocklist import Blocklist
-from harvester.engine.logins import Login
+from harvester.engine.net.logins import Login
+from harvester.engine.urls.blocklist import Blocklist
 
 
 async def block_sockets(page: Page, blocklist: Blocklist) -> None:

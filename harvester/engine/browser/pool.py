@@ -9,18 +9,18 @@ from typing import Any
 
 from playwright.async_api import Browser, BrowserContext, Error
 
-from harvester.engine.addresses import AddressGuard
 from harvester.engine.browser.confinement import Confinement
 from harvester.engine.browser.launcher import CannotStart, Launcher
 from harvester.engine.browser.signing_in import sign_in
 from harvester.engine.browser.tab import VIEWPORT_HEIGHT, VIEWPORT_WIDTH, WATCH, Rendering, RenderOptions, Tab
 from harvester.engine.browser.turns import Turns
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.http import USER_AGENT
-from harvester.engine.logins import Login
-from harvester.engine.proxy import GuardProxy
-from harvester.engine.response import Response
-from harvester.engine.throttle import Gates
+from harvester.engine.net.address_guard import AddressGuard
+from harvester.engine.net.http import USER_AGENT
+from harvester.engine.net.logins import Login
+from harvester.engine.net.proxy import GuardProxy
+from harvester.engine.net.response import Response
+from harvester.engine.net.throttle import Gates
 from harvester.engine.urls import host_of
 
 TABS = 3

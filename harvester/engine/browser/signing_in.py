@@ -7,7 +7,7 @@ from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from harvester.engine.browser.blocking import block_while_signing_in
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.logins import Login
+from harvester.engine.net.logins import Login
 from harvester.engine.urls import host_of
 
 _WAIT_MILLISECONDS = 10_000

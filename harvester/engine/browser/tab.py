@@ -12,17 +12,17 @@ from typing import Any
 from playwright.async_api import BrowserContext, CDPSession, Error, Frame, Page
 
 from harvester.engine.ads import AdBlocker
-from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
 from harvester.engine.browser.blocking import block_sockets
 from harvester.engine.browser.traffic import Traffic
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.logins import Login
-from harvester.engine.response import Response
-from harvester.engine.rules import Step
-from harvester.engine.statuses import require_page
-from harvester.engine.step_actions import STEP_ACTIONS
-from harvester.engine.throttle import Gates
+from harvester.engine.net.logins import Login
+from harvester.engine.net.response import Response
+from harvester.engine.net.statuses import require_page
+from harvester.engine.net.throttle import Gates
+from harvester.engine.settings.rules import Step
+from harvester.engine.settings.step_actions import STEP_ACTIONS
 from harvester.engine.urls import origin_of
+from harvester.engine.urls.blocklist import NOTHING_BLOCKED, Blocklist
 
 VIEWPORT_WIDTH, VIEWPORT_HEIGHT = 1280, 800
 MAX_SCREENSHOT_HEIGHT = 30_000

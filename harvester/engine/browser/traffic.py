@@ -13,12 +13,12 @@ from playwright.async_api import Response as BrowserResponse
 from w3lib.encoding import http_content_type_encoding
 
 from harvester.engine.ads import AdBlocker
-from harvester.engine.blocklist import Blocklist
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.logins import Login
-from harvester.engine.response import Response
-from harvester.engine.throttle import Gates
+from harvester.engine.net.logins import Login
+from harvester.engine.net.response import Response
+from harvester.engine.net.throttle import Gates
 from harvester.engine.urls import host_of
+from harvester.engine.urls.blocklist import Blocklist
 
 _FILTER_TYPES = {"XHR": "xmlhttprequest", "Fetch": "xmlhttprequest", "Document": "subdocument"}
 _DATA = ("xhr", "fetch")

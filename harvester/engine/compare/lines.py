@@ -13,8 +13,8 @@ from harvester.engine.extract.files import delimiter_of, file_text, is_json
 from harvester.engine.extract.metadata import read_metadata
 from harvester.engine.extract.outline import Block, Outline, Zone
 from harvester.engine.extract.reading import Reading, read_html
-from harvester.engine.options import Options
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
+from harvester.engine.settings.options import Options
 
 _UNREAD_COUNT = re.compile(r"^\(\d+\+?\) ")
 STEADY_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from dateutil import parser as dates
 
-from harvester.engine.details import NO_DETAILS, Details
+from harvester.engine.discover.details import NO_DETAILS, Details
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.urls import InvalidUrl, normalise_url, parse_url
 

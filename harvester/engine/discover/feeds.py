@@ -12,9 +12,9 @@ from typing import Any
 import feedparser
 from bs4 import BeautifulSoup
 
-from harvester.engine.details import Details
 from harvester.engine.discover import Listing, absolute, listed_time, unreadable
-from harvester.engine.response import Response
+from harvester.engine.discover.details import Details
+from harvester.engine.net.response import Response
 
 _ADVERTISED = 'link[rel~="alternate"]:is([type*="rss"], [type*="atom"], [type*="feed+json"])[href]'
 

@@ -14,18 +14,18 @@ from urllib.parse import quote, unquote, unquote_plus, urlsplit
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
-from harvester.engine.addresses import AddressGuard
-from harvester.engine.details import Details
 from harvester.engine.discover import Listing, absolute, listed_time, unreadable
+from harvester.engine.discover.details import Details
 from harvester.engine.extract.reading import file_name
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.http import MAX_BODY_BYTES, HttpClient
-from harvester.engine.logins import Login
-from harvester.engine.response import Response
-from harvester.engine.s3 import signed_url
-from harvester.engine.throttle import Gates
-from harvester.engine.url_lists import MAX_URLS
+from harvester.engine.net.address_guard import AddressGuard
+from harvester.engine.net.http import MAX_BODY_BYTES, HttpClient
+from harvester.engine.net.logins import Login
+from harvester.engine.net.response import Response
+from harvester.engine.net.s3 import signed_url
+from harvester.engine.net.throttle import Gates
 from harvester.engine.urls import host_of
+from harvester.engine.urls.lists import MAX_URLS
 
 # As Apache, nginx and most others write it beside a name.
 _LISTED_TIME = re.compile(r"(?:\d{4}-(?:\d\d|[A-Z][a-z]{2})-\d\d|\d\d-[A-Z][a-z]{2}-\d{4})[ T]\d\d:\d\d(?::\d\d)?")

@@ -12,8 +12,8 @@ from bs4 import BeautifulSoup
 
 from harvester.engine.discover import Listing, unreadable
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.response import Response
-from harvester.engine.statuses import require_page
+from harvester.engine.net.response import Response
+from harvester.engine.net.statuses import require_page
 
 BRAVE_URL = "https://api.search.brave.com/res/v1/web/search"
 _MOST_PAGES = 50

@@ -8,8 +8,8 @@ from lxml import etree
 
 from harvester.engine.discover import Listing, absolute, unreadable
 from harvester.engine.discover.feeds import read_feed
-from harvester.engine.http import MAX_BODY_BYTES
-from harvester.engine.response import Response
+from harvester.engine.net.http import MAX_BODY_BYTES
+from harvester.engine.net.response import Response
 
 
 def read_sitemap(response: Response) -> Listing:

@@ -20,7 +20,7 @@ from harvester.engine.evidence.hashes import Record
 from harvester.engine.evidence.records import RecordedFile, Role, files_of
 from harvester.engine.evidence.tables import json_line
 from harvester.engine.evidence.zips import ZipStream
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
 
 WARC, INDEX, DOCUMENTS = "archive/data.warc.gz", "indexes/index.cdx", "evidence/documents.jsonl"
 PAGES = "pages/pages.jsonl"

@@ -6,6 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from harvester.engine.ads import AdBlocker
+from harvester.engine.extract.block_pages import (
+    LONGEST_BLOCK_PAGE,
+    Arrival,
+    BlockPage,
+    find_block_page,
+    find_long_block_page,
+)
 from harvester.engine.extract.figures import FIGURES
 from harvester.engine.extract.files import file_text
 from harvester.engine.extract.images import image_urls
@@ -15,9 +22,8 @@ from harvester.engine.extract.outline import HEADINGS, Zone
 from harvester.engine.extract.reading import Reading, compared_zones, file_name, read_html
 from harvester.engine.extract.sign_in_pages import PASSWORD_FIELD
 from harvester.engine.extract.signature import script_signature, script_sources
-from harvester.engine.extract.walls import LONGEST_WALL, Arrival, Wall, find_long_wall, find_wall
-from harvester.engine.options import Options
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
+from harvester.engine.settings.options import Options
 
 # Raise this with any change to what is extracted or compared. Stored pages are then read from their sources again.
 EXTRACTOR_VERSION = 2
@@ -38,7 +44,7 @@ class Content:
     script_signature: str = ""
     script_sources: list[str] = field(default_factory=list)
     image_urls: list[str] = field(default_factory=list)
-    wall: Wall | None = None
+    block_page: BlockPage | None = None
     # Only looked for where a login is in use.
     has_password_field: bool = False
     notes: list[str] = field(default_factory=list)
@@ -94,14 +100,14 @@ def extract_html(
         )
     arrival = Arrival(url, asked_for or url, has_login)
     content.has_password_field = has_login and tree.css_first(PASSWORD_FIELD) is not None
-    if len(text) <= LONGEST_WALL or options.full_page:
+    if len(text) <= LONGEST_BLOCK_PAGE or options.full_page:
         heading = next((block.text for block in outline.blocks if block.tag in HEADINGS and block.zone in zones), "")
         said = "\n".join(
             [b.text for b in outline.blocks if b.zone in (Zone.CONTENT, Zone.MARGIN)] or by_zone[Zone.NOTICE]
         )
-        content.wall = find_wall(tree, [metadata.title, heading], said, arrival)
+        content.block_page = find_block_page(tree, [metadata.title, heading], said, arrival)
     else:
-        content.wall = find_long_wall(tree, metadata.title, arrival)
+        content.block_page = find_long_block_page(tree, metadata.title, arrival)
     return content
 
 

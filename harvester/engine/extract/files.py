@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from lxml import etree
 
 from harvester.engine.extract.reading import file_name
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
 
 MAX_TEXT_LENGTH = 20 * 2**20
 _TEXT_TYPE_ENDINGS = ("/json", "+json", "/xml", "+xml", "/javascript", "/csv", "/x-ndjson")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from harvester.engine.extract.links import base_url
-from harvester.engine.rules import selected
+from harvester.engine.settings.rules import selected
 from harvester.engine.urls import InvalidUrl, parse_url
 
 # Lazy loaders keep the real address in a data attribute, and a placeholder in `src`.

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from harvester.engine.extract.outline import Zone
 from harvester.engine.extract.reading import Reading
-from harvester.engine.rules import selected
+from harvester.engine.settings.rules import selected
 from harvester.engine.urls import InvalidUrl, normalise_url, parse_url
 
 MAX_LINKS = 20_000

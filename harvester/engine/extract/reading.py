@@ -12,8 +12,8 @@ from harvester.engine.extract.nesting import require_readable
 from harvester.engine.extract.outline import Block, Box, Outline, Zone, outline_of
 from harvester.engine.extract.roles import Role
 from harvester.engine.extract.zones import assign_zones
-from harvester.engine.options import Options
-from harvester.engine.rules import selected
+from harvester.engine.settings.options import Options
+from harvester.engine.settings.rules import selected
 
 _ALWAYS_COMPARED = (Zone.CONTENT, Zone.MARGIN, Zone.SIDEBAR)
 _FURNITURE = (Zone.NAVIGATION, Zone.FOOTER)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from harvester.engine.discover.folders import RemoteFolders
 from harvester.engine.extract import Content
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.http import HttpClient
-from harvester.engine.response import Response
-from harvester.engine.statuses import NOT_MODIFIED, require_page
+from harvester.engine.net.http import HttpClient
+from harvester.engine.net.response import Response
+from harvester.engine.net.statuses import NOT_MODIFIED, require_page
 from harvester.engine.visit.reader import Reader
 from harvester.engine.visit.request import VisitRequest
 from harvester.engine.visit.sessions import require_session
@@ -57,8 +57,10 @@ class Fetcher:
 
 
 def _require_no_block_page(response: Response, content: Content | None) -> None:
-    wall = content.wall if content else None
+    block_page = content.block_page if content else None
     is_challenge = any(map(response.header, _CHALLENGE_HEADERS))
-    if is_challenge or (wall and wall.cause == Cause.BLOCKED):
-        detail = f"The site answered {response.status} with {wall.what if wall else 'a challenge for robots'}."
-        raise Failure(Cause.BLOCKED, detail, response.status, asks_for_login=bool(wall and wall.is_sign_in))
+    if is_challenge or (block_page and block_page.cause == Cause.BLOCKED):
+        detail = (
+            f"The site answered {response.status} with {block_page.what if block_page else 'a challenge for robots'}."
+        )
+        raise Failure(Cause.BLOCKED, detail, response.status, asks_for_login=bool(block_page and block_page.is_sign_in))

@@ -7,8 +7,8 @@ from w3lib.url import parse_data_uri
 
 from harvester.engine.ads import AdBlocker
 from harvester.engine.failures import Failure
-from harvester.engine.http import HttpClient
-from harvester.engine.statuses import require_page
+from harvester.engine.net.http import HttpClient
+from harvester.engine.net.statuses import require_page
 from harvester.engine.urls import origin_of
 from harvester.engine.visit.request import VisitRequest
 from harvester.engine.visit.result import Image

@@ -10,8 +10,8 @@ from harvester.engine.browser.tab import MAX_SCREENSHOT_HEIGHT
 from harvester.engine.compare import Source
 from harvester.engine.extract import Content
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.response import Response
-from harvester.engine.statuses import MISSING, NOT_MODIFIED, failure_for
+from harvester.engine.net.response import Response
+from harvester.engine.net.statuses import MISSING, NOT_MODIFIED, failure_for
 from harvester.engine.visit.fetching import Fetcher
 from harvester.engine.visit.images import PageImages
 from harvester.engine.visit.reader import Reader
@@ -97,7 +97,7 @@ class PageVisit:
             try:
                 page = await self._renderer.render(self._request, result.response, plain, screenshot=screenshot)
             except Failure:
-                if not plain.wall:
+                if not plain.block_page:
                     raise
             else:
                 content = self._take_from_browser(result, plain, page)
@@ -109,7 +109,7 @@ class PageVisit:
             return False
         if self._request.must_render:
             return True
-        if plain.is_empty or plain.wall:
+        if plain.is_empty or plain.block_page:
             # Scripts may yet build the page, or pass a challenge.
             return bool(plain.script_signature)
         if screenshot:
@@ -122,7 +122,7 @@ class PageVisit:
     def _take_from_browser(self, result: VisitResult, plain: Content, page: RenderedPage) -> Content:
         """Note in `result` what the browser showed, and return the content that counts."""
         rendering = page.rendering
-        if page.gives_text and not page.content.wall:
+        if page.gives_text and not page.content.block_page:
             require_built(self._request, plain, page)
         result.script_built = page.script_built
         result.text_from_browser = page.gives_text
@@ -132,13 +132,18 @@ class PageVisit:
             result.notes.append("A cookie dialog was hidden for the screenshot, and not answered.")
         if rendering.screenshot_is_cut:
             result.notes.append(f"The screenshot is cut: it holds at most {MAX_SCREENSHOT_HEIGHT:,} px of height.")
-        if page.gives_text or (page.content.wall and plain.wall):
+        if page.gives_text or (page.content.block_page and plain.block_page):
             return page.content
         return replace(plain, image_urls=page.content.image_urls)
 
     def _require_real_page(self, content: Content, status: int) -> None:
-        if wall := content.wall:
-            raise Failure(wall.cause, f"The site answered with {wall.what}.", status, asks_for_login=wall.is_sign_in)
+        if block_page := content.block_page:
+            raise Failure(
+                block_page.cause,
+                f"The site answered with {block_page.what}.",
+                status,
+                asks_for_login=block_page.is_sign_in,
+            )
         if not self._request.has_seen(content.fingerprint):
             require_session(self._request, content, status)
         if content.is_empty:

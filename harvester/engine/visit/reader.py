@@ -11,8 +11,8 @@ from harvester.engine.ads import AdBlocker
 from harvester.engine.compare import Difference, IgnoredPart, Source, adds_text, difference_between
 from harvester.engine.extract import Content, extract, extract_html
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.options import Options
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
+from harvester.engine.settings.options import Options
 
 Result = TypeVar("Result")
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harvester.engine.ads import AdBlocker
-from harvester.engine.affects import Affects
 from harvester.engine.browser.pool import BrowserPool
 from harvester.engine.browser.tab import Rendering, RenderOptions
 from harvester.engine.compare import Source
 from harvester.engine.extract import Content
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.http import HttpClient
-from harvester.engine.options import Options
-from harvester.engine.response import Response
-from harvester.engine.rules import Step
+from harvester.engine.net.http import HttpClient
+from harvester.engine.net.response import Response
+from harvester.engine.settings.affects import Affects
+from harvester.engine.settings.options import Options
+from harvester.engine.settings.rules import Step
 from harvester.engine.urls import host_of
 from harvester.engine.visit.reader import Reader
 from harvester.engine.visit.request import VisitRequest

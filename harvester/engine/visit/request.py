@@ -3,10 +3,10 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
-from harvester.engine.details import NO_DETAILS, Details
-from harvester.engine.logins import Login
-from harvester.engine.options import Options
+from harvester.engine.discover.details import NO_DETAILS, Details
+from harvester.engine.net.logins import Login
+from harvester.engine.settings.options import Options
+from harvester.engine.urls.blocklist import NOTHING_BLOCKED, Blocklist
 from harvester.engine.visit.result import LastSeen, StoredVersion, VisitResult
 from harvester.engine.visit.script_memory import ScriptMemory
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from harvester.engine.compare import Difference, IgnoredPart, Source
 from harvester.engine.extract import Content
-from harvester.engine.options import Options
-from harvester.engine.response import Response
+from harvester.engine.net.response import Response
+from harvester.engine.settings.options import Options
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from protego import Protego
 
-from harvester.engine.blocklist import Blocklist
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.http import HttpClient
-from harvester.engine.throttle import Gates
+from harvester.engine.net.http import HttpClient
+from harvester.engine.net.throttle import Gates
 from harvester.engine.urls import host_of, origin_of
+from harvester.engine.urls.blocklist import Blocklist
 from harvester.engine.visit.request import VisitRequest
 
 AGENT = "Harvester"

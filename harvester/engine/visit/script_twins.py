@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harvester.engine.ads import AdBlocker
-from harvester.engine.blocklist import Blocklist
 from harvester.engine.failures import Failure
-from harvester.engine.http import HttpClient
+from harvester.engine.net.http import HttpClient
 from harvester.engine.urls import InvalidUrl, host_of, parse_url
+from harvester.engine.urls.blocklist import Blocklist
 from harvester.engine.visit.script_memory import MAX_VERDICTS, ScriptMemory
 
 _MOST_SCRIPTS = 30

@@ -6,8 +6,8 @@ from typing import TypeVar
 from harvester.engine.browser.pool import BrowserPool
 from harvester.engine.extract import Content
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.logins import Login
-from harvester.engine.throttle import Gates
+from harvester.engine.net.logins import Login
+from harvester.engine.net.throttle import Gates
 from harvester.engine.urls import host_of
 from harvester.engine.visit.request import VisitRequest
 

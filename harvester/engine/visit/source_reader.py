@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from harvester.engine.discover import Listing, absolute, feeds, folders, searches, sitemaps, unreadable
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.response import Response
-from harvester.engine.statuses import failure_for
+from harvester.engine.net.response import Response
+from harvester.engine.net.statuses import failure_for
 from harvester.engine.visit.request import VisitRequest
 from harvester.engine.visit.visitor import Visitor
 

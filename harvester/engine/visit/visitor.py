@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from harvester.engine.addresses import AddressGuard
 from harvester.engine.ads import BUNDLED_LISTS, ad_blocker
 from harvester.engine.browser.pool import BrowserPool
 from harvester.engine.discover.folders import RemoteFolders
-from harvester.engine.http import HttpClient
-from harvester.engine.response import Response
-from harvester.engine.throttle import Gates
+from harvester.engine.net.address_guard import AddressGuard
+from harvester.engine.net.http import HttpClient
+from harvester.engine.net.response import Response
+from harvester.engine.net.throttle import Gates
 from harvester.engine.visit.fetching import Fetcher
 from harvester.engine.visit.images import PageImages
 from harvester.engine.visit.page_visit import PageVisit

@@ -10,14 +10,14 @@ from collections_app.documents.finding import collections_of
 from collections_app.evidence.keeping import set_hold
 from collections_app.models import Collection
 from collections_app.views import find_collection
+from harvester.common.errors import Invalid
+from harvester.common.schemas import Name
 from harvester.workflows import deletion, membership
 from harvester.workflows.api.projects import NameIn
 from projects.access import require_manager
 from projects.api.bodies import MergePatch
 from projects.api.paging import DatedPaging, Listing, listing
-from projects.errors import Invalid
 from projects.models import User
-from projects.schemas import Name
 from projects.web import SignedInRequest, find_project
 
 router = Router(tags=["Collections"])

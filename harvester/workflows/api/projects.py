@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Schema, Status
 from pydantic import BaseModel
 
+from harvester.common.schemas import Line, Name, OptionalName, Strict
 from harvester.workflows import deletion, membership
 from harvester.workflows.archive import importing
 from harvester.workflows.pages.projects import archive_download
@@ -21,7 +22,6 @@ from projects.api.bodies import MergePatch
 from projects.api.paging import DatedPaging, Listing, Paging, listing
 from projects.api.problems import answers_with_file
 from projects.models import Project, Role, User
-from projects.schemas import Line, Name, OptionalName, Strict
 from projects.web import SignedInRequest, find_project
 
 router = Router(tags=["Projects"])

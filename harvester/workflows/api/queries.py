@@ -12,14 +12,14 @@ from collections_app.queries.views import find_query
 from collections_app.runs.control import run_query_once
 from collections_app.runs.schemas import RunOut
 from collections_app.views import find_collection
-from harvester.engine.options import Options
+from harvester.common.schemas import OptionalName, Strict
+from harvester.engine.settings.options import Options
 from harvester.workflows import previews
 from projects.api.bodies import MergePatch
 from projects.api.paging import DatedPaging, Listing, listing
 from projects.models import SavedQuery
 from projects.queries import saved
 from projects.queries.kinds import AnySeed
-from projects.schemas import OptionalName, Strict
 from projects.web import SignedInRequest, find_project
 from scheduling.batches import editing
 from scheduling.batches.access import find_batch

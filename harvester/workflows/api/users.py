@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Schema, Status
 from pydantic import BaseModel, Field, StrictBool
 
+from harvester.common.schemas import Line, Name, OptionalName, Strict, TimeZone
 from harvester.workflows import people
 from harvester.workflows.api.projects import NameIn
 from projects.access import require_admin
@@ -15,7 +16,6 @@ from projects.accounts import tokens, users
 from projects.api.bodies import MergePatch
 from projects.api.paging import Listing, Paging, listing
 from projects.models import User
-from projects.schemas import Line, Name, OptionalName, Strict, TimeZone
 from projects.web import SignedInRequest
 
 router = Router(tags=["Users"])

@@ -7,12 +7,12 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
-from collections_app import bulk
 from collections_app.evidence.chain import exported_links
 from collections_app.evidence.verifying import first_problem, problems_in
 from collections_app.models import Blob, Capture, Collection, Document, IgnoreRule
 from collections_app.models.captured import load_files
 from collections_app.storage import DamagedBlob, frame_of
+from harvester.common import bulk
 from harvester.engine.evidence.hashes import Record
 from harvester.engine.evidence.records import file_fields
 from harvester.engine.evidence.tables import json_line

@@ -7,15 +7,15 @@ from uuid import UUID
 from pydantic import AfterValidator, BaseModel, Field, JsonValue, StringConstraints, model_validator
 
 from collections_app.models import Capture
+from harvester.common.schemas import Moment, Strict, optional, quiet
 from harvester.engine.compare import IgnoredPart
 from harvester.engine.evidence.records import RECORD_VERSION, RecordedFile, files_of
-from harvester.engine.options import Options
-from harvester.engine.rules import Rules
+from harvester.engine.settings.options import Options
+from harvester.engine.settings.rules import Rules
 from harvester.engine.urls import normalise_address
 from projects.models import NAME_LENGTH
 from projects.queries.kinds import AnySeed
 from projects.rule_sets import RuleSetIn
-from projects.schemas import Moment, Strict, optional, quiet
 
 FORMAT = 2
 # In place of a collection's number: one that is restricted or deleted, and not in the archive.

@@ -7,11 +7,13 @@ from uuid import uuid4
 
 from django.db import transaction
 
-from collections_app import bulk, search
+from collections_app import search
 from collections_app.evidence.captures import NewCapture, add_captures
 from collections_app.evidence.verifying import problems_in
 from collections_app.models import Capture, Change, Collection, Document, GoldPage, Link, Page
 from collections_app.storage import Pack
+from harvester.common import bulk
+from harvester.common.errors import Invalid
 from harvester.engine.urls import host_of
 from harvester.workflows import deletion
 from harvester.workflows.archive.exporting import archive_of
@@ -26,7 +28,6 @@ from harvester.workflows.archive.format import (
 from harvester.workflows.archive.reading import Archive
 from projects import audit
 from projects.access import require_manager
-from projects.errors import Invalid
 from projects.models import INCOMING, Project, User
 from projects.queries.saved import hide_behind
 from projects.queries.seeds import without_login

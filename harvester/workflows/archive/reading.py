@@ -11,9 +11,9 @@ from typing import IO, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from collections_app.storage import DamagedBlob, unpack
+from harvester.common.errors import Invalid
+from harvester.common.schemas import describe_errors
 from harvester.workflows.archive import format as archive
-from projects.api.problems import describe_errors
-from projects.errors import Invalid
 
 Record = TypeVar("Record", bound=BaseModel)
 

@@ -8,11 +8,11 @@ from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
 
 from collections_app.heartbeats import silent_parts
+from harvester.common.errors import Conflict
 from harvester.workflows.demo import set_up_demo
 from projects import audit
 from projects.accounts.forms import FirstAdminForm
 from projects.accounts.users import setup_link
-from projects.errors import Conflict
 from projects.models import INCOMING, Project
 from projects.web import SignedInRequest, form_page, posted
 from projects.workspaces import built_in_project

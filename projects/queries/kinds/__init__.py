@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from projects.kinds import Kinds, UnknownKind
+from harvester.common.kinds import Kinds, UnknownKind
 from projects.queries.kinds import feed, files, search, sitemap, static_list
 from projects.queries.kinds.unknown import UnknownSeed
 from projects.queries.seeds import Params, Seed, StoredSeed

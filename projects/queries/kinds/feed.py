@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from projects.kinds import Shown
+from harvester.common.kinds import Shown
 from projects.queries.seeds import FindEngine, Params, ReadSource, SourceFlag, SourceSeed, Url
 
 

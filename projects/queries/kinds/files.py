@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from projects.kinds import Shown
+from harvester.common.kinds import Shown
 from projects.queries.seeds import Address, FindEngine, Flag, Params, Pattern, ReadSource, SourceFlag, SourceSeed
 
 

@@ -5,11 +5,11 @@ from urllib.parse import quote
 
 from pydantic import Field, StrictInt, StringConstraints
 
+from harvester.common.errors import Invalid
+from harvester.common.kinds import Shown
+from harvester.common.schemas import Line, Name, optional
 from harvester.engine.failures import Cause, Failure
-from projects.errors import Invalid
-from projects.kinds import Shown
 from projects.queries.seeds import DEFAULT_NAME_LENGTH, FindEngine, Flag, Params, ReadSource, SourceFlag, SourceSeed
-from projects.schemas import Line, Name, optional
 
 _HOW_TO_ADD = "under Admin › Search engines."
 

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt
 
-from harvester.engine.url_lists import MAX_URLS
-from projects.kinds import Shown
+from harvester.common.kinds import Shown
+from harvester.common.schemas import quiet
+from harvester.engine.urls.lists import MAX_URLS
 from projects.queries.seeds import NO_FOLLOWING, Flag, Following, Params, Scope, Seed, StoredSeed, Url
-from projects.schemas import quiet
 
 # From the list to an item, and from there to its attachments.
 _DEPTH_OF_ITEMS = 2

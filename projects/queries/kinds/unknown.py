@@ -1,6 +1,6 @@
 """Stands in for a stored query of a kind that this version lacks, so that it can be listed and its run can end."""
 
-from projects.kinds import UnknownKind
+from harvester.common.kinds import UnknownKind
 from projects.queries.seeds import FindEngine, Seed
 
 

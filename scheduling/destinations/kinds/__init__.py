@@ -1,6 +1,6 @@
 """The kinds of destination. To add one, write a module beside these and list its class here."""
 
-from projects.kinds import Kinds
+from harvester.common.kinds import Kinds
 from scheduling.destinations.kinds import folder, s3, webhook
 from scheduling.destinations.kinds.base import DestinationKind
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import ClassVar, Self
 
-from projects.kinds import Kind
+from harvester.common.kinds import Kind
+from harvester.common.schemas import Strict
 from projects.models import SiteLogin, User
-from projects.schemas import Strict
 from scheduling.destinations.parcels import Parcel
 
 # Raises `NotSent` unless the parcel was accepted. Sending one twice must do no harm.

@@ -10,11 +10,11 @@ from typing import Annotated, Literal, Self
 from django.conf import settings
 from pydantic import Field, StringConstraints
 
-from projects.errors import Invalid
-from projects.kinds import Shown
+from harvester.common.errors import Invalid
+from harvester.common.kinds import Shown
+from harvester.common.retry_queue import NotSent
+from harvester.common.schemas import Line, Strict
 from projects.models import User
-from projects.outbox.retrying import NotSent
-from projects.schemas import Line, Strict
 from scheduling.destinations.kinds.base import DestinationKind, Send
 from scheduling.destinations.parcels import Parcel
 

@@ -9,16 +9,16 @@ from urllib.parse import unquote, urlsplit
 from django.conf import settings
 from pydantic import Field
 
-from harvester.engine.logins import Login
-from harvester.engine.s3 import signed_url
+from harvester.common.errors import Invalid
+from harvester.common.kinds import HelpLink, Shown
+from harvester.common.retry_queue import NotSent
+from harvester.common.schemas import Strict
+from harvester.engine.net.logins import Login
+from harvester.engine.net.s3 import signed_url
 from harvester.engine.urls import origin_of
-from projects.errors import Invalid
-from projects.kinds import HelpLink, Shown
 from projects.logins.storing import OpenedLogin
 from projects.models import SiteLogin, User
-from projects.outbox.retrying import NotSent
 from projects.queries.seeds import Address
-from projects.schemas import Strict
 from scheduling.destinations.guarded_requests import Request, guarded_requests
 from scheduling.destinations.kinds.base import DestinationKind, Send
 from scheduling.destinations.parcels import Parcel

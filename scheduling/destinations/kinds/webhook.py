@@ -12,11 +12,11 @@ from typing import Annotated, Literal
 from pydantic import StringConstraints
 from pydantic_core import to_json
 
+from harvester.common.kinds import Shown
+from harvester.common.schemas import Line, Strict
 from harvester.engine.urls import origin_of
-from projects.kinds import Shown
 from projects.models import User
 from projects.queries.seeds import Url
-from projects.schemas import Line, Strict
 from scheduling.destinations.guarded_requests import Request, guarded_requests
 from scheduling.destinations.kinds.base import DestinationKind, Send
 from scheduling.destinations.parcels import Parcel

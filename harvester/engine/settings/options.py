@@ -11,8 +11,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StrictBool
 
-from harvester.engine.affects import Affects, choices_affecting, marked
-from harvester.engine.rules import NO_RULES, Rules
+from harvester.engine.settings.affects import Affects, choices_affecting, marked
+from harvester.engine.settings.rules import NO_RULES, Rules
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from ipaddress import ip_address
 
 import yarl
 
-from harvester.engine.addresses import AddressGuard
 from harvester.engine.failures import Failure
+from harvester.engine.net.address_guard import AddressGuard
 
 _NO_AUTHENTICATION = b"\x05\x00"
 _CONNECT, _NAME, _IPV4 = 1, 3, 1

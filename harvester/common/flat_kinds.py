@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, create_model
 
-from projects.errors import Invalid
-from projects.kinds import Kinds, KindT
-from projects.schemas import explain_error
+from harvester.common.errors import Invalid
+from harvester.common.kinds import Kinds, KindT
+from harvester.common.schemas import explain_error
 
 Request = TypeVar("Request", bound=BaseModel)
 

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
-from harvester.engine.logins import Login
+from harvester.engine.net.logins import Login
 from harvester.engine.urls import host_of
 
 

@@ -13,9 +13,10 @@ from django.db.models import Count, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from projects.background import MOST_THREADS, in_background
-from projects.models import FAILING_AFTER
+from harvester.common.background import MOST_THREADS, in_background
 
+# Tries in a row, which take about a minute.
+FAILING_AFTER = 6
 LONGEST_WAIT = timedelta(minutes=5)
 # While one thing is sent, no other scheduler takes the queue.
 _HOLD = timedelta(seconds=40)

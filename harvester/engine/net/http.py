@@ -10,13 +10,13 @@ import yarl
 from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.helpers import is_ip_address
 
-from harvester.engine.addresses import AddressGuard
-from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.logins import Login
-from harvester.engine.response import Response
-from harvester.engine.throttle import Gates
+from harvester.engine.net.address_guard import AddressGuard
+from harvester.engine.net.logins import Login
+from harvester.engine.net.response import Response
+from harvester.engine.net.throttle import Gates
 from harvester.engine.urls import InvalidUrl, host_of, parse_url
+from harvester.engine.urls.blocklist import NOTHING_BLOCKED, Blocklist
 
 # One name by HTTP and by browser, so that a site shows both the same page.
 USER_AGENT = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0 Harvester/0.1"

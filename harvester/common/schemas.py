@@ -1,6 +1,7 @@
 """Building blocks for everything that is validated as data: API bodies, seeds, conditions."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Annotated, Any
@@ -85,3 +86,16 @@ Duration = Annotated[str, AfterValidator(_duration), Field(examples=["90s"])]
 PositiveDuration = Annotated[str, AfterValidator(_positive), Field(examples=["1h30m"])]
 TimeZone = Annotated[str, AfterValidator(_time_zone), Field(examples=["Europe/Paris"])]
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
+
+
+_MOST_ERRORS = 10
+
+
+def describe_errors(errors: Iterable[Any]) -> str:
+    sentences = [f"{_path_of(error)}: {explain_error(error)}" for error in errors]
+    return "; ".join(sentences[:_MOST_ERRORS])
+
+
+def _path_of(error: Any) -> str:
+    kind = ["kind"] if error["type"].startswith("union_tag") else []
+    return ".".join(map(str, [*error["loc"], *kind])) or "body"

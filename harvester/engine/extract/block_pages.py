@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 from harvester.engine.extract.sign_in_pages import asks_for_sign_in_page, is_long_sign_in_page, is_short_sign_in_page
 from harvester.engine.failures import Cause
 
-LONGEST_WALL = 1500
+LONGEST_BLOCK_PAGE = 1500
 
 _FIELDS = 'textarea,select,input:not([type="hidden" i],[type="submit" i],[type="checkbox" i],[type="search" i])'
 _WIDGET = re.compile(
@@ -66,13 +66,13 @@ _QUOTED = re.compile(r'["“„«‘][^"“”„«»]{0,200}["”“»’]')
 
 
 @dataclass(frozen=True)
-class Wall:
+class BlockPage:
     cause: Cause
     what: str
     is_sign_in: bool = False
 
 
-_SIGN_IN_WALL = Wall(Cause.BLOCKED, "a sign-in page", is_sign_in=True)
+_SIGN_IN_WALL = BlockPage(Cause.BLOCKED, "a sign-in page", is_sign_in=True)
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,8 @@ class Arrival:
         return asks_for_sign_in_page(self.asked_for, has_login=self.has_login)
 
 
-def find_long_wall(tree: LexborHTMLParser, title: str, arrival: Arrival) -> Wall | None:
-    """Judge a page with more than `LONGEST_WALL` of text. Only a sign-in page may be so long, with its terms."""
+def find_long_block_page(tree: LexborHTMLParser, title: str, arrival: Arrival) -> BlockPage | None:
+    """Judge a page with more than `LONGEST_BLOCK_PAGE` of text. Only a sign-in page may be so long, with its terms."""
     heading = tree.css_first("h1")
     names = _names([title, " ".join(heading.text().split()) if heading else ""])
     if is_long_sign_in_page(tree, names, arrival.url, arrival.asked_for) and not arrival.wants_sign_in_page:
@@ -97,10 +97,10 @@ def find_long_wall(tree: LexborHTMLParser, title: str, arrival: Arrival) -> Wall
     return None
 
 
-def find_wall(tree: LexborHTMLParser, headings: list[str], text: str, arrival: Arrival) -> Wall | None:
+def find_block_page(tree: LexborHTMLParser, headings: list[str], text: str, arrival: Arrival) -> BlockPage | None:
     """`text` is all but the page's furniture, and `headings` are its title and first heading."""
-    if len(text) > LONGEST_WALL:
-        return find_long_wall(tree, headings[0], arrival)
+    if len(text) > LONGEST_BLOCK_PAGE:
+        return find_long_block_page(tree, headings[0], arrival)
     url = arrival.url
     asked_for = arrival.asked_for
     names = _names(headings)
@@ -119,10 +119,10 @@ def find_wall(tree: LexborHTMLParser, headings: list[str], text: str, arrival: A
         signs = has_title + is_redirected + (challenges and not is_form)
         support = has_widget + bool(_ABOUT_THE_REQUEST.search(said)) + is_bare
         if (signs and signs + support >= 2) or (is_bare and has_widget and tree.css_first(_WIDGET_ELEMENT)):
-            return Wall(Cause.BLOCKED, "a captcha" if has_widget else "a notice that turns visitors away")
+            return BlockPage(Cause.BLOCKED, "a captcha" if has_widget else "a notice that turns visitors away")
     error = next(filter(None, map(_ERROR_TITLE.fullmatch, names)), None)
     if error and len(text) < 400 and _ERROR_TITLE.search(text):
-        return Wall(Cause.NOT_FOUND if error["missing"] else Cause.SERVER_ERROR, f"an error page (“{error[0]}”)")
+        return BlockPage(Cause.NOT_FOUND if error["missing"] else Cause.SERVER_ERROR, f"an error page (“{error[0]}”)")
     return None
 
 

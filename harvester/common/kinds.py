@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, Union, cast
 from pydantic import BaseModel, Field
 from pydantic.fields import FieldInfo
 
-from projects.errors import Conflict
-from projects.schemas import Strict
+from harvester.common.errors import Conflict
+from harvester.common.schemas import Strict
 
 
 @dataclass(frozen=True)

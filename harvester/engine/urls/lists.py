@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from bs4 import BeautifulSoup
 from w3lib.encoding import html_to_unicode
 
-from harvester.engine.url_lines import (
+from harvester.engine.urls import InvalidUrl, normalise_url
+from harvester.engine.urls.lines import (
     UnclearLine,
     addresses_in_cell,
     addresses_in_line,
@@ -20,7 +21,6 @@ from harvester.engine.url_lines import (
     starts_as_address,
     without_markup,
 )
-from harvester.engine.urls import InvalidUrl, normalise_url
 
 MAX_URLS = 200_000
 MAX_LIST_BYTES = 32 * 2**20

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from harvester.engine.extract.sign_in_pages import asks_for_sign_in_page
 from harvester.engine.failures import Cause, Failure
-from harvester.engine.patterns import first_match
+from harvester.engine.urls.patterns import first_match
 
 _QUOTED_LENGTH = 300
 

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from harvester.engine.affects import Affects, marked, values_affecting_only
-from harvester.engine.step_actions import STEP_ACTIONS
+from harvester.engine.settings.affects import Affects, marked, values_affecting_only
+from harvester.engine.settings.step_actions import STEP_ACTIONS
 
 
 def _selector(text: str) -> str:

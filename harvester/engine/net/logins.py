@@ -9,8 +9,8 @@ from email.utils import parsedate_to_datetime
 from typing import TypedDict
 from urllib.parse import urlsplit
 
-from harvester.engine.blocklist import NOTHING_BLOCKED, Blocklist
 from harvester.engine.urls import site_of
+from harvester.engine.urls.blocklist import NOTHING_BLOCKED, Blocklist
 
 
 class LoginState(TypedDict, total=False):

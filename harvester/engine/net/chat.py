@@ -15,9 +15,9 @@ from functools import partial
 from ipaddress import ip_address
 from typing import Any
 
-from harvester.engine.addresses import AddressGuard
-from harvester.engine.chat_text import split_off_part, without_mentions
-from harvester.engine.proxy import GuardProxy
+from harvester.engine.net.address_guard import AddressGuard
+from harvester.engine.net.chat_text import split_off_part, without_mentions
+from harvester.engine.net.proxy import GuardProxy
 
 # Apprise also has plugins that reach this machine's desktop, logs and files.
 SCHEMES = (

@@ -1,0 +1,1 @@
+"""Plumbing that all apps share. It knows none of their models."""

@@ -1,0 +1,1 @@
+"""Every way out to other machines, each behind the address guard."""
