@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Source, compare
+from harvester.engine.compare import Fetch, compare
 from harvester.engine.extract import extract
 from harvester.engine.net.response import Response
 from harvester.engine.settings.options import Options
@@ -23,7 +23,7 @@ def has_changed(before: str, after: str) -> bool:
     old, new = (Response("https://example.org/page", 200, headers, html.encode()) for html in (before, after))
     if extract(old, options, ads).fingerprint == extract(new, options, ads).fingerprint:
         return False
-    return bool(compare(Source(old, options), Source(new, options), ads).edits)
+    return bool(compare(Fetch(old, options), Fetch(new, options), ads).edits)
 
 
 def report(title: str, pairs: Any) -> None:

@@ -27,11 +27,11 @@ def fill(count):
     from harvester.engine.visit.result import VisitResult
     from projects.models import User
     from projects.workspaces import create_project
-    from scheduling import housekeeping
-    from scheduling.alerts.raising import alert
-    from scheduling.batches import editing, settling, starting
-    from scheduling.batches.config import JobIn
-    from scheduling.triggers.conditions import CONDITIONS
+    from scheduling import after_run, housekeeping
+    from scheduling.alerts.create import alert
+    from scheduling.batches import editing, start_runs
+    from scheduling.batches.config import BatchDefinition
+    from scheduling.schedules.conditions import CONDITIONS
     from scheduling.triggers.editing import add_trigger
     from tests.support.people import seeds
     from tests.support.site import article
@@ -55,23 +55,23 @@ def fill(count):
                 small = project.collections.create(name=f"Collection {number}")
             urls = [f"https://site{number}.invalid/page{page}" for page in range(PAGES_PER_BATCH)]
             target = large if number % 2 else small
-            job = JobIn(
+            job = BatchDefinition(
                 name=f"Batch {number}",
                 collection_id=target.pk,
                 labels={"n": str(number % 7)},
                 config={"seeds": seeds(*urls)},
             )
-            batch = editing.create_job(user, job)
+            batch = editing.create_batch(user, job)
             add_trigger(user, batch, "", yearly)
             alert([user], batch, "site_recovered", f"“{batch}” harvests again.")
             for _ in range(2):
-                run = run_end.lock(starting.run_now(user, batch))
+                run = run_end.lock(start_runs.run_now(user, batch))
                 pages = load_stored_pages(run, dict.fromkeys(urls, options))
                 recording = Recording(run, [finding(url, pages.get(url) or StoredPage()) for url in urls])
                 recording.pack.write()
                 recording.write(run)
                 run_end.conclude(run)
-                settling.settle(run)
+                after_run.settle(run)
     housekeeping.tidy()
 
 

@@ -153,21 +153,21 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "harvester.middleware.content_security_policy",
+    "harvester.web.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "harvester.middleware.request_limit",
+    "harvester.web.middleware.request_limit",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "harvester.middleware.SignInRequired",
-    "harvester.middleware.viewers_time_zone",
-    "projects.submissions.count_each_form_once",
-    "harvester.middleware.Refusals",
+    "harvester.web.middleware.SignInRequired",
+    "harvester.web.middleware.viewers_time_zone",
+    "harvester.web.shared.submissions.count_each_form_once",
+    "harvester.web.middleware.Refusals",
 ]
-ROOT_URLCONF = "harvester.urls"
+ROOT_URLCONF = "harvester.web.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -178,13 +178,13 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "scheduling.alerts.views.bell",
+                "harvester.web.alerts.views.bell",
             ],
             "builtins": [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "crispy_forms.templatetags.crispy_forms_filters",
-                "projects.templatetags.pages",
+                "harvester.web.shared.template_tags",
             ],
         },
     }

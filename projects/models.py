@@ -1,5 +1,6 @@
 import re
 import uuid
+from datetime import timedelta
 from typing import ClassVar, Self
 
 from django.contrib.auth.models import AbstractUser, UserManager
@@ -9,10 +10,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from harvester.common.retry_queue import FAILING_AFTER
-from projects.queries.seeds import describe_seed
+from projects.queries.kinds import read_seed
 
 NAME_LENGTH = 200
 KIND_LENGTH = 30
+SUBMISSIONS_KEPT_FOR = timedelta(days=7)
 
 
 class Record(models.Model):
@@ -143,7 +145,7 @@ class SavedQuery(Record):
 
     @property
     def summary(self) -> str:
-        return describe_seed(self.seed)
+        return read_seed(self.seed).describe()
 
 
 class QueryUse(models.Model):

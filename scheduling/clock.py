@@ -4,9 +4,9 @@ from django.utils import timezone
 
 from collections_app.models import Host, Run
 from scheduling.batches.access import lock
+from scheduling.batches.next_fire import arm
 from scheduling.batches.pausing import pausing_on_error
 from scheduling.models import Delivery, Monitor, Trigger
-from scheduling.triggers.arming import arm
 
 
 def start_over() -> None:

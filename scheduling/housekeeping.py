@@ -11,7 +11,7 @@ from collections_app.evidence import erasing
 from collections_app.models.runs import FOLD_AFTER
 from collections_app.runs import folding
 from harvester.common.background import in_background
-from projects.submissions import forget_old_submissions
+from projects.models import SUBMISSIONS_KEPT_FOR, Submission
 from scheduling.batches.pausing import report_chains_held_up
 from scheduling.models import Execution
 
@@ -36,7 +36,7 @@ def tidy() -> None:
         times = Execution.objects.filter(trigger=trigger_id).order_by("-scheduled_at").values_list("scheduled_at")
         old.filter(trigger=trigger_id, scheduled_at__lt=times[folding.RUNS_KEPT - 1 : folding.RUNS_KEPT]).delete()
     SessionStore.clear_expired()
-    forget_old_submissions()
+    _forget_old_submissions()
     refresh_statistics()
 
 
@@ -46,3 +46,7 @@ def refresh_statistics() -> None:
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA analysis_limit=2000")
             cursor.execute("ANALYZE")
+
+
+def _forget_old_submissions() -> None:
+    Submission.objects.filter(created_at__lt=timezone.now() - SUBMISSIONS_KEPT_FOR).delete()

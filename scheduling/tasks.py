@@ -17,15 +17,15 @@ from collections_app.harvesting.worker.processes import WORKER_PROCESSES
 from collections_app.models import Heartbeat, Run
 from harvester.celery import app, wake_workers
 from harvester.common import bulk
+from projects.channels.sending import MESSAGES
 from projects.models import Channel
-from projects.outbox.sending import MESSAGES
+from scheduling.after_run import settle, settle_finished_runs
 from scheduling.alerts.digests import post_due_digests
-from scheduling.batches.settling import settle, settle_finished_runs
 from scheduling.clock import start_over
 from scheduling.destinations.shipping import SHIPMENTS
 from scheduling.housekeeping import tidy_in_background
 from scheduling.models import Destination, Monitor
-from scheduling.monitoring.judging import attend_monitors
+from scheduling.monitoring.deadline_checks import attend_monitors
 from scheduling.triggers.firing import fire_due_triggers
 
 LINGER_SECONDS = 20

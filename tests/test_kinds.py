@@ -8,13 +8,13 @@ from pydantic import StrictInt, TypeAdapter
 
 from harvester.common.kinds import Kind, Kinds, Shown, UnknownKind
 from harvester.common.schemas import Line, Strict
-from projects.edit_forms import EditForm
+from harvester.web.shared.edit_forms import EditForm
+from harvester.web.shared.kind_forms import KindForm
+from projects.channels.kinds import CHANNEL_KINDS
 from projects.engines.kinds import ENGINE_KINDS
-from projects.kind_forms import KindForm
 from projects.logins.kinds import LOGIN_KINDS
 from projects.models import Channel, SearchEngine, SiteLogin
-from projects.outbox.channel_kinds import CHANNEL_KINDS
-from scheduling.destinations.kinds import DESTINATION_KINDS
+from scheduling.destination_kinds import DESTINATION_KINDS
 from scheduling.models import Destination
 from scheduling.tasks import tick
 from tests.support.people import words

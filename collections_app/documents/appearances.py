@@ -11,10 +11,10 @@ from functools import cache, partial
 from itertools import groupby
 
 from collections_app.documents.rereading import READING_FIELDS, UNREADABLE, read_again, reading_key
-from collections_app.documents.sources import most_alike, source_of
+from collections_app.documents.sources import fetch_of, most_alike
 from collections_app.models import Capture, Document, Page
 from collections_app.search import Search
-from harvester.engine.compare import Source
+from harvester.engine.compare import Fetch
 from harvester.engine.settings.options import Options
 
 # A series of versions is read again at this many places or more, and more closely where the answers differ.
@@ -78,7 +78,7 @@ def _reading_that_shows(search: Search, capture: Capture) -> _Reading:
     options = capture.page_options
     needs_browser = capture.text_from_browser
     with suppress(*UNREADABLE):
-        source = source_of(capture)
+        source = fetch_of(capture)
         if not _shows(search, source, options):
             # An earlier extractor took them for content.
             options = options.changed(full_page=True)
@@ -92,7 +92,7 @@ def _holds(page: Page, search: Search, readings: list[_Reading], version: int) -
     for reading in readings:
         capture = most_alike(captures, reading.needs_browser, reading.options)
         try:
-            is_shown = _shows(search, source_of(capture), reading.options)
+            is_shown = _shows(search, fetch_of(capture), reading.options)
         except UNREADABLE:
             is_shown = False
         if is_shown:
@@ -104,7 +104,7 @@ def _holds(page: Page, search: Search, readings: list[_Reading], version: int) -
     return False if False in answers else None
 
 
-def _shows(search: Search, source: Source, options: Options) -> bool:
+def _shows(search: Search, source: Fetch, options: Options) -> bool:
     return search.matches(read_again(source, options) or "")
 
 

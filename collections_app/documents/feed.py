@@ -2,11 +2,11 @@
 
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from collections_app.documents.bookmarks import Bookmark
 from collections_app.documents.finding import collections_of
-from collections_app.models import Capture, Collection, LastLook
+from collections_app.models import Capture, Collection, Document, LastLook
 from collections_app.newest import Newest
 from harvester.common import bulk
 from projects.models import Project, User
@@ -59,3 +59,11 @@ def note_look(user: User, project: Project, end: Bookmark) -> None:
     if not end == before == look_before_last(user, project):
         row = {"user_id": user.pk, "project_id": project.pk, "bookmark": end.stored()}
         bulk.insert(LastLook, [row | {"bookmark_before": before.stored()}], unique=("user_id", "project_id"))
+
+
+def flapping(user: User) -> QuerySet[Document]:
+    """Latest versions of the pages that alternate, and have had no rule made since."""
+    documents = (
+        Document.objects.visible_to(user).flapping().select_related("page", "collection", "change").defer("text")
+    )
+    return documents.exclude(pk__in=documents.filter(page__ignore_rules__created_at__gt=F("harvested_at")).values("pk"))

@@ -2,11 +2,11 @@
 
 from django.conf import settings
 
-from collections_app.documents.sources import Evidence, most_alike, source_of
+from collections_app.documents.sources import Evidence, fetch_of, most_alike
 from collections_app.models import Capture, Document
 from collections_app.storage import DamagedBlob
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Source, comparable
+from harvester.engine.compare import Fetch, comparable
 from harvester.engine.extract import extract_html
 from harvester.engine.failures import Failure
 from harvester.engine.settings.affects import Affects
@@ -24,7 +24,7 @@ def reading_key(capture: Capture) -> str:
     return f"{options_key} {capture.extractor_version} {capture.text_from_browser}"
 
 
-def read_again(source: Source, options: Options) -> str | None:
+def read_again(source: Fetch, options: Options) -> str | None:
     """Return the title and text that these options give. A file gives None, since no option changes its text."""
     if source.rendered is None and not source.response.is_html:
         return None
@@ -47,7 +47,7 @@ def texts_before_and_after(document: Document) -> tuple[str, str]:
     options = capture.page_options
     try:
         baseline = most_alike(earlier.captures, capture.text_from_browser, options)
-        before, now = comparable(source_of(baseline), source_of(capture))
+        before, now = comparable(fetch_of(baseline), fetch_of(capture))
         return read_again(before, options) or stored_before, read_again(now, options) or stored
     except UNREADABLE:
         return stored_before, stored

@@ -9,19 +9,19 @@ from collections_app.models import Capture, Document
 from collections_app.models.captured import load_files
 from collections_app.storage import read_blob
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Source
-from harvester.engine.evidence.records import Role
+from harvester.engine.compare import Fetch
+from harvester.engine.evidence.records import FileRole
 from harvester.engine.extract.outline import Block
 from harvester.engine.net.response import Response
 from harvester.engine.settings.options import Options
 
 
-def source_of(capture: Capture, read: Callable[[str], bytes] | None = None) -> Source:
+def fetch_of(capture: Capture, read: Callable[[str], bytes] | None = None) -> Fetch:
     read = read or partial(read_blob, capture.collection_id)
-    body = read(capture.sha256_of(Role.BODY))
-    rendered = read(capture.sha256_of(Role.RENDERED)).decode() if capture.text_from_browser else None
+    body = read(capture.sha256_of(FileRole.BODY))
+    rendered = read(capture.sha256_of(FileRole.RENDERED)).decode() if capture.text_from_browser else None
     response = Response(capture.final_url, capture.http_status, capture.headers, body)
-    return Source(response, capture.page_options, rendered)
+    return Fetch(response, capture.page_options, rendered)
 
 
 def most_alike(captures: list[Capture], from_browser: bool, options: Options) -> Capture:
@@ -40,24 +40,24 @@ class Evidence:
         self._collection_id = document.collection_id
         self.captures = load_files(document.captures.order_by("pk"))
         self.first = self.captures[0]
-        self.body_sha256 = self.first.sha256_of(Role.BODY)
-        self.screenshot_capture = next((each for each in self.captures if each.sha256_of(Role.SCREENSHOT)), None)
-        images = (file for capture in self.captures for file in capture.files if file.role == Role.IMAGE)
+        self.body_sha256 = self.first.sha256_of(FileRole.BODY)
+        self.screenshot_capture = next((each for each in self.captures if each.sha256_of(FileRole.SCREENSHOT)), None)
+        images = (file for capture in self.captures for file in capture.files if file.role == FileRole.IMAGE)
         self.images = list({(image.sha256, image.url): image for image in images}.values())
 
     def screenshot(self) -> bytes | None:
         capture = self.screenshot_capture
-        return self.read(capture.sha256_of(Role.SCREENSHOT)) if capture else None
+        return self.read(capture.sha256_of(FileRole.SCREENSHOT)) if capture else None
 
     def read(self, sha256: str) -> bytes:
         return read_blob(self._collection_id, sha256)
 
-    def fullest_source(self) -> Source:
-        return source_of(next((each for each in self.captures if each.text_from_browser), self.first))
+    def fullest_fetch(self) -> Fetch:
+        return fetch_of(next((each for each in self.captures if each.text_from_browser), self.first))
 
     def blocks(self, *, full_page: bool = False) -> list[Block] | None:
         """Read afresh from the source. None for a file."""
-        source = self.fullest_source() if full_page else source_of(self.first)
+        source = self.fullest_fetch() if full_page else fetch_of(self.first)
         options = source.options.changed(full_page=True) if full_page else source.options
         reading = source.reading(options, ad_blocker(settings.FILTER_LISTS))
         return reading.kept() if reading else None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.conf import settings
 
-from collections_app.documents.sources import Evidence, most_alike, source_of
+from collections_app.documents.sources import Evidence, fetch_of, most_alike
 from collections_app.models import Document
 from harvester.engine.ads import ad_blocker
 from harvester.engine.compare import Comparison, IgnoredPart, compare
@@ -12,11 +12,11 @@ from harvester.engine.compare.lines import Line, lines_of
 
 
 def compare_versions(older: Document | None, newer: Document, parts: Sequence[IgnoredPart] = ()) -> Comparison:
-    now = source_of(Evidence(newer).first)
-    before = source_of(most_alike(Evidence(older).captures, now.rendered is not None, now.options)) if older else None
+    now = fetch_of(Evidence(newer).first)
+    before = fetch_of(most_alike(Evidence(older).captures, now.rendered is not None, now.options)) if older else None
     return compare(before, now, ad_blocker(settings.FILTER_LISTS), parts)
 
 
 def lines_of_version(document: Document) -> list[Line]:
-    source = Evidence(document).fullest_source()
+    source = Evidence(document).fullest_fetch()
     return lines_of(source, source.options, ad_blocker(settings.FILTER_LISTS))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from collections_app.models import Capture, Collection, Link
+from collections_app.models import Capture, ChainLink, Collection
 from harvester.common import bulk
 from harvester.engine.evidence.hashes import Record, next_link, record_hash
 from harvester.engine.evidence.records import FirstText, make_record
@@ -29,11 +29,11 @@ def extend(collection: Collection, records: Iterable[tuple[int | None, Record]])
         deletion = None if capture_id else record
         rows.append(place | {"record_sha256": sha256, "capture_id": capture_id, "deletion": deletion, "stamp": ""})
     if rows:
-        bulk.insert(Link, rows)
+        bulk.insert(ChainLink, rows)
         collection.save(update_fields=["chain_length", "chain_head", "document_count"])
 
 
-def links_of(collection: Collection, *related: str) -> Iterator[list[Link]]:
+def links_of(collection: Collection, *related: str) -> Iterator[list[ChainLink]]:
     """Up to the head that `collection` was read with, a few at a time."""
     links = collection.links.filter(number__lte=collection.chain_length).order_by("number")
     links, last = links.select_related(*related) if related else links, -1

@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db.models import Max, QuerySet
 
 from collections_app.evidence.chain import record_of
-from collections_app.models import Capture, CheckSpan, Document, Link, LogLine
+from collections_app.models import Capture, ChainLink, CheckSpan, Document, LogLine
 from collections_app.models.captured import load_files
 from collections_app.storage import DamagedBlob
 from harvester.common import bulk
@@ -78,10 +78,10 @@ def _captures_of(documents: list[Document]) -> defaultdict[int, list[Record]]:
     """The capture of a page's disappearance goes with the version that disappeared."""
     by_place = {(each.page_id, each.version): each for each in documents}
     pages, versions = zip(*by_place, strict=True) if by_place else ((), ())
-    links = Link.objects.filter(capture__page__in=set(pages), capture__version__in=set(versions))
+    links = ChainLink.objects.filter(capture__page__in=set(pages), capture__version__in=set(versions))
     links_here = list(links.select_related("capture").order_by("number"))
     load_files(link.capture for link in links_here if link.capture)
-    before = Link.objects.filter(
+    before = ChainLink.objects.filter(
         collection__in={each.collection_id for each in documents}, number__in=[link.number - 1 for link in links_here]
     )
     previous = {

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from collections_app.evidence.chain import exported_links
 from collections_app.evidence.entries import Entries
 from collections_app.evidence.verifying import file_problems, first_problem
-from collections_app.models import Capture, Collection, Document, Link
+from collections_app.models import Capture, ChainLink, Collection, Document
 from collections_app.storage import DamagedBlob, reader_for
 from harvester.common import bulk
 from harvester.common.errors import Invalid
@@ -53,7 +53,7 @@ def report_entries(user: User, source: Collection | Project, documents: QuerySet
 
 
 def _record_problems(documents: QuerySet[Document]) -> Iterator[str]:
-    links = Link.objects.filter(capture__document=OuterRef("pk"), capture__kind=Capture.Kind.VERSION)
+    links = ChainLink.objects.filter(capture__document=OuterRef("pk"), capture__kind=Capture.Kind.VERSION)
     for url, version in documents.filter(~Exists(links)).values_list("page__url", "version"):
         yield f"{url}, version {version}, has no record in the chain."
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from collections_app.harvesting.origin import Address
 from collections_app.harvesting.stored_pages import StoredPage
 from collections_app.models import Capture, Result
-from harvester.engine.discover import Listing
+from harvester.engine.discover import SourceList
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.settings.options import Options
 from harvester.engine.visit.result import VisitResult
@@ -18,7 +18,7 @@ class SourceRead:
     """A sitemap, feed, search or folder was read. It has no line in the log."""
 
     address: Address
-    listing: Listing
+    listing: SourceList
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,5 +9,7 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AlterModelTable("seen", "collections_app_seen"),
         migrations.RenameModel("Seen", "LastSeenRow"),
+        migrations.AlterModelTable("link", "collections_app_link"),
+        migrations.RenameModel("Link", "ChainLink"),
         migrations.RenameField("slice", "lead", "origin"),
     ]

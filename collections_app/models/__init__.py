@@ -1,5 +1,5 @@
 from collections_app.models.captured import Capture, CaptureFile, Document
-from collections_app.models.chain import Link
+from collections_app.models.chain import ChainLink
 from collections_app.models.collections import Collection
 from collections_app.models.derived import Change
 from collections_app.models.marks import GoldPage, IgnoreRule, LastLook
@@ -13,6 +13,7 @@ __all__ = [
     "BrowserWarning",
     "Capture",
     "CaptureFile",
+    "ChainLink",
     "Change",
     "CheckSpan",
     "Collection",
@@ -26,7 +27,6 @@ __all__ = [
     "LastLook",
     "LastSeenRow",
     "Lease",
-    "Link",
     "LogLine",
     "Outcome",
     "Page",

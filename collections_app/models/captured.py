@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from collections_app.models.collections import Collection
 from collections_app.models.pages import Page
-from harvester.engine.evidence.records import RecordedFile, Role
+from harvester.engine.evidence.records import FileRole, RecordedFile
 from harvester.engine.settings.options import Options
 from harvester.engine.settings.rules import Rules
 from projects.models import NAME_LENGTH, User
@@ -112,7 +112,7 @@ class Capture(models.Model):
         """Its files. For many captures, call `load_files` first."""
         return _files_by_capture([self])[self.pk]
 
-    def sha256_of(self, role: Role) -> str:
+    def sha256_of(self, role: FileRole) -> str:
         """Return the hash of its file with this role, or nothing if it has none."""
         return next((file.sha256 for file in self.files if file.role == role), "")
 
@@ -141,5 +141,5 @@ def _files_by_capture(captures: list[Capture]) -> defaultdict[int, list[Recorded
     rows = CaptureFile.objects.filter(capture__in=[capture.pk for capture in captures]).order_by("pk")
     files = defaultdict(list)
     for capture_id, role, sha256, url, media_type in rows.values_list("capture", *RecordedFile._fields):
-        files[capture_id].append(RecordedFile(Role(role), sha256, url, media_type))
+        files[capture_id].append(RecordedFile(FileRole(role), sha256, url, media_type))
     return files

@@ -4,7 +4,7 @@ from collections_app.models.captured import Capture
 from collections_app.models.collections import Collection
 
 
-class Link(models.Model):
+class ChainLink(models.Model):
     """One record in a collection's hash chain: a capture, or a deletion. It outlives its capture."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="links", db_index=False)
@@ -18,6 +18,7 @@ class Link(models.Model):
     stamp = models.TextField()
 
     class Meta:
+        db_table = "collections_app_link"
         indexes = [
             models.Index(fields=["collection", "number"], condition=models.Q(deletion__isnull=False), name="deletions"),
         ]

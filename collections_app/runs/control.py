@@ -13,8 +13,8 @@ from harvester.common.errors import Conflict
 from harvester.engine.settings.options import Options
 from projects.models import SavedQuery, User
 from projects.queries.kinds import read_seed
-from projects.queries.saved import note_use, require_usable
 from projects.queries.seeds import Seed
+from projects.saved_queries import note_use, require_usable
 from projects.workspaces import built_in_project
 
 

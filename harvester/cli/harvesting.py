@@ -93,7 +93,7 @@ def _work_through(run: "Run") -> None:
     from collections_app.harvesting.worker.loop import work
     from collections_app.harvesting.worker.processes import cap_memory, spare_the_collector
     from collections_app.runs.control import stop_because
-    from scheduling.batches.settling import settle
+    from scheduling.after_run import settle
 
     spare_the_collector()
     cap_memory()

@@ -9,20 +9,20 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from collections_app import search, storage
-from collections_app.evidence.keeping import lock_unless_held
+from collections_app.evidence.holds import lock_unless_held
 from collections_app.models import Blob, Collection, Document, LogLine, Run
 from collections_app.runs.control import stop_because
 from harvester.common.errors import Conflict
 from projects import audit
 from projects.access import require_manager
+from projects.channels.sending import raise_alerts
 from projects.models import INCOMING, OUTGOING, Alert, Project, User
-from projects.outbox.sending import raise_alerts
-from projects.queries.saved import forget_collection
+from projects.saved_queries import forget_collection
 from projects.workspaces import built_in_project
-from scheduling.alerts.raising import alert
+from scheduling.alerts.create import alert
+from scheduling.batches import next_fire
 from scheduling.batches.access import lock
 from scheduling.models import Batch
-from scheduling.triggers import arming
 
 ABANDONED_AFTER = timedelta(days=1)
 _ROWS_PER_TRANSACTION = 500
@@ -45,7 +45,7 @@ def delete_collection(user: User, collection: Collection) -> None:
                 continue
             batch.collection = None
             batch.save(update_fields=["collection"])
-            arming.arm_all(batch)
+            next_fire.arm_all(batch)
             message = f"“{batch}” no longer runs: {user} deleted its target, “{collection}”. Edit it to choose another."
             alert([batch.owner], batch, "target_deleted", message)
     sweep()

@@ -8,11 +8,11 @@ from harvester import demo_site
 from projects.access import active_admins
 from projects.models import Project, SavedQuery
 from projects.queries.kinds.static_list import url_list_seed
-from projects.queries.saved import save_query
+from projects.saved_queries import save_query
 from projects.workspaces import create_project
-from scheduling.batches import editing, starting
+from scheduling.batches import editing, start_runs
 from scheduling.models import BatchQuery
-from scheduling.triggers.conditions import Interval, IntervalParams
+from scheduling.schedules.conditions import Interval, IntervalParams
 from scheduling.triggers.editing import add_trigger
 
 _NAME = "Harbour notices"
@@ -36,4 +36,4 @@ def set_up_demo() -> None:
     config = batch.config | {"options": {"screenshots": True}}
     editing.change(admin, batch, {"collection": create_collection(admin, project, _NAME), "config": config})
     add_trigger(admin, batch, "", Interval(kind="interval", params=IntervalParams(every="1m")), in_form=True)
-    starting.run_now(admin, batch)
+    start_runs.run_now(admin, batch)

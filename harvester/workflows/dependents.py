@@ -6,12 +6,12 @@ from typing import TypeVar
 from django.db import transaction
 from django.db.models import Q
 
-from collections_app.queries.access import queries_visible_to
+from collections_app.query_access import queries_visible_to
 from projects import audit
 from projects.access import require_admin
+from projects.channels.sending import raise_alerts
 from projects.models import Alert, SavedQuery, SearchEngine, SiteLogin, User
-from projects.outbox.sending import raise_alerts
-from scheduling.alerts.raising import alert, those_responsible
+from scheduling.alerts.create import alert, those_responsible
 from scheduling.models import Batch, BatchQuery, Destination
 
 Query = TypeVar("Query", BatchQuery, SavedQuery)

@@ -12,10 +12,10 @@ from harvester.workflows.membership import changing_access, set_role
 from projects import audit
 from projects.access import require_admin
 from projects.models import Membership, Project, Role, SiteLogin, User
-from scheduling.alerts.raising import alert
+from scheduling.alerts.create import alert
 from scheduling.batches import ownership
 from scheduling.batches.access import may_edit
-from scheduling.destinations.editing import hand_over_destinations
+from scheduling.batches.ownership import hand_over_destinations
 from scheduling.models import Batch, Destination
 
 

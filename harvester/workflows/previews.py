@@ -15,8 +15,8 @@ from harvester.engine.settings.options import Options
 from harvester.workflows import deletion
 from projects.access import require_analyst
 from projects.models import INCOMING, Project, User
-from projects.queries.saved import require_usable
 from projects.queries.seeds import Seed
+from projects.saved_queries import require_usable
 from projects.workspaces import built_in_project
 
 MOST_PAGES = 50

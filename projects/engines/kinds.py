@@ -33,7 +33,7 @@ class EngineKind(Kind):
         """Return it as it is to be stored. Raise `Invalid` if it cannot be searched."""
 
     @abstractmethod
-    def engine(self) -> searches.SearchEngine:
+    def engine(self) -> searches.SearchClient:
         """Return what a run asks for results."""
 
     def _at(self, typed: str) -> Self:
@@ -54,7 +54,7 @@ class Searxng(EngineKind):
     def checked(self) -> Self:
         return self._at(self.params.url)
 
-    def engine(self) -> searches.SearchEngine:
+    def engine(self) -> searches.SearchClient:
         return searches.SearxngSearch(self.params.url)
 
 
@@ -74,7 +74,7 @@ class Brave(EngineKind):
             raise Invalid("key", "Brave needs an API key.")
         return checked
 
-    def engine(self) -> searches.SearchEngine:
+    def engine(self) -> searches.SearchClient:
         return searches.BraveSearch(self.params.url, self.params.key)
 
 
@@ -100,7 +100,7 @@ class Site(EngineKind):
             raise Invalid("selector", "Give a CSS selector for the result links, such as .result a.") from None
         return checked
 
-    def engine(self) -> searches.SearchEngine:
+    def engine(self) -> searches.SearchClient:
         return searches.SiteSearch(self.params.url, self.params.selector)
 
 

@@ -36,7 +36,7 @@ def add_engine(admin: User, wanted: EngineIn) -> SearchEngine:
     return engine
 
 
-def find_engine(name: str | None) -> searches.SearchEngine | None:
+def find_engine(name: str | None) -> searches.SearchClient | None:
     """Return the engine of this name. No name means the first that was set up."""
     engines = SearchEngine.objects.order_by("created_at")
     if name:

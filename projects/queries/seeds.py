@@ -20,15 +20,15 @@ from harvester.engine.urls.patterns import first_match
 
 if TYPE_CHECKING:
     # Slow to import, and only workers need them.
-    from harvester.engine.discover import Listing
-    from harvester.engine.discover.searches import SearchEngine
+    from harvester.engine.discover import SourceList
+    from harvester.engine.discover.searches import SearchClient
     from harvester.engine.visit.source_reader import SourceReader
 
 # A seed as the database holds it.
 StoredSeed = dict[str, Any]
 Scope = Literal["site", "folder", "any"]
-FindEngine = Callable[[str | None], "SearchEngine | None"]
-ReadSource = Callable[["SourceReader"], Awaitable["Listing"]]
+FindEngine = Callable[[str | None], "SearchClient | None"]
+ReadSource = Callable[["SourceReader"], Awaitable["SourceList"]]
 
 DEFAULT_NAME_LENGTH = 150
 _PATTERNS_HELP = "One pattern a line, such as example.org/news/* or *.pdf."
@@ -180,9 +180,3 @@ def login_of(stored: StoredSeed) -> str | None:
 
 def without_login(stored: StoredSeed) -> StoredSeed:
     return stored | {"params": {name: value for name, value in stored["params"].items() if name != "login_id"}}
-
-
-def describe_seed(stored: StoredSeed) -> str:
-    from projects.queries.kinds import read_seed  # The kinds import this module.
-
-    return read_seed(stored).describe()

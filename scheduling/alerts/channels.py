@@ -11,9 +11,9 @@ from harvester.common.errors import Conflict
 from harvester.common.retry_queue import try_now, with_backlog
 from harvester.common.schemas import Line, Strict
 from projects import audit
+from projects.channels.kinds import CHANNEL_KINDS
+from projects.channels.sending import post
 from projects.models import Channel, User
-from projects.outbox.channel_kinds import CHANNEL_KINDS
-from projects.outbox.sending import post
 from scheduling.alerts import digests
 
 MOST_CHANNELS = 20

@@ -13,9 +13,9 @@ from collections_app.documents import feed
 from collections_app.documents.bookmarks import Bookmark, newest_capture_id
 from collections_app.models import Capture, Collection
 from harvester.home import public_url
+from projects.channels.sending import post
 from projects.models import Channel, Project, User
-from projects.outbox.sending import post
-from scheduling.triggers.conditions import TimeOfDay, TimeOfDayParams
+from scheduling.schedules.conditions import TimeOfDay, TimeOfDayParams
 
 TIME = "07:00"
 _LISTED_PER_PROJECT = 20

@@ -11,8 +11,8 @@ from collections_app.search import Search
 from harvester.common import bulk
 from harvester.common.errors import Conflict, Invalid
 from harvester.home import public_url
+from projects.channels.sending import raise_alerts
 from projects.models import Alert, Project, User
-from projects.outbox.sending import raise_alerts
 from scheduling.models import SavedSearch
 
 MOST_SAVED_SEARCHES = 100

@@ -55,7 +55,7 @@ class Concern(Enum):
     NO_TARGET = "no_target", "stopped", State.UNSCHEDULED
     HELD_UP = "held_up", "stopped", State.WAITING
     CHAIN_ENDED = "chain_ended", "stopped", State.WAITING
-    # A script that adds such a trigger is expected to start the first run, so to it the job is scheduled.
+    # A script that adds such a trigger is expected to start the first run, so to it the batch is scheduled.
     CHAIN_NOT_BEGUN = "chain_not_begun", "stopped", None
     # Its triggers still fire, and its other queries are harvested.
     NO_LOGIN = "no_login", "stopped", None

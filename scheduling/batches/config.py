@@ -54,14 +54,14 @@ class MaxAge(Strict):
     params: AgeParams
 
 
-class Rules(Strict):
+class BatchSettings(Strict):
     options: Options = Options()
     filters: list[UrlFilter] = Field([], description="These govern discovered links, never the addresses in a seed.")
     starting_criteria: list[Exclusive] = []
     stopping_criteria: list[Annotated[MaxUrls | MaxDepth | MaxAge, Field(discriminator="kind")]] = []
 
     def stored(self) -> dict[str, Any]:
-        return self.model_dump(include=set(Rules.model_fields))
+        return self.model_dump(include=set(BatchSettings.model_fields))
 
     @cached_property
     def max_urls(self) -> int | None:
@@ -79,8 +79,8 @@ class Rules(Strict):
 
 # Thousands of batches that fire together mostly have the same few settings.
 @lru_cache(maxsize=1024)
-def read_rules(stored_json: str) -> Rules:
-    return Rules.model_validate_json(stored_json)
+def read_settings(stored_json: str) -> BatchSettings:
+    return BatchSettings.model_validate_json(stored_json)
 
 
 def readable_parts(stored: Any) -> dict[str, Any]:
@@ -88,16 +88,16 @@ def readable_parts(stored: Any) -> dict[str, Any]:
     parts = {}
     for name, part in stored.items() if isinstance(stored, dict) else ():
         with suppress(ValidationError):
-            read_rules(json.dumps({name: part}))
+            read_settings(json.dumps({name: part}))
             parts[name] = part
     return parts
 
 
-class Config(Rules):
+class Config(BatchSettings):
     seeds: list[AnySeed] = Field(min_length=1, max_length=1000)
 
 
-class JobIn(Strict):
+class BatchDefinition(Strict):
     name: Name
     collection_id: UUID | None = Field(None, description="By default, a new one in the caller's personal project.")
     labels: dict[Name, Line] = Field({}, max_length=50)

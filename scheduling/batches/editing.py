@@ -17,24 +17,23 @@ from harvester.common.errors import Conflict, Forbidden, Invalid, NotFound
 from projects import audit
 from projects.access import require_analyst
 from projects.models import NAME_LENGTH, QueryUse, SavedQuery, User
+from projects.naming import unused_name
 from projects.queries.kinds import read_seed
-from projects.queries.saved import note_use, require_usable
 from projects.queries.seeds import Seed, login_of, without_login
-from projects.twins import unused_name
+from projects.saved_queries import note_use, require_usable
 from projects.workspaces import personal_project
-from scheduling.batches import ownership
+from scheduling.batches import next_fire, ownership
 from scheduling.batches.access import lock_for_editor
-from scheduling.batches.config import Exclusive, JobIn, Rules, readable_parts
-from scheduling.batches.starting import require_readable
+from scheduling.batches.config import BatchDefinition, BatchSettings, Exclusive, readable_parts
+from scheduling.batches.start_runs import require_readable
 from scheduling.models import Batch, BatchQuery
-from scheduling.triggers import arming
 
 
 @transaction.atomic
 def copy_into_new_batch(user: User, query: SavedQuery, name: str) -> Batch:
     require_analyst(user, query.project)
     require_usable(user, read_seed(query.seed))
-    rules = Rules(starting_criteria=[Exclusive(kind="exclusive")])
+    rules = BatchSettings(starting_criteria=[Exclusive(kind="exclusive")])
     batch = Batch.objects.create(project=query.project, name=name, owner=user, config=rules.stored())
     batch.queries.create(name=query.name, seed=query.seed)
     note_use(user, query, batch_id=batch.pk, collection_id=None)
@@ -72,22 +71,22 @@ def _require_fit(user: User, batch: Batch, seed: Seed) -> None:
 
 
 @transaction.atomic
-def create_job(user: User, job: JobIn) -> Batch:
-    if job.collection_id:
-        collection = _target(user, job.collection_id)
+def create_batch(user: User, definition: BatchDefinition) -> Batch:
+    if definition.collection_id:
+        collection = _target(user, definition.collection_id)
     else:
         project = personal_project(user)
-        name = unused_name(job.name, project.collections.values_list("name", flat=True))
+        name = unused_name(definition.name, project.collections.values_list("name", flat=True))
         collection = create_collection(user, project, name)
     batch = Batch.objects.create(
         project=collection.project,
         collection=collection,
-        name=job.name,
+        name=definition.name,
         owner=user,
-        labels=job.labels,
-        config=job.config.stored(),
+        labels=definition.labels,
+        config=definition.config.stored(),
     )
-    _set_seeds(user, batch, job.config.seeds)
+    _set_seeds(user, batch, definition.config.seeds)
     audit.record(user, "batch.created", batch)
     return batch
 
@@ -109,8 +108,8 @@ def duplicate(user: User, batch: Batch, name: str = "") -> Batch:
     return copy
 
 
-def as_stored_job(batch: Batch) -> dict[str, Any]:
-    """Return a batch in the shape of `JobIn`, without validating it."""
+def as_definition(batch: Batch) -> dict[str, Any]:
+    """Return a batch in the shape of `BatchDefinition`, without validating it."""
     seeds = [query.seed | {"name": query.name or None} for query in batch.queries.all()]
     config = batch.config if isinstance(batch.config, dict) else {}
     return {
@@ -121,16 +120,21 @@ def as_stored_job(batch: Batch) -> dict[str, Any]:
     }
 
 
-def replace_job(user: User, batch: Batch, job: JobIn) -> None:
+def replace_batch(user: User, batch: Batch, definition: BatchDefinition) -> None:
     """`batch` must be locked for this editor."""
-    if job.collection_id is None and batch.collection_id:
+    if definition.collection_id is None and batch.collection_id:
         raise Invalid("collection_id", "cannot be removed; name another collection")
-    target = _target(user, job.collection_id) if job.collection_id else None
-    wanted = [(seed.name or "", seed.stored()) for seed in job.config.seeds]
+    target = _target(user, definition.collection_id) if definition.collection_id else None
+    wanted = [(seed.name or "", seed.stored()) for seed in definition.config.seeds]
     has_new_seeds = wanted != list(batch.queries.values_list("name", "seed"))
     if has_new_seeds:
-        _set_seeds(user, batch, job.config.seeds)
-    changes = {"name": job.name, "collection": target, "labels": job.labels, "config": job.config.stored()}
+        _set_seeds(user, batch, definition.config.seeds)
+    changes = {
+        "name": definition.name,
+        "collection": target,
+        "labels": definition.labels,
+        "config": definition.config.stored(),
+    }
     change(user, batch, changes, queries_changed=has_new_seeds)
 
 
@@ -149,7 +153,7 @@ def change(user: User, batch: Batch, values: Mapping[str, Any], *, queries_chang
         ownership.require_owner_can_follow(batch)
         QueryUse.objects.filter(batch_id=batch.pk).update(collection_id=batch.collection_id)
     if was_on_hold and not batch.is_on_hold:
-        arming.arm_all(batch)
+        next_fire.arm_all(batch)
     if changed := changed + ["queries"] * queries_changed:
         audit.record(user, "batch.edited", batch, f"Changed: {', '.join(changed)}.")
 
@@ -171,7 +175,7 @@ def reschedule(user: User, batch: Batch) -> bool:
     if batch.suspended or batch.paused_at:
         _set_suspended(user, batch, False, "batch.rescheduled")
         return True
-    has_restarted = arming.restart_chains(batch)
+    has_restarted = next_fire.restart_chains(batch)
     if has_restarted:
         audit.record(user, "batch.rescheduled", batch)
     return has_restarted
@@ -200,7 +204,7 @@ def _set_suspended(user: User, batch: Batch, suspended: bool, action: str) -> No
     batch.pause_cause = ""
     batch.pause_message = ""
     batch.save()
-    arming.arm_all(batch)
+    next_fire.arm_all(batch)
     audit.record(user, action, batch)
 
 

@@ -4,12 +4,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from harvester.common.errors import Conflict, Forbidden, Invalid
+from harvester.common.retry_queue import try_now
 from projects import audit
 from projects.access import require_admin
 from projects.models import User
-from scheduling.alerts.raising import alert, those_responsible
+from scheduling.alerts.create import alert, those_responsible
 from scheduling.batches.access import lock, lock_for_editor, may_edit
-from scheduling.destinations.editing import hand_over_destinations, lacks_login
 from scheduling.models import Batch, BatchQuerySet, Destination
 
 
@@ -99,3 +99,19 @@ def report_halts(batches: BatchQuerySet, remark: str = "") -> None:
 def set_watching(user: User, batch: Batch, watching: bool) -> None:
     if lock(batch.pk):
         (batch.watchers.add if watching else batch.watchers.remove)(user)
+
+
+def hand_over_destinations(actor: User, destinations: QuerySet[Destination], heir: User) -> list[Destination]:
+    """Make them send with the rights and logins of `heir`, backlogs included. The caller has checked access."""
+    handed = list(destinations.select_related("batch").order_by("created_at"))
+    rows = Destination.objects.filter(pk__in=[destination.pk for destination in handed])
+    rows.update(author=heir)
+    try_now(rows)
+    for destination in handed:
+        audit.record(actor, "batch.destination_reassigned", destination.batch, f"{destination}, to {heir}.")
+    return handed
+
+
+def lacks_login(destination: Destination, user: User) -> bool:
+    """Say whether `user` would have to enter a login before it could send in their name."""
+    return destination.target is not None and destination.target.lacks_login(user)

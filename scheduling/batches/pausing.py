@@ -12,12 +12,12 @@ from pydantic import ValidationError
 from collections_app.models import Run, Status
 from harvester.common.schemas import describe_errors
 from harvester.engine.failures import Cause
-from scheduling.alerts.raising import alert, those_responsible
+from scheduling.alerts.create import alert, those_responsible
+from scheduling.batches import next_fire
 from scheduling.batches.access import lock
 from scheduling.batches.concerns import Concern, concern_tests
 from scheduling.batches.explaining import Facts, explain
 from scheduling.models import Batch, Monitor, OpenRun
-from scheduling.triggers import arming
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def pause(batch: Batch, cause: Cause, message: str) -> None:
     batch.pause_cause = cause
     batch.pause_message = message
     batch.save(update_fields=["paused_at", "pause_cause", "pause_message"])
-    arming.arm_all(batch)
+    next_fire.arm_all(batch)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from harvester.common.retry_queue import try_now, with_backlog
 from projects import audit
 from projects.models import User
 from scheduling.batches.access import lock_for_editor, require_editor
-from scheduling.destinations.kinds.base import DestinationKind
+from scheduling.destination_kinds.base import DestinationKind
 from scheduling.models import Batch, Destination
 
 MOST_DESTINATIONS = 10
@@ -64,22 +64,6 @@ def _refuse_to_redirect_secrets(destination: Destination, wanted: DestinationKin
     for name in secrets:
         if params.get(name) and name not in changed:
             raise Invalid(name, "Someone else set this secret. To send to another address, give one of your own.")
-
-
-def hand_over_destinations(actor: User, destinations: QuerySet[Destination], heir: User) -> list[Destination]:
-    """Make them send with the rights and logins of `heir`, backlogs included. The caller has checked access."""
-    handed = list(destinations.select_related("batch").order_by("created_at"))
-    rows = Destination.objects.filter(pk__in=[destination.pk for destination in handed])
-    rows.update(author=heir)
-    try_now(rows)
-    for destination in handed:
-        audit.record(actor, "batch.destination_reassigned", destination.batch, f"{destination}, to {heir}.")
-    return handed
-
-
-def lacks_login(destination: Destination, user: User) -> bool:
-    """Say whether `user` would have to enter a login before it could send in their name."""
-    return destination.target is not None and destination.target.lacks_login(user)
 
 
 @transaction.atomic

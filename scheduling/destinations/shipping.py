@@ -9,10 +9,10 @@ from harvester.common import bulk
 from harvester.common.errors import Refusal
 from harvester.common.kinds import UnknownKind
 from harvester.common.retry_queue import NotSent, Outbox, wake
-from scheduling.alerts.raising import alert, those_responsible
-from scheduling.destinations.kinds import DESTINATION_KINDS
-from scheduling.destinations.kinds.base import DestinationKind
-from scheduling.destinations.parcels import Description, Parcel
+from scheduling.alerts.create import alert, those_responsible
+from scheduling.destination_kinds import DESTINATION_KINDS
+from scheduling.destination_kinds.base import DestinationKind
+from scheduling.destination_kinds.parcels import Description, Parcel
 from scheduling.models import Batch, Destination, Shipment
 
 
@@ -64,7 +64,7 @@ def _target_of(destination: Destination) -> DestinationKind:
 
 def _parcel_of(destination: Destination, document: Document) -> Parcel:
     # Slow to import, and a scheduler seldom needs it.
-    from collections_app.documents.sources import Evidence, source_of
+    from collections_app.documents.sources import Evidence, fetch_of
 
     evidence = Evidence(document)
     description = Description(
@@ -81,7 +81,7 @@ def _parcel_of(destination: Destination, document: Document) -> Parcel:
         text=document.text,
     )
     key = uuid5(destination.pk, str(document.uuid))
-    return Parcel(str(key), description, read_source=lambda: source_of(evidence.first).response)
+    return Parcel(str(key), description, read_source=lambda: fetch_of(evidence.first).response)
 
 
 def _report(destination: Destination, is_failing: bool) -> None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from scheduling.inference import deadlines, describing
 from scheduling.inference.cadence import find_rhythm, without_bursts
 from scheduling.inference.rhythm import Rhythm
-from scheduling.triggers.conditions import Condition
+from scheduling.schedules.conditions import Condition
 
 ENOUGH_DELIVERIES = 10
 FEWEST_FOR_A_PATTERN = 5

@@ -7,9 +7,9 @@ from typing import Any
 from scheduling.inference.deadlines import RECENT, lags_by_slot
 from scheduling.inference.forecast import upper_bound, without_strays
 from scheduling.inference.rhythm import DAY, HOUR, MINUTE, MONTH, WEEK, Rhythm, as_datetime
-from scheduling.triggers.conditions import CONDITIONS, DAYS, Condition
-from scheduling.triggers.names import WEEKDAYS, ordinal
-from scheduling.triggers.wording import listed
+from scheduling.schedules.conditions import CONDITIONS, DAYS, Condition
+from scheduling.schedules.names import WEEKDAYS, ordinal
+from scheduling.schedules.wording import listed
 
 _ROUNDED_TO = 5 * MINUTE
 

@@ -14,7 +14,7 @@ from harvester.engine.failures import Cause
 from projects.models import HARVESTING, NAME_LENGTH, READING, Membership, Project, Record, Role, User
 from projects.queries.kinds import is_readable_seed, read_seed
 from projects.queries.seeds import login_of
-from scheduling.triggers.conditions import Condition, read_condition
+from scheduling.schedules.conditions import Condition, read_condition
 
 
 class State(models.TextChoices):

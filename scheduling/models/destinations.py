@@ -6,8 +6,8 @@ from pydantic import JsonValue
 from collections_app.models import Document
 from harvester.common.encryption import decrypt
 from projects.models import Record, Retried, User
-from scheduling.destinations.kinds import DESTINATION_KINDS
-from scheduling.destinations.kinds.base import DestinationKind
+from scheduling.destination_kinds import DESTINATION_KINDS
+from scheduling.destination_kinds.base import DestinationKind
 from scheduling.models.batches import Batch
 
 

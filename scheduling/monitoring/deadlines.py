@@ -9,9 +9,9 @@ from pydantic import Field, StrictBool, TypeAdapter
 from harvester.common.schemas import PositiveDuration, Strict, optional, parse_duration, quiet
 from scheduling.inference import Expectation
 from scheduling.models import Batch, Monitor
-from scheduling.monitoring.history import History, history_of
-from scheduling.triggers.conditions import CronDeadline
-from scheduling.triggers.wording import duration_in_words
+from scheduling.monitoring.history import PublishingHistory, history_of
+from scheduling.schedules.conditions import CronDeadline
+from scheduling.schedules.wording import duration_in_words
 
 
 class Recommended(Strict):
@@ -49,7 +49,7 @@ def monitored_key(monitor: Monitor) -> UUID | None:
     return key if key and monitor.batch.queries.filter(key=key).exists() else None
 
 
-def monitored_history(monitor: Monitor) -> History:
+def monitored_history(monitor: Monitor) -> PublishingHistory:
     return history_of(monitor.batch, monitored_key(monitor))
 
 

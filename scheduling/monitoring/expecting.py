@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from collections_app.models import Run
-from scheduling.alerts.raising import alert, those_responsible
+from scheduling.alerts.create import alert, those_responsible
 from scheduling.models import Batch, Delivery, Monitor, Publication
 from scheduling.monitoring.deadlines import (
     Deadline,

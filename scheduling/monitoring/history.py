@@ -89,7 +89,7 @@ def _prune(batch: Batch, keys: set[UUID]) -> None:
 
 
 @dataclass
-class History:
+class PublishingHistory:
     inference: Inference
     # How many times came from each kind of evidence.
     evidence: dict[str, int]
@@ -112,13 +112,13 @@ class History:
         return self.inference.summary
 
 
-def history_of(batch: Batch, query_key: UUID | None = None) -> History:
+def history_of(batch: Batch, query_key: UUID | None = None) -> PublishingHistory:
     keys = [query_key] if query_key else batch.queries.values("key")
     newest = batch.publications.filter(query_key__in=keys).order_by("-pk")[: 2 * KEPT]
     return learn(list(newest), batch.owner.timezone if batch.owner else "")
 
 
-def learn(publications: Sequence[Publication], zone: str) -> History:
+def learn(publications: Sequence[Publication], zone: str) -> PublishingHistory:
     """Files that were copied in together all have one time, and then their names know better."""
     by_time = _learn(publications, zone, names_first=False)
     if by_time.inference.rhythm or not any(each.named_on for each in publications):
@@ -127,7 +127,7 @@ def learn(publications: Sequence[Publication], zone: str) -> History:
     return by_name if by_name.inference.rhythm else by_time
 
 
-def _learn(publications: Sequence[Publication], zone: str, *, names_first: bool) -> History:
+def _learn(publications: Sequence[Publication], zone: str, *, names_first: bool) -> PublishingHistory:
     exact, by_day, observed = set[datetime](), list[tuple[datetime, Publication]](), dict[datetime, timedelta]()
     for each in publications:
         stated = None if names_first and each.named_on else each.stated_at
@@ -149,4 +149,4 @@ def _learn(publications: Sequence[Publication], zone: str, *, names_first: bool)
     evidence = {"modification_times": len(exact), "dates": len(days), "changes_seen": len(observed)}
     gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(sorted(observed))]
     outruns = leans_on_looks and len(gaps) >= 4 and median(gaps) < 1.5 * blur.total_seconds()
-    return History(inference, evidence, outruns and not inference.rhythm)
+    return PublishingHistory(inference, evidence, outruns and not inference.rhythm)

@@ -15,7 +15,7 @@ from projects.models import INCOMING, User
 from projects.queries.kinds import read_seed
 from projects.workspaces import built_in_project
 from scheduling.models import Batch, BatchQuery
-from scheduling.monitoring.history import History, from_lines, learn
+from scheduling.monitoring.history import PublishingHistory, from_lines, learn
 
 _FRESH_FOR = timedelta(minutes=10)
 
@@ -50,7 +50,7 @@ def probe_of(user: User, batch: Batch) -> Run:
     return start_run(plan)
 
 
-def history_from(probe: Run, zone: str) -> History:
+def history_from(probe: Run, zone: str) -> PublishingHistory:
     lines = probe.log.filter(cause="").values_list("seed", "url", "result", "modified_at")
     keys = [str(uuid4())] * len(probe.frozen_settings.seeds)
     return learn(from_lines(lines, keys, {}, probe.created_at), zone)

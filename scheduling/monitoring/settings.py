@@ -14,9 +14,9 @@ from projects.models import User
 from scheduling.batches.access import lock_for_editor
 from scheduling.inference import Inference
 from scheduling.models import Batch, Delivery, Monitor
+from scheduling.monitoring.deadline_checks import attend
 from scheduling.monitoring.deadlines import Deadline, Delay, Recommended, deadline_of, next_slot
-from scheduling.monitoring.judging import attend
-from scheduling.triggers.conditions import CronDeadline
+from scheduling.schedules.conditions import CronDeadline
 
 _SLOTS_COMPARED = 30
 

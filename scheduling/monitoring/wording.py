@@ -2,7 +2,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from scheduling.models import Batch
-from scheduling.triggers.wording import duration_in_words
+from scheduling.schedules.wording import duration_in_words
 
 
 def at(moment: datetime, batch: Batch) -> str:

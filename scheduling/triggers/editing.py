@@ -9,9 +9,9 @@ from harvester.common.errors import Conflict
 from projects import audit
 from projects.models import User
 from scheduling.batches.access import lock_for_editor
+from scheduling.batches.next_fire import arm, replan_deliveries
 from scheduling.models import Batch, Trigger
-from scheduling.triggers.arming import arm, replan_deliveries
-from scheduling.triggers.conditions import Condition, in_zone_of
+from scheduling.schedules.conditions import Condition, in_zone_of
 
 MOST_TRIGGERS = 100
 

@@ -13,9 +13,9 @@ from django.utils import timezone
 from collections_app.models import Run
 from harvester.common import bulk
 from scheduling.batches.pausing import pausing_on_error
-from scheduling.batches.starting import Start, start_batches
+from scheduling.batches.start_runs import Start, start_batches
 from scheduling.models import Batch, Execution, Trigger
-from scheduling.triggers.conditions import OnFinish, read_condition
+from scheduling.schedules.conditions import OnFinish, read_condition
 
 CATCH_UP_AFTER = timedelta(minutes=1)
 LONGEST_RETRYING = timedelta(minutes=30)

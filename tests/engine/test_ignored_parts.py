@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Source, compare
+from harvester.engine.compare import Fetch, compare
 from harvester.engine.compare.spots import Version
 from harvester.engine.net.response import Response
 from harvester.engine.settings.options import Options
@@ -75,7 +75,7 @@ class World:
     def source(self):
         body, media_type = self.layout(self.items)
         headers = [("Content-Type", f"{media_type}; charset=utf-8")]
-        return Source(Response("https://example.org/", 200, headers, body.encode()), Options())
+        return Fetch(Response("https://example.org/", 200, headers, body.encode()), Options())
 
     def has_changed(self):
         now = self.source()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from harvester.common.schemas import parse_duration
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Source, compare
+from harvester.engine.compare import Fetch, compare
 from harvester.engine.extract import extract
 from harvester.engine.net.response import Response
 from harvester.engine.settings.options import Options
@@ -99,7 +99,7 @@ HTML = pieces(*(f"<{tag}>" for tag in TAGS), *(f"</{tag.split()[0]}>" for tag in
 def test_any_page_is_read_and_compared_and_never_differs_from_itself(html, other, full_page):
     options, ads = Options(full_page=full_page), ad_blocker()
     first, second = (
-        Source(Response("https://example.org/", 200, [("Content-Type", "text/html")], each.encode()), options)
+        Fetch(Response("https://example.org/", 200, [("Content-Type", "text/html")], each.encode()), options)
         for each in (html, other)
     )
     content, comparison = extract(first.response, options, ads), compare(first, second, ads)
@@ -129,7 +129,7 @@ def test_equal_fingerprints_mean_no_edits(tokens, touches, full_page):
     headers = [("Content-Type", "text/html; charset=utf-8")]
     old, new = (Response("https://example.org/", 200, headers, "".join(each).encode()) for each in (tokens, touched))
     if extract(old, options, ad_blocker()).fingerprint == extract(new, options, ad_blocker()).fingerprint:
-        assert not compare(Source(old, options), Source(new, options), ad_blocker()).edits
+        assert not compare(Fetch(old, options), Fetch(new, options), ad_blocker()).edits
 
 
 MOMENTS = st.datetimes(datetime(1900, 1, 1), datetime(9000, 1, 1), timezones=st.just(UTC))  # noqa: DTZ001

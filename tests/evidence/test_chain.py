@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from collections_app.evidence.stamping import stamp_due
-from collections_app.models import Blob, Capture, Document, Link
+from collections_app.models import Blob, Capture, ChainLink, Document
 from tests.support.people import words
 from tests.support.site import article
 
@@ -36,7 +36,7 @@ def test_one_changed_byte_of_a_file_names_the_record(photographed, site, setting
 
 def swap_two_and_three():
     for old, new in ((2, 0), (3, 2), (0, 3)):
-        Link.objects.filter(number=old).update(number=new)
+        ChainLink.objects.filter(number=old).update(number=new)
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ def swap_two_and_three():
         (lambda: Document.objects.filter(text="Text of B.").update(text="Text of C."), "Record 2 ("),
         (lambda: Capture.objects.filter(link__number=3).update(server_address="192.0.2.1"), "Record 3 ("),
         (lambda: Capture.objects.filter(link__number=2).delete(), "Record 2 is missing"),
-        (lambda: Link.objects.filter(number=2).delete(), "Record 2 is missing"),
-        (lambda: Link.objects.filter(number=4).delete(), "Record 4 is missing"),
+        (lambda: ChainLink.objects.filter(number=2).delete(), "Record 2 is missing"),
+        (lambda: ChainLink.objects.filter(number=4).delete(), "Record 4 is missing"),
         (swap_two_and_three, "Record 2 does not fit"),
     ],
 )
@@ -94,4 +94,4 @@ def test_authority_that_is_down_is_asked_again_later(analyst, site, settings, cl
     site.serve("/tsa", "No stamp at all")
     clock.advance(seconds=61)
     stamp_due()
-    assert len(site.hits("/tsa")) == 2 and Link.objects.get().stamp == ""
+    assert len(site.hits("/tsa")) == 2 and ChainLink.objects.get().stamp == ""

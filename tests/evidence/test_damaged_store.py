@@ -3,7 +3,7 @@
 import pytest
 from click.testing import CliRunner
 
-from collections_app.models import Blob, Link
+from collections_app.models import Blob, ChainLink
 from harvester.cli import main
 from harvester.common import bulk
 from tests.evidence.test_chain import pack_of
@@ -46,7 +46,7 @@ def test_what_does_not_need_the_damaged_file_is_exported(damaged, analyst, verif
 
 @pytest.mark.parametrize("kind", ["jsonl", "csv"])
 def test_document_with_no_record_is_named_before_anything_is_sent(job, analyst, site, kind):
-    Link.objects.filter(number=3).delete()
+    ChainLink.objects.filter(number=3).delete()
     answer = analyst.request("GET", f"/collections/{job.collection}/export?format={kind}")
     assert answer.status_code == 409 and f"{site.url('/a')}, version 2, has no record" in answer.json()["detail"]
 

@@ -6,7 +6,7 @@ from django.test import Client
 from collections_app.harvesting.worker.loop import work
 from projects.accounts.tokens import create_token
 from projects.models import User
-from scheduling.batches.settling import settle
+from scheduling.after_run import settle
 
 
 def drain():

@@ -14,7 +14,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, resolve
 from PIL import Image
 
-from harvester.api import api
+from harvester.web.api import api
 from scheduling.models import BatchQuery
 from tests.support.people import Person, seeds
 from tests.support.site import article

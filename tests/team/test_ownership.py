@@ -1,7 +1,7 @@
 import pytest
 
 from collections_app.harvesting.worker.loop import work
-from scheduling.batches.settling import settle
+from scheduling.after_run import settle
 from scheduling.tasks import tick
 from tests.support.people import Person, drain, errors_beside, words
 from tests.support.site import article

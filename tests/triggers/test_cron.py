@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scheduling.triggers.cron import InvalidCron, parse_seven, parse_spring
+from scheduling.schedules.cron import InvalidCron, parse_seven, parse_spring
 
 
 def preview(person, after="2027-03-01T12:00:00Z", count=5, deadline=False, kind="schedule", **params):

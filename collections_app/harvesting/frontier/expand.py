@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from collections_app.harvesting.findings import Finding, NotHarvested, PageChecked, failed
-from collections_app.harvesting.frontier.links import Candidate, candidates, in_site, is_attachment
+from collections_app.harvesting.frontier.links import FoundAddress, candidates, in_site, is_attachment
 from collections_app.harvesting.frontier.slices import enqueue
 from collections_app.harvesting.origin import PAGE, Address, AddressGroup, Origin
 from collections_app.models import Found, Result, Run
@@ -114,7 +114,7 @@ class Expansion:
             self._note(key, self._steps_from(address))
         return reason
 
-    def _why_refused(self, candidate: Candidate) -> str:
+    def _why_refused(self, candidate: FoundAddress) -> str:
         address = candidate.address
         if candidate.trap:
             self._remarks.append(f"The crawl met a trap at {address.url}: {candidate.trap}.")

@@ -8,7 +8,7 @@ from typing import NamedTuple, assert_never
 from collections_app.harvesting.findings import Finding, PageChecked, SourceRead
 from collections_app.harvesting.origin import PAGE, Address, Origin
 from collections_app.run_settings import RunSettings
-from harvester.engine.discover import Listing
+from harvester.engine.discover import SourceList
 from harvester.engine.discover.details import NO_DETAILS, Details
 from harvester.engine.discover.traps import same_but_for_figures, trap_in, without_session_ids
 from harvester.engine.extract.links import Where
@@ -21,7 +21,7 @@ _MOST_NESTED_SOURCES = 5
 _SIGNS_OUT = re.compile(r"(?:log|sign)[-_]?(?:out|off)|abmelden|deconnexion", re.IGNORECASE)
 
 
-class Candidate(NamedTuple):
+class FoundAddress(NamedTuple):
     address: Address
     # The trap that it leads into, if any.
     trap: str = ""
@@ -36,7 +36,7 @@ def is_attachment(url: str) -> bool:
     return url.partition("?")[0].lower().endswith(DOCUMENT_ENDINGS)
 
 
-def candidates(finding: Finding, settings: RunSettings, remarks: list[str]) -> Iterator[Candidate]:
+def candidates(finding: Finding, settings: RunSettings, remarks: list[str]) -> Iterator[FoundAddress]:
     """Yield the addresses that a finding leads on to, and add to `remarks` what the run should say of them."""
     address = finding.address
     if isinstance(finding, SourceRead):
@@ -47,18 +47,18 @@ def candidates(finding: Finding, settings: RunSettings, remarks: list[str]) -> I
         yield from _links(address, finding.visit, settings.seeds[address.origin.seed], remarks)
 
 
-def _listed(source: Address, listing: Listing, settings: RunSettings) -> Iterator[Candidate]:
+def _listed(source: Address, listing: SourceList, settings: RunSettings) -> Iterator[FoundAddress]:
     nested = Details(nesting=source.details.nesting + 1)
     trap = "sources nested too deeply" if nested.nesting > _MOST_NESTED_SOURCES else ""
     for url in dict.fromkeys(listing.sources):
-        yield Candidate(Address(url, source.origin, details=nested), trap)
+        yield FoundAddress(Address(url, source.origin, details=nested), trap)
     seed = settings.seeds[source.origin.seed]
     origin = Origin(source.origin.seed, PAGE, is_typed=seed.lists_typed_pages, is_start=seed.lists_starting_pages)
     for url, details in listing.pages.items():
-        yield Candidate(Address(url, origin, details=details))
+        yield FoundAddress(Address(url, origin, details=details))
 
 
-def _links(page: Address, visit: VisitResult, seed: Seed, remarks: list[str]) -> Iterator[Candidate]:
+def _links(page: Address, visit: VisitResult, seed: Seed, remarks: list[str]) -> Iterator[FoundAddress]:
     seen = visit.seen
     if seen is None:
         return
@@ -88,7 +88,7 @@ def _links(page: Address, visit: VisitResult, seed: Seed, remarks: list[str]) ->
         if same_but_for_figures(url, page.url):
             details = replace(details, referrer_likeness=seen.likeness, chain_length=chain_length)
         address = Address(url, inside if is_inside else outside, depth=depth, details=details)
-        yield Candidate(address, trap_in(url, details.chain_length))
+        yield FoundAddress(address, trap_in(url, details.chain_length))
 
 
 def _start_of_scope(scope: Scope, start_url: str) -> str:

@@ -5,20 +5,20 @@ from collections_app.evidence.captures import NewCapture, add_captures
 from collections_app.harvesting.findings import PageChecked
 from collections_app.models import Capture, Run
 from collections_app.storage import Pack
-from harvester.engine.evidence.records import RECORD_VERSION, FirstText, RecordedFile, Role, make_record
+from harvester.engine.evidence.records import RECORD_VERSION, FileRole, FirstText, RecordedFile, make_record
 from harvester.engine.extract import EXTRACTOR_VERSION
 from harvester.engine.visit.result import VisitResult
 
 
 def pack_files(visit: VisitResult, pack: Pack) -> list[RecordedFile]:
     """Add a visit's files to `pack`, and return them."""
-    files = [RecordedFile(Role.BODY, pack.add(visit.response.body, visit.response.sha256))]
+    files = [RecordedFile(FileRole.BODY, pack.add(visit.response.body, visit.response.sha256))]
     if visit.rendered is not None:
-        files.append(RecordedFile(Role.RENDERED, pack.add(visit.rendered.encode())))
+        files.append(RecordedFile(FileRole.RENDERED, pack.add(visit.rendered.encode())))
     if visit.screenshot is not None:
-        files.append(RecordedFile(Role.SCREENSHOT, pack.add(visit.screenshot)))
+        files.append(RecordedFile(FileRole.SCREENSHOT, pack.add(visit.screenshot)))
     for image in visit.images:
-        files.append(RecordedFile(Role.IMAGE, pack.add(image.body), image.url, image.media_type))
+        files.append(RecordedFile(FileRole.IMAGE, pack.add(image.body), image.url, image.media_type))
     return files
 
 
@@ -68,6 +68,6 @@ def _captures_of(run: Run, checked: PageChecked, files: list[RecordedFile]) -> l
     captures = [NewCapture(row, files)]
     if checked.capture == Capture.Kind.VERSION and page.gone_at is not None:
         # The return goes with the new version. The old one did not come back, and stays gone.
-        sources = [file for file in files if file.role in (Role.BODY, Role.RENDERED)]
+        sources = [file for file in files if file.role in (FileRole.BODY, FileRole.RENDERED)]
         captures.append(NewCapture(row | {"kind": Capture.Kind.BACK.value, "notes": ""}, sources))
     return captures

@@ -13,14 +13,14 @@ from uuid import UUID
 from django.db import Error
 
 from collections_app.documents.ignoring import ignored_parts_by_page
-from collections_app.documents.sources import most_alike, source_of
+from collections_app.documents.sources import fetch_of, most_alike
 from collections_app.harvesting.leases import LeaseLost
 from collections_app.harvesting.stored_pages import StoredPage
 from collections_app.models import Capture, Document
 from collections_app.models.captured import load_files
 from collections_app.storage import DamagedBlob, Meanwhile, reader_for
-from harvester.engine.compare import IgnoredPart, Source
-from harvester.engine.evidence.records import Role
+from harvester.engine.compare import Fetch, IgnoredPart
+from harvester.engine.evidence.records import FileRole
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.settings.options import Options
 from harvester.engine.visit.result import StoredText, StoredVersion, VisitResult
@@ -66,7 +66,9 @@ class StoredVersions:
         for capture in captures:
             by_document[capture.document_id].append(capture)
         ignored_parts = ignored_parts_by_page([each.page.page_id for each in questions])
-        sources = (file.sha256 for each in captures for file in each.files if file.role in (Role.BODY, Role.RENDERED))
+        sources = (
+            file.sha256 for each in captures for file in each.files if file.role in (FileRole.BODY, FileRole.RENDERED)
+        )
         read = reader_for(collection_id, sources, self._meanwhile)
         try:
             for question in questions:
@@ -101,15 +103,15 @@ def _stored_version(
     if not captures:
         raise Failure(Cause.EXCLUDED, "The page was deleted while it was being checked.")
     capture = most_alike(captures, question.visit.text_from_browser, question.options)
-    baseline: Source | StoredText
+    baseline: Fetch | StoredText
     damage = ""
     try:
-        baseline = source_of(capture, read)
+        baseline = fetch_of(capture, read)
     except DamagedBlob as error:
         damage = str(error)
         fetched = question.visit.files_by_hash()
         try:
-            baseline = source_of(capture, lambda sha256: fetched.get(sha256) or read(sha256))
+            baseline = fetch_of(capture, lambda sha256: fetched.get(sha256) or read(sha256))
         except DamagedBlob:
             capture = next(each for each in captures if each.kind == Capture.Kind.VERSION)
             title, text = Document.objects.values_list("title", "text").get(captures=capture)
@@ -120,8 +122,8 @@ def _stored_version(
         options=capture.page_options,
         text_from_browser=capture.text_from_browser,
         ignored_parts=ignored_parts,
-        has_screenshot=any(file.role == Role.SCREENSHOT for file in files),
-        image_urls=frozenset(file.url for file in files if file.role == Role.IMAGE),
+        has_screenshot=any(file.role == FileRole.SCREENSHOT for file in files),
+        image_urls=frozenset(file.url for file in files if file.role == FileRole.IMAGE),
         file_hashes=frozenset(file.sha256 for file in files),
         damage=damage,
     )

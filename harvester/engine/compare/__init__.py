@@ -11,7 +11,7 @@ from harvester.engine.ads import AdBlocker
 from harvester.engine.compare import pointing
 from harvester.engine.compare.differences import Row, align, mark_moves
 from harvester.engine.compare.ignoring import IgnoredPart, set_aside
-from harvester.engine.compare.lines import Line, Source, lines_of
+from harvester.engine.compare.lines import Fetch, Line, lines_of
 from harvester.engine.compare.spots import Version
 from harvester.engine.extract.outline import Zone
 from harvester.engine.extract.reading import compared_zones
@@ -19,8 +19,8 @@ from harvester.engine.extract.reading import compared_zones
 __all__ = [
     "Comparison",
     "Difference",
+    "Fetch",
     "IgnoredPart",
-    "Source",
     "adds_text",
     "comparable",
     "compare",
@@ -92,7 +92,7 @@ class Comparison:
         return pointing.both_forms(self.rows, Version(self.before), Version(self.after), zones=self.zones)
 
 
-def comparable(before: Source, now: Source) -> tuple[Source, Source]:
+def comparable(before: Fetch, now: Fetch) -> tuple[Fetch, Fetch]:
     """Return both without what the browser showed, where that says nothing about a change."""
     # Under other options, the browser may now show what it was not asked to show then.
     was_browser_switched_on = before.rendered is None and before.options.key() != now.options.key()
@@ -101,7 +101,7 @@ def comparable(before: Source, now: Source) -> tuple[Source, Source]:
     return before, now
 
 
-def compare(before: Source | None, now: Source, ads: AdBlocker, parts: Sequence[IgnoredPart] = ()) -> Comparison:
+def compare(before: Fetch | None, now: Fetch, ads: AdBlocker, parts: Sequence[IgnoredPart] = ()) -> Comparison:
     """Compare two fetches of a page, both read under the options of `now`."""
     options = now.options
     if before:
@@ -119,7 +119,7 @@ def compare(before: Source | None, now: Source, ads: AdBlocker, parts: Sequence[
     return Comparison(rows, before=old, after=new, zones=zones)
 
 
-def difference_between(before: Source, now: Source, ads: AdBlocker, parts: Sequence[IgnoredPart]) -> Difference:
+def difference_between(before: Fetch, now: Fetch, ads: AdBlocker, parts: Sequence[IgnoredPart]) -> Difference:
     comparison = compare(before, now, ads, parts)
     return Difference(
         label=comparison.label,
@@ -130,9 +130,9 @@ def difference_between(before: Source, now: Source, ads: AdBlocker, parts: Seque
     )
 
 
-def adds_text(rendered: Source, ads: AdBlocker) -> bool:
+def adds_text(rendered: Fetch, ads: AdBlocker) -> bool:
     """Whether the browser shows words that count and that plain HTTP does not have. Buttons and menus do not count."""
-    comparison = compare(Source(rendered.response, rendered.options), rendered, ads)
+    comparison = compare(Fetch(rendered.response, rendered.options), rendered, ads)
     added = [row.after for row in comparison.edits if row.after and row.after.kind not in ("button", "title")]
     added = [line for line in added if line.zone is Zone.CONTENT or not line.is_link]
     return bool(added and _words(added).keys() & (_words(comparison.after) - _words(comparison.before)).keys())

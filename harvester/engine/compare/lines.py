@@ -23,7 +23,7 @@ _FURNITURE = (Zone.NAVIGATION, Zone.FOOTER, Zone.NOTICE)
 
 
 @dataclass
-class Source:
+class Fetch:
     """What one fetch brought back, and the options that it was made with."""
 
     response: Response
@@ -84,7 +84,7 @@ class Line:
         return " ".join(reversed(steps)) or self.kind
 
 
-def lines_of(source: Source, options: Options, ads: AdBlocker) -> list[Line]:
+def lines_of(source: Fetch, options: Options, ads: AdBlocker) -> list[Line]:
     response, reading = source.response, source.reading(options, ads, to_compare=True)
     if reading is None:
         if whole := file_text(response):

@@ -11,7 +11,7 @@ from harvester.engine.urls import InvalidUrl, normalise_url, parse_url
 
 
 @dataclass
-class Listing:
+class SourceList:
     """What one source lists."""
 
     pages: dict[str, Details] = field(default_factory=dict)

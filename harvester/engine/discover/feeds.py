@@ -12,7 +12,7 @@ from typing import Any
 import feedparser
 from bs4 import BeautifulSoup
 
-from harvester.engine.discover import Listing, absolute, listed_time, unreadable
+from harvester.engine.discover import SourceList, absolute, listed_time, unreadable
 from harvester.engine.discover.details import Details
 from harvester.engine.net.response import Response
 
@@ -28,7 +28,7 @@ class _Item:
     modified: object
 
 
-def read_feed(response: Response) -> Listing:
+def read_feed(response: Response) -> SourceList:
     text = response.text().lstrip()
     if text.startswith("{"):
         items = list(_json_items(text))
@@ -44,7 +44,7 @@ def read_feed(response: Response) -> Listing:
         if parsed.bozo and not parsed.entries and "SAX" in type(parsed.bozo_exception).__name__:
             raise unreadable(f"The feed is not valid XML: {parsed.bozo_exception}.")
         items = list(map(_xml_item, parsed.entries))
-    listing = Listing()
+    listing = SourceList()
     for item in items:
         if absolute(item.link, response.url):
             listing.add(item.link, response.url, item.modified)
@@ -64,11 +64,11 @@ def _storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\x00", "")
 
 
-def _advertised_feed(response: Response) -> Listing:
+def _advertised_feed(response: Response) -> SourceList:
     link = BeautifulSoup(response.text()[:200_000], "html.parser").select_one(_ADVERTISED) if response.is_html else None
     if link is None or not (url := absolute(str(link["href"]), response.url)):
         raise unreadable("This is not a feed, and names none." if response.body else "The feed is empty.")
-    return Listing(sources=[url])
+    return SourceList(sources=[url])
 
 
 def _xml_item(entry: Any) -> _Item:

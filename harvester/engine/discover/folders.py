@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote, unquote_plus, urlsplit
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
-from harvester.engine.discover import Listing, absolute, listed_time, unreadable
+from harvester.engine.discover import SourceList, absolute, listed_time, unreadable
 from harvester.engine.discover.details import Details
 from harvester.engine.extract.reading import file_name
 from harvester.engine.failures import Cause, Failure
@@ -36,8 +36,8 @@ def _is_wanted(name: str, pattern: str) -> bool:
     return fnmatch.fnmatchcase(name.lower(), pattern.lower())
 
 
-def read_directory_listing(html: str, url: str, pattern: str) -> Listing:
-    links, listing = LexborHTMLParser(html).css("a[href]"), Listing()
+def read_directory_listing(html: str, url: str, pattern: str) -> SourceList:
+    links, listing = LexborHTMLParser(html).css("a[href]"), SourceList()
     if not links and "index of" not in html.lower() and "directory listing" not in html.lower():
         raise unreadable("This is not a directory listing: it has no links.")
     for link in links:
@@ -58,8 +58,8 @@ class RemoteFolders:
     def __init__(self, http: HttpClient, guard: AddressGuard, gates: Gates) -> None:
         self._http, self._guard, self._gates = http, guard, gates
 
-    async def list(self, url: str, pattern: str, login: Login | None) -> Listing:
-        folder, listing = url if url.endswith("/") else f"{url}/", Listing()
+    async def list(self, url: str, pattern: str, login: Login | None) -> SourceList:
+        folder, listing = url if url.endswith("/") else f"{url}/", SourceList()
         files = self._s3_files(folder, login) if url.startswith("s3:") else self._sftp_files(folder, login)
         async for name, modified, stamp in files:
             if _is_wanted(name, pattern) and len(listing.pages) < MAX_URLS:

@@ -10,7 +10,7 @@ from urllib.parse import quote_plus, urlencode
 
 from bs4 import BeautifulSoup
 
-from harvester.engine.discover import Listing, unreadable
+from harvester.engine.discover import SourceList, unreadable
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.net.response import Response
 from harvester.engine.net.statuses import require_page
@@ -27,7 +27,7 @@ ReadHtml = Callable[[str], Awaitable[tuple[str, str]]]
 
 
 @dataclass(frozen=True)
-class Result:
+class SearchHit:
     address: str
     # Its date, in whatever form the engine gave it.
     modified: object = None
@@ -35,14 +35,14 @@ class Result:
 
 @dataclass(frozen=True)
 class ResultsPage:
-    results: list[Result]
+    results: list[SearchHit]
     # What relative addresses are read against.
     base: str
     has_more: bool
 
 
 @dataclass(frozen=True)
-class SearchEngine(ABC):
+class SearchClient(ABC):
     url: str
 
     @abstractmethod
@@ -50,9 +50,9 @@ class SearchEngine(ABC):
         """Ask for one page of results. The first has the number 1."""
 
 
-async def search(engine: SearchEngine, terms: str, wanted: int, get: Get, read_html: ReadHtml) -> Listing:
+async def search(engine: SearchClient, terms: str, wanted: int, get: Get, read_html: ReadHtml) -> SourceList:
     """Return up to `wanted` results, from as many pages as that takes."""
-    listing = Listing()
+    listing = SourceList()
     for number in range(1, _MOST_PAGES + 1):
         page = await engine.results_page(terms, number, get=get, read_html=read_html)
         before = len(listing.pages)
@@ -66,18 +66,18 @@ async def search(engine: SearchEngine, terms: str, wanted: int, get: Get, read_h
 
 
 @dataclass(frozen=True)
-class SiteSearch(SearchEngine):
+class SiteSearch(SearchClient):
     selector: str
 
     async def results_page(self, terms: str, number: int, *, get: Get, read_html: ReadHtml) -> ResultsPage:
         base, html = await read_html(self.url.replace("{terms}", quote_plus(terms)).replace("{page}", str(number)))
         found = BeautifulSoup(html, "html.parser").select(self.selector)
         links = (node if node.has_attr("href") else node.select_one("a[href]") for node in found)
-        results = [Result(str(link["href"])) for link in links if link]
+        results = [SearchHit(str(link["href"])) for link in links if link]
         return ResultsPage(results, base=base, has_more="{page}" in self.url)
 
 
-class SearxngSearch(SearchEngine):
+class SearxngSearch(SearchClient):
     async def results_page(self, terms: str, number: int, *, get: Get, read_html: ReadHtml) -> ResultsPage:
         endpoint = self.url.rstrip("/").removesuffix("/search")
         response = await get(f"{endpoint}/search?{urlencode({'q': terms, 'format': 'json', 'pageno': number})}")
@@ -97,7 +97,7 @@ class SearxngSearch(SearchEngine):
 
 
 @dataclass(frozen=True)
-class BraveSearch(SearchEngine):
+class BraveSearch(SearchClient):
     key: str = field(repr=False)
 
     async def results_page(self, terms: str, number: int, *, get: Get, read_html: ReadHtml) -> ResultsPage:
@@ -123,7 +123,7 @@ class BraveSearch(SearchEngine):
 
 
 @dataclass(frozen=True)
-class UnusableSearch(SearchEngine):
+class UnusableSearch(SearchClient):
     """Fails each search, so that the run's log gives the reason."""
 
     reason: str
@@ -132,8 +132,8 @@ class UnusableSearch(SearchEngine):
         raise unreadable(self.reason)
 
 
-def _results(found: list[object], date_field: str) -> list[Result]:
-    return [Result(str(each.get("url") or ""), each.get(date_field)) for each in found if isinstance(each, dict)]
+def _results(found: list[object], date_field: str) -> list[SearchHit]:
+    return [SearchHit(str(each.get("url") or ""), each.get(date_field)) for each in found if isinstance(each, dict)]
 
 
 def _json(response: Response) -> dict[str, Any]:

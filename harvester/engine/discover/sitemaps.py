@@ -6,15 +6,15 @@ import zlib
 
 from lxml import etree
 
-from harvester.engine.discover import Listing, absolute, unreadable
+from harvester.engine.discover import SourceList, absolute, unreadable
 from harvester.engine.discover.feeds import read_feed
 from harvester.engine.net.http import MAX_BODY_BYTES
 from harvester.engine.net.response import Response
 
 
-def read_sitemap(response: Response) -> Listing:
+def read_sitemap(response: Response) -> SourceList:
     body = _unpacked(response.body).lstrip()
-    listing, plain = Listing(), Response(response.url, 200, [], body[:2000]).text().lstrip()
+    listing, plain = SourceList(), Response(response.url, 200, [], body[:2000]).text().lstrip()
     if plain.startswith(("http://", "https://")):
         for line in Response(response.url, 200, [], body).text().split():
             listing.add(line, response.url)
@@ -45,7 +45,7 @@ def _unpacked(body: bytes) -> bytes:
     return unpacked
 
 
-def _read_entries(body: bytes, url: str, listing: Listing) -> str:
+def _read_entries(body: bytes, url: str, listing: SourceList) -> str:
     """Returns the name of the root. Each entry is let go once it is read, so that memory stays level."""
     if b"<!ENTITY" in body:
         raise unreadable("The sitemap declares XML entities, which are not supported.")

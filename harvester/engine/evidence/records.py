@@ -17,7 +17,7 @@ _FIELDS_OF_VERSION_1 = (
 _FIELDS_BY_VERSION = {1: _FIELDS_OF_VERSION_1, 2: (*_FIELDS_OF_VERSION_1, "record_version")}
 
 
-class Role(StrEnum):
+class FileRole(StrEnum):
     """What a file is to its capture. A capture may have many images, and one file of each other role."""
 
     BODY = "body"
@@ -27,20 +27,20 @@ class Role(StrEnum):
 
 
 # Every record has a field for these. Any other role has one only where there is such a file, so it alters no old hash.
-_ALWAYS_NAMED = (Role.BODY, Role.RENDERED, Role.SCREENSHOT)
+_ALWAYS_NAMED = (FileRole.BODY, FileRole.RENDERED, FileRole.SCREENSHOT)
 
 
 class RecordedFile(NamedTuple):
-    role: Role
+    role: FileRole
     sha256: str
     url: str = ""
     media_type: str = ""
 
     @property
     def description(self) -> str:
-        if self.role == Role.IMAGE:
+        if self.role == FileRole.IMAGE:
             return f"image {self.url}"
-        return "rendered page" if self.role == Role.RENDERED else self.role
+        return "rendered page" if self.role == FileRole.RENDERED else self.role
 
 
 class FirstText(NamedTuple):
@@ -75,7 +75,7 @@ def file_fields(files: Iterable[RecordedFile]) -> Record:
     hashes = {f"{role}_sha256": "" for role in _ALWAYS_NAMED}
     images = []
     for file in files:
-        if file.role == Role.IMAGE:
+        if file.role == FileRole.IMAGE:
             images.append({"url": file.url, "sha256": file.sha256, "type": file.media_type})
         else:
             hashes[f"{file.role}_sha256"] = file.sha256
@@ -84,8 +84,8 @@ def file_fields(files: Iterable[RecordedFile]) -> Record:
 
 def files_of(record: Record) -> Iterator[RecordedFile]:
     """Yield the files that a record names."""
-    for role in Role:
+    for role in FileRole:
         if sha256 := record.get(f"{role}_sha256"):
             yield RecordedFile(role, sha256)
     for image in record["images"]:
-        yield RecordedFile(Role.IMAGE, image["sha256"], image["url"], image["type"])
+        yield RecordedFile(FileRole.IMAGE, image["sha256"], image["url"], image["type"])

@@ -17,7 +17,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from harvester.engine.evidence.hashes import Record
-from harvester.engine.evidence.records import RecordedFile, Role, files_of
+from harvester.engine.evidence.records import FileRole, RecordedFile, files_of
 from harvester.engine.evidence.tables import json_line
 from harvester.engine.evidence.zips import ZipStream
 from harvester.engine.net.response import Response
@@ -113,14 +113,14 @@ def page_of(entry: Record) -> Record:
 def part_of(record: Record, file: RecordedFile) -> Part:
     url = _address(record["final_url"])
     match file.role:
-        case Role.BODY:
+        case FileRole.BODY:
             media_type = Response("", 200, record["headers"], b"").media_type
             return Part(url, _printable(media_type), file.sha256, is_http=url.startswith("http"))
-        case Role.RENDERED:
+        case FileRole.RENDERED:
             return Part(_rendered(url), "text/html; charset=utf-8", file.sha256)
-        case Role.SCREENSHOT:
+        case FileRole.SCREENSHOT:
             return Part(f"urn:fullPage:{url}", "image/jpeg", file.sha256)
-        case Role.IMAGE:
+        case FileRole.IMAGE:
             address = f"urn:sha256:{file.sha256}" if file.url.startswith("data:") else _address(file.url)
             return Part(address, _printable(file.media_type), file.sha256)
         case _:

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser
 
-from harvester.engine.extract.sign_in_pages import asks_for_sign_in_page, is_long_sign_in_page, is_short_sign_in_page
+from harvester.engine.extract.sign_in_pages import is_long_sign_in_page, is_short_sign_in_page
 from harvester.engine.failures import Cause
+from harvester.engine.urls.sign_in import asks_for_sign_in_page
 
 LONGEST_BLOCK_PAGE = 1500
 

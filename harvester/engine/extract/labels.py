@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from harvester.engine.extract.roles import Role
+from harvester.engine.extract.roles import PartRole
 
 _AD_LABEL = re.compile(
     r"(?:ads?|advert(?:isement|ising)?s?|sponsored(?: (?:content|links?|post))?|promoted|paid (?:content|post)"
@@ -30,4 +30,4 @@ _ROTATING_HEADING = re.compile(
 def label_in(text: str) -> int:
     """The role that a short text gives to what stands under it, or 0."""
     text = text.lower().lstrip("-–—[( ")
-    return Role.ROTATING if _ROTATING_HEADING.match(text) else Role.ADVERT if _AD_LABEL.fullmatch(text) else 0
+    return PartRole.ROTATING if _ROTATING_HEADING.match(text) else PartRole.ADVERT if _AD_LABEL.fullmatch(text) else 0

@@ -12,13 +12,13 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from harvester.engine.extract.outline import Outline, Zone
-from harvester.engine.extract.roles import Role
+from harvester.engine.extract.roles import PartRole
 
 MAX_TITLE_LENGTH, MAX_AUTHOR_LENGTH = 500, 200
 
 _AUTHOR_TAGS = ("author", "article:author", "dc.creator", "citation_author")
 _DATE_TAGS = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.created", "citation_date")
-_BYLINE_ROLES = (Role.AUTHOR.value, Role.DETAILS.value)
+_BYLINE_ROLES = (PartRole.AUTHOR.value, PartRole.DETAILS.value)
 _DATE = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)")
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{2,8})?\b")
 _BY = re.compile(r"^(?:(?:written|posted) )?(?:by|von|par|por|di|door):? ", re.IGNORECASE)
@@ -80,7 +80,7 @@ def _name(author: Any) -> str:
 def _bylines(outline: Outline) -> Iterator[str]:
     for box in [box for box in outline.boxes if box.role in _BYLINE_ROLES]:
         block = outline.blocks[box.start]
-        is_byline = box.role == Role.AUTHOR or _BY.match(block.text)
+        is_byline = box.role == PartRole.AUTHOR or _BY.match(block.text)
         if is_byline and len(block.text) < 80 and block.zone in (Zone.CONTENT, Zone.MARGIN):
             yield re.split(r" [|·•–—] | on |, \d", block.text)[0]
 

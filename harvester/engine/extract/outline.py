@@ -9,7 +9,7 @@ from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from harvester.engine.ads import AdBlocker, PageAds
-from harvester.engine.extract.roles import BY_ARIA_ROLE, BY_TAG, Role, role_of_id, role_of_name
+from harvester.engine.extract.roles import BY_ARIA_ROLE, BY_TAG, PartRole, role_of_id, role_of_name
 
 
 class Zone(StrEnum):
@@ -25,7 +25,7 @@ class Zone(StrEnum):
 
 
 # One text node of a block: its text, its element, and the link that it is in.
-Run = tuple[str, LexborNode, LexborNode | None]
+TextRun = tuple[str, LexborNode, LexborNode | None]
 
 
 class Block(Struct, gc=False):
@@ -35,7 +35,7 @@ class Block(Struct, gc=False):
     tag: str
     linked: int
     element: LexborNode
-    runs: list[Run]
+    runs: list[TextRun]
     zone: Zone
 
 
@@ -68,13 +68,17 @@ _NEVER_TEXT = {
     *("select", "textarea", "datalist", "title", "img", "input", "link", "meta", "picture"),
 }
 _HIDING_STYLE = re.compile(r"(?<!-)(?:display\s*:\s*none|visibility\s*:\s*hidden)")
-_FURNITURE: dict[int, Zone] = {Role.NAVIGATION: Zone.NAVIGATION, Role.FOOTER: Zone.FOOTER, Role.NOTICE: Zone.NOTICE}
-_CONTENT, _PANEL = (Role.MAIN.value, Role.ARTICLE.value), Role.PANEL.value
-_ADVERT, _CONTROL, _HIDDEN = Role.ADVERT.value, Role.CONTROL.value, -1
+_FURNITURE: dict[int, Zone] = {
+    PartRole.NAVIGATION: Zone.NAVIGATION,
+    PartRole.FOOTER: Zone.FOOTER,
+    PartRole.NOTICE: Zone.NOTICE,
+}
+_CONTENT, _PANEL = (PartRole.MAIN.value, PartRole.ARTICLE.value), PartRole.PANEL.value
+_ADVERT, _CONTROL, _HIDDEN = PartRole.ADVERT.value, PartRole.CONTROL.value, -1
 _DEEPEST = 300
 _LONGEST_CELL = 400
 _SHORT_FURNITURE, _LONG_LINK = 300, 40
-_LISTED = max(Role) + 1
+_LISTED = max(PartRole) + 1
 _MOST_KNOWN_NAMES = 50_000
 # A telling element says something by its attributes, even when it is empty.
 _SKIP, _INLINE, _TELLING, _BLOCK, _BREAK = range(5)
@@ -126,7 +130,7 @@ def outline_of(
     if len(known_names) > _MOST_KNOWN_NAMES:
         _known_names.cache_clear()
     pieces: list[str] = []
-    runs: list[Run] = []
+    runs: list[TextRun] = []
     linked = 0
 
     def end_block(tag: str, element: LexborNode) -> None:

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from harvester.engine.ads import AdBlocker, PageAds
 from harvester.engine.extract.nesting import require_readable
 from harvester.engine.extract.outline import Block, Box, Outline, Zone, outline_of
-from harvester.engine.extract.roles import Role
+from harvester.engine.extract.roles import PartRole
 from harvester.engine.extract.zones import assign_zones
 from harvester.engine.settings.options import Options
 from harvester.engine.settings.rules import selected
@@ -36,7 +36,9 @@ class Reading:
         """Those within the content whose names set them apart from it."""
         blocks = self.outline.blocks
         return [
-            box for box in self.outline.boxes if box.role >= Role.AUTHOR and blocks[box.start].zone is not Zone.CONTENT
+            box
+            for box in self.outline.boxes
+            if box.role >= PartRole.AUTHOR and blocks[box.start].zone is not Zone.CONTENT
         ]
 
     def kept(self) -> list[Block]:
@@ -84,7 +86,7 @@ def read_html(
             node.decompose(recursive=False)
     if chosen:
         outline = outline_of(_outermost_attached(chosen), blocker, ads, in_detail=in_detail, with_hidden=True)
-        adverts = {index for box in outline.boxes if box.role == Role.ADVERT for index in range(box.start, box.end)}
+        adverts = {index for box in outline.boxes if box.role == PartRole.ADVERT for index in range(box.start, box.end)}
         for index, block in enumerate(outline.blocks):
             block.zone = Zone.ADVERT if index in adverts else Zone.CONTENT
         return Reading(tree, ads, outline, range(len(outline.blocks)), options)

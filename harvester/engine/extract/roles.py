@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 
 
-class Role(IntEnum):
+class PartRole(IntEnum):
     """Where names disagree, the higher one wins."""
 
     NONE = 0
@@ -27,55 +27,52 @@ class Role(IntEnum):
 
 
 BY_TAG = {
-    "article": Role.ARTICLE,
-    "main": Role.MAIN,
-    "header": Role.HEADER,
-    "form": Role.EXTRA,
-    "figcaption": Role.DETAILS,
-    "aside": Role.SIDEBAR,
-    "button": Role.CONTROL,
-    "dialog": Role.NOTICE,
-    "nav": Role.NAVIGATION,
-    "footer": Role.FOOTER,
+    "article": PartRole.ARTICLE,
+    "main": PartRole.MAIN,
+    "header": PartRole.HEADER,
+    "form": PartRole.EXTRA,
+    "figcaption": PartRole.DETAILS,
+    "aside": PartRole.SIDEBAR,
+    "button": PartRole.CONTROL,
+    "dialog": PartRole.NOTICE,
+    "nav": PartRole.NAVIGATION,
+    "footer": PartRole.FOOTER,
 }
 BY_ARIA_ROLE = {
-    "main": Role.MAIN,
-    "tabpanel": Role.PANEL,
-    "banner": Role.HEADER,
-    "complementary": Role.SIDEBAR,
-    "contentinfo": Role.FOOTER,
-    **dict.fromkeys(("dialog", "alertdialog"), Role.NOTICE),
-    **dict.fromkeys(("navigation", "search", "menu", "menubar"), Role.NAVIGATION),
+    "main": PartRole.MAIN,
+    "tabpanel": PartRole.PANEL,
+    "banner": PartRole.HEADER,
+    "complementary": PartRole.SIDEBAR,
+    "contentinfo": PartRole.FOOTER,
+    **dict.fromkeys(("dialog", "alertdialog"), PartRole.NOTICE),
+    **dict.fromkeys(("navigation", "search", "menu", "menubar"), PartRole.NAVIGATION),
 }
 
 # Words of class names and ids. A hyphen joins two that must stand together, as one word or as two.
 _NAMES = {
-    Role.BODY: "article-body article-content article-text post-body post-content post-text entry-content entry-body"
+    PartRole.BODY: "article-body article-content article-text post-body post-content post-text entry-content entry-body"
     " story-body story-content story-text blog-content news-content news-body news-text message-body message-content"
     " comment-body comment-content comment-text cooked",
-    Role.PANEL: "accordion collapse collapsible tab-pane tab-panel tab-content faq answer",
-    Role.AUTHOR: "author",
-    Role.HEADER: "header masthead top-bar",
-    Role.EXTRA: "menu share sharing social promo subscribe subscription sign-up newsletter pagination pager toolbar"
-    " skip"
-    " tags filter filters facet facets toc feedback actions login search",
-    Role.DETAILS: "byline dateline meta caption credit credits signature author-box author-info author-bio author-card"
-    " user-info user-details user-extras poster-info message-user post-profile last-edit last-edited",
-    Role.COMMENTS: "comment comments commentlist disqus respond reviews",
-    Role.SIDEBAR: "side-bar sphinxsidebar aside rail",
-    Role.ROTATING: "trending related relatedposts recommended recommendation recommendations popular most-read"
-    " most-viewed"
-    " most-shared read-next up-next more-stories more-from more-articles more-news also-like also-read also-bought"
-    " also-viewed recirc recirculation outbrain taboola similar suggested upsell upsells cross-sell cross-sells"
-    " recently-viewed",
-    Role.CONTROL: "sr-only visually-hidden screen-reader tooltip headerlink",
-    Role.NOTICE: "cookie-banner cookie-notice cookie-bar cookie-law cookie-popup cookie-message cookie-dialog consent"
-    " gdpr"
-    " onetrust modal popup",
-    Role.NAVIGATION: "nav navbar navheader navigation breadcrumb breadcrumbs main-menu mega-menu mobile-menu top-menu"
-    " sub-menu dropdown-menu main-nav top-nav sub-nav side-nav",
-    Role.FOOTER: "footer navfooter prefooter subfooter colophon",
-    Role.ADVERT: "ad ads advert adverts advertisement advertisements advertising adsbygoogle ad-slot ad-unit ad-box"
+    PartRole.PANEL: "accordion collapse collapsible tab-pane tab-panel tab-content faq answer",
+    PartRole.AUTHOR: "author",
+    PartRole.HEADER: "header masthead top-bar",
+    PartRole.EXTRA: "menu share sharing social promo subscribe subscription sign-up newsletter pagination pager toolbar"
+    " skip tags filter filters facet facets toc feedback actions login search",
+    PartRole.DETAILS: "byline dateline meta caption credit credits signature author-box author-info author-bio"
+    " author-card user-info user-details user-extras poster-info message-user post-profile last-edit last-edited",
+    PartRole.COMMENTS: "comment comments commentlist disqus respond reviews",
+    PartRole.SIDEBAR: "side-bar sphinxsidebar aside rail",
+    PartRole.ROTATING: "trending related relatedposts recommended recommendation recommendations popular most-read"
+    " most-viewed most-shared read-next up-next more-stories more-from more-articles more-news also-like also-read"
+    " also-bought also-viewed recirc recirculation outbrain taboola similar suggested upsell upsells cross-sell"
+    " cross-sells recently-viewed",
+    PartRole.CONTROL: "sr-only visually-hidden screen-reader tooltip headerlink",
+    PartRole.NOTICE: "cookie-banner cookie-notice cookie-bar cookie-law cookie-popup cookie-message cookie-dialog"
+    " consent gdpr onetrust modal popup",
+    PartRole.NAVIGATION: "nav navbar navheader navigation breadcrumb breadcrumbs main-menu mega-menu mobile-menu"
+    " top-menu sub-menu dropdown-menu main-nav top-nav sub-nav side-nav",
+    PartRole.FOOTER: "footer navfooter prefooter subfooter colophon",
+    PartRole.ADVERT: "ad ads advert adverts advertisement advertisements advertising adsbygoogle ad-slot ad-unit ad-box"
     " ad-banner sponsored",
 }
 _BY_WORD = {name.replace("-", ""): role.value for role, names in _NAMES.items() for name in names.split()}

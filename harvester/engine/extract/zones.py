@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from harvester.engine.extract.labels import label_in
 from harvester.engine.extract.outline import HEADINGS, Block, Box, Outline, Zone
-from harvester.engine.extract.roles import Role
+from harvester.engine.extract.roles import PartRole
 
 # Sizes are in characters of prose, as `_weights` counts them.
 _SENTENCE, _PARAGRAPH, _LONG_PARAGRAPH, _ARTICLE = 60, 200, 400, 1000
@@ -20,21 +20,24 @@ _PRICE = re.compile(r"[$€£¥₹]")
 
 # Strongest first: a box inside one that is already placed stays with it.
 _ZONE_OF = {
-    Role.ADVERT: Zone.ADVERT,
-    Role.FOOTER: Zone.FOOTER,
-    Role.NAVIGATION: Zone.NAVIGATION,
-    Role.NOTICE: Zone.NOTICE,
-    Role.ROTATING: Zone.ROTATING,
-    Role.SIDEBAR: Zone.SIDEBAR,
-    Role.HEADER: Zone.SIDEBAR,
-    **dict.fromkeys((Role.CONTROL, Role.DETAILS, Role.EXTRA, Role.AUTHOR), Zone.MARGIN),
+    PartRole.ADVERT: Zone.ADVERT,
+    PartRole.FOOTER: Zone.FOOTER,
+    PartRole.NAVIGATION: Zone.NAVIGATION,
+    PartRole.NOTICE: Zone.NOTICE,
+    PartRole.ROTATING: Zone.ROTATING,
+    PartRole.SIDEBAR: Zone.SIDEBAR,
+    PartRole.HEADER: Zone.SIDEBAR,
+    **dict.fromkeys((PartRole.CONTROL, PartRole.DETAILS, PartRole.EXTRA, PartRole.AUTHOR), Zone.MARGIN),
 }
-_MARKS_CONTENT = (Role.MAIN.value, Role.ARTICLE.value, Role.BODY.value)
+_MARKS_CONTENT = (PartRole.MAIN.value, PartRole.ARTICLE.value, PartRole.BODY.value)
 _UNPLACED = (Zone.MARGIN,)
 _YIELDS_TO = dict.fromkeys((Zone.ADVERT, Zone.ROTATING), (Zone.MARGIN, Zone.SIDEBAR))
 # Looking a member up in its enum takes five times as long as reading a constant, and these are asked of every box.
-_ADVERT, _HEADER, _ROTATING = Role.ADVERT.value, Role.HEADER.value, Role.ROTATING.value
-_MENUS, _ASIDES = (Role.NAVIGATION, Role.FOOTER), (Role.ROTATING, Role.SIDEBAR, Role.EXTRA)
+_ADVERT, _HEADER, _ROTATING = PartRole.ADVERT.value, PartRole.HEADER.value, PartRole.ROTATING.value
+_MENUS, _ASIDES = (
+    (PartRole.NAVIGATION, PartRole.FOOTER),
+    (PartRole.ROTATING, PartRole.SIDEBAR, PartRole.EXTRA),
+)
 _MARGINAL = {role for role, zone in _ZONE_OF.items() if zone is Zone.MARGIN}
 
 
@@ -144,7 +147,7 @@ class _Page:
             if "©" in text and len(text) <= _PARAGRAPH and text.startswith(("©", "Copyright")):
                 self._set_aside(index, index + 1, Zone.MARGIN)
             elif not block.linked and len(text) < _SENTENCE and (label := label_in(text)) and block.tag != "h1":
-                if label == Role.ADVERT:
+                if label == PartRole.ADVERT:
                     box = self._links_under(index, 1)
                     self._set_aside(index, box.end if box and box.end - index < 5 else index + 1, Zone.ADVERT)
                 elif box := self._links_under(index, 0.45):
@@ -165,13 +168,13 @@ class _Page:
             if is_next_section or not (is_item or (opens_box and len(block.text) < _LONG_PARAGRAPH)):
                 break
             end += 1
-        box = Box(label, end, Role.NONE, self._blocks[label].element)
+        box = Box(label, end, PartRole.NONE, self._blocks[label].element)
         is_minor = self._prose_in(box) <= most_of_page * self._sums[-1] and self._size(box) < self._sizes[-1] * 0.75
         return box if is_minor and end > label + 1 and self._link_share(box) > 0.15 else None
 
     def set_aside_comments(self) -> None:
         """Unless the comments are the page, as in a forum."""
-        comments = _outermost([box for box in self._by_role[Role.COMMENTS] if not self._holds_title(box)])
+        comments = _outermost([box for box in self._by_role[PartRole.COMMENTS] if not self._holds_title(box)])
         if comments and self._sums[-1] - sum(map(self._prose_in, comments)) > min(self._sums[-1] / 4, _ARTICLE):
             for box in comments:
                 self._set_aside(box.start, box.end, Zone.MARGIN)
@@ -179,23 +182,23 @@ class _Page:
 
     def content_stretch(self) -> range:
         """Narrows from the page to its main part, its one article and that article's body, with the title above."""
-        main = next((box for box in self._by_role[Role.MAIN] if self._prose_in(box) >= 0.4 * self._sums[-1]), None)
+        main = next((box for box in self._by_role[PartRole.MAIN] if self._prose_in(box) >= 0.4 * self._sums[-1]), None)
         start, end = (main.start, main.end) if main else (0, len(self._blocks))
         titles = [index for index in self._titles if start <= index < end and self.is_open[index]]
-        for role in (Role.ARTICLE, Role.BODY):
+        for role in (PartRole.ARTICLE, PartRole.BODY):
             if box := self._only_one(role, start, end):
                 start, end = box.start, box.end
         above = [index for index in titles if index < start]
         return range(above[-1] if above and not any(start <= index < end for index in titles) else start, end)
 
-    def _only_one(self, role: Role, start: int, end: int) -> Box | None:
+    def _only_one(self, role: PartRole, start: int, end: int) -> Box | None:
         total = self._sums[end] - self._sums[start]
         boxes = [box for box in _outermost(self._by_role[role]) if start <= box.start and box.end <= end]
         if max(map(self._prose_in, boxes), default=0) < _LONG_PARAGRAPH:
             return None
         *others, largest = sorted(boxes, key=self._prose_in)
-        if role == Role.ARTICLE and self._holds_title(largest):
-            bodies = self._by_role[Role.BODY]
+        if role == PartRole.ARTICLE and self._holds_title(largest):
+            bodies = self._by_role[PartRole.BODY]
             has_replies = any(box.start >= largest.end and self._prose_in(box) > _SENTENCE for box in bodies)
             has_peers = any(self._prose_in(box) > self._prose_in(largest) / 2 for box in others)
             return largest if self._prose_in(largest) > 0.3 * total and not (has_replies or has_peers) else None
@@ -211,7 +214,9 @@ class _Page:
 
     def set_aside_what_surrounds_posts(self, stretch: range) -> None:
         """In a thread, the short lines between the posts are names, ranks, dates and buttons."""
-        posts = _outermost([box for box in self._by_role[Role.BODY] if box.start in stretch and self._prose_in(box)])
+        posts = _outermost(
+            [box for box in self._by_role[PartRole.BODY] if box.start in stretch and self._prose_in(box)]
+        )
         total = self._sums[stretch.stop] - self._sums[stretch.start]
         if len(posts) > 1 and sum(map(self._prose_in, posts)) > _MOSTLY * total:
             in_posts = {index for post in posts for index in range(post.start, post.end)}

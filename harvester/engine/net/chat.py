@@ -31,7 +31,7 @@ _TRY_LATER = (408, 425, 429)
 
 
 @dataclass
-class Outcome:
+class ChatOutcome:
     # Why nothing was sent. Empty if all went well.
     problem: str = ""
     # The service answered with an error that the text may have caused.
@@ -45,12 +45,12 @@ def check(url: str, guard: AddressGuard) -> str:
     return _in_child(url, guard, text=None, heading="").problem
 
 
-def send(url: str, guard: AddressGuard, text: str, *, heading: str = "") -> Outcome:
+def send(url: str, guard: AddressGuard, text: str, *, heading: str = "") -> ChatOutcome:
     """Send one message: the heading, and as much of the text as the service allows."""
     return _in_child(url, guard, text=text, heading=heading)
 
 
-def _in_child(url: str, guard: AddressGuard, *, text: str | None, heading: str) -> Outcome:
+def _in_child(url: str, guard: AddressGuard, *, text: str | None, heading: str) -> ChatOutcome:
     networks = ",".join(map(str, guard.networks))
     task = {"url": url, "networks": networks, "proxy": guard.proxy, "text": text, "heading": heading}
     try:
@@ -62,13 +62,13 @@ def _in_child(url: str, guard: AddressGuard, *, text: str | None, heading: str) 
             timeout=_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return Outcome("The service did not answer in time.")
+        return ChatOutcome("The service did not answer in time.")
     if done.returncode:
-        return Outcome("The message could not be put together.")
-    return Outcome(**json.loads(done.stdout))
+        return ChatOutcome("The message could not be put together.")
+    return ChatOutcome(**json.loads(done.stdout))
 
 
-def _carry_out(*, url: str, networks: str, proxy: str, text: str | None, heading: str) -> Outcome:
+def _carry_out(*, url: str, networks: str, proxy: str, text: str | None, heading: str) -> ChatOutcome:
     guard, refused = AddressGuard.allowing(networks, proxy=proxy), []
     way_out = _start_proxy(guard) if proxy else ""
     os.environ.update(http_proxy=way_out, https_proxy=way_out, all_proxy="")
@@ -87,21 +87,21 @@ def _carry_out(*, url: str, networks: str, proxy: str, text: str | None, heading
 
     parts = url_to_dict(url)  # type: ignore[no-untyped-call]
     if not parts or parts["schema"] not in SCHEMES:
-        return Outcome(f"This is not an Apprise URL of a chat service. These are: {', '.join(SCHEMES)}.")
+        return ChatOutcome(f"This is not an Apprise URL of a chat service. These are: {', '.join(SCHEMES)}.")
     if any("template" in name or "attach" in name for name in parts.get("qsd", ())):
-        return Outcome("Templates and attachments are not supported.")
+        return ChatOutcome("Templates and attachments are not supported.")
     service = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Harvester", async_mode=False))
     if not service.add(url):
-        return Outcome("Apprise cannot use this URL: a token or a name is missing from it.")
+        return ChatOutcome("Apprise cannot use this URL: a token or a name is missing from it.")
     if text is None:
-        return Outcome()
+        return ChatOutcome()
     # Apprise can split too, but does not say which parts arrived, and sends on after one has failed.
     part, rest = split_off_part(text, partial(_fits, service[0], heading))
     result = service.notify(heading + without_mentions(part), body_format=apprise.NotifyFormat.TEXT)
     if result:
-        return Outcome(rest=rest)
+        return ChatOutcome(rest=rest)
     if refused:
-        return Outcome("Its address is not public. An admin can allow its network with HARVESTER_ALLOW_NETWORKS.")
+        return ChatOutcome("Its address is not public. An admin can allow its network with HARVESTER_ALLOW_NETWORKS.")
     return _failure_in(" ".join(entry.message for entry in result.logs()))
 
 
@@ -119,13 +119,13 @@ def _fits(plugin: Any, heading: str, part: str) -> bool:
     return bool(size <= plugin.body_maxlen * unit)
 
 
-def _failure_in(log: str) -> Outcome:
+def _failure_in(log: str) -> ChatOutcome:
     statuses = _LOGGED_STATUS.findall(log)
     if not statuses:
-        return Outcome("The service did not answer, or refused the message.")
+        return ChatOutcome("The service did not answer, or refused the message.")
     status = int(statuses[-1])
     # 500 is included, since it is the usual answer to a text that a service cannot store.
-    return Outcome(f"The service answered {status}.", is_refused=400 <= status <= 500 and status not in _TRY_LATER)
+    return ChatOutcome(f"The service answered {status}.", is_refused=400 <= status <= 500 and status not in _TRY_LATER)
 
 
 def _start_proxy(guard: AddressGuard) -> str:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from harvester.engine.extract.sign_in_pages import asks_for_sign_in_page
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.urls.patterns import first_match
+from harvester.engine.urls.sign_in import asks_for_sign_in_page
 
 _QUOTED_LENGTH = 300
 

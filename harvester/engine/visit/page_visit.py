@@ -7,7 +7,7 @@ import asyncio
 from dataclasses import replace
 
 from harvester.engine.browser.tab import MAX_SCREENSHOT_HEIGHT
-from harvester.engine.compare import Source
+from harvester.engine.compare import Fetch
 from harvester.engine.extract import Content
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.net.response import Response
@@ -167,7 +167,7 @@ class PageVisit:
                 result.stored = await load_stored_version(result)
             return
         stored = result.stored = await load_stored_version(result)
-        now = Source(result.response, self._options, await self._rendered_as_stored(result, stored))
+        now = Fetch(result.response, self._options, await self._rendered_as_stored(result, stored))
         if isinstance(stored.baseline, StoredText):
             result.is_changed = await self._read_as_stored(now, stored) != stored.baseline
         else:
@@ -183,7 +183,7 @@ class PageVisit:
             return rendering.html
         return result.rendered
 
-    async def _read_as_stored(self, now: Source, stored: StoredVersion) -> StoredText | None:
+    async def _read_as_stored(self, now: Fetch, stored: StoredVersion) -> StoredText | None:
         """Return the title and text that the stored version's options give. A file without text gives None."""
         if stored.text_from_browser and now.rendered:
             content = await self._reader.read_rendered(now.rendered, now.response.url, stored.options)

@@ -8,7 +8,7 @@ import anyio
 from anyio import to_process
 
 from harvester.engine.ads import AdBlocker
-from harvester.engine.compare import Difference, IgnoredPart, Source, adds_text, difference_between
+from harvester.engine.compare import Difference, Fetch, IgnoredPart, adds_text, difference_between
 from harvester.engine.extract import Content, extract, extract_html
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.net.response import Response
@@ -36,12 +36,12 @@ class Reader:
         task = partial(extract_html, html, url, options, self._ads, asked_for=asked_for, has_login=has_login)
         return await _run(task, is_slow=len(html) > _LARGE_PAGE_BYTES)
 
-    async def compare(self, before: Source, now: Source, ignored_parts: list[IgnoredPart]) -> Difference:
+    async def compare(self, before: Fetch, now: Fetch, ignored_parts: list[IgnoredPart]) -> Difference:
         task = partial(difference_between, before, now, self._ads, ignored_parts)
         is_slow = any(_is_slow(source.response, source.rendered) for source in (before, now))
         return await _run(task, is_slow=is_slow)
 
-    async def browser_adds_text(self, source: Source) -> bool:
+    async def browser_adds_text(self, source: Fetch) -> bool:
         task = partial(adds_text, source, self._ads)
         return await _run(task, is_slow=_is_slow(source.response, source.rendered))
 

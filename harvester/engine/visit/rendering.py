@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from harvester.engine.ads import AdBlocker
 from harvester.engine.browser.pool import BrowserPool
 from harvester.engine.browser.tab import Rendering, RenderOptions
-from harvester.engine.compare import Source
+from harvester.engine.compare import Fetch
 from harvester.engine.extract import Content
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.net.http import HttpClient
@@ -77,7 +77,7 @@ class Renderer:
         content = await self._reader.read_rendered(
             rendering.html, rendering.url, request.options, asked_for=response.asked_for, has_login=request.has_login
         )
-        source = Source(response, request.options, rendering.html)
+        source = Fetch(response, request.options, rendering.html)
         script_built = await self._is_script_built(request, source, plain=plain, rendered=content)
         gives_text = request.must_render or (script_built and request.options.render == "auto")
         page = RenderedPage(rendering, content, script_built=script_built, gives_text=gives_text)
@@ -96,7 +96,7 @@ class Renderer:
         return await self._browser.render(request.session, response, render_options)
 
     async def _is_script_built(
-        self, request: VisitRequest, source: Source, *, plain: Content, rendered: Content
+        self, request: VisitRequest, source: Fetch, *, plain: Content, rendered: Content
     ) -> bool:
         if rendered.links and not plain.links:
             return True

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from harvester.engine.compare import Difference, IgnoredPart, Source
+from harvester.engine.compare import Difference, Fetch, IgnoredPart
 from harvester.engine.extract import Content
 from harvester.engine.net.response import Response
 from harvester.engine.settings.options import Options
@@ -47,7 +47,7 @@ class StoredVersion:
     """A page's latest version."""
 
     # What a fetch is compared with, and how that was captured.
-    baseline: Source | StoredText
+    baseline: Fetch | StoredText
     options: Options
     text_from_browser: bool
     ignored_parts: list[IgnoredPart]

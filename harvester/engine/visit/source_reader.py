@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
-from harvester.engine.discover import Listing, absolute, feeds, folders, searches, sitemaps, unreadable
+from harvester.engine.discover import SourceList, absolute, feeds, folders, searches, sitemaps, unreadable
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.net.response import Response
 from harvester.engine.net.statuses import failure_for
@@ -33,31 +33,31 @@ class SourceReader:
             raise failure_for(result.response.status)
         return result.response.url, result.rendered or result.response.text()
 
-    async def read_feed(self) -> Listing:
+    async def read_feed(self) -> SourceList:
         return feeds.read_feed(await self.fetch(self.url))
 
-    async def read_sitemap(self) -> Listing:
+    async def read_sitemap(self) -> SourceList:
         """Read a sitemap or, given only a site, find its sitemaps."""
         address = urlsplit(self.url)
         if address.path == "/" and not address.query:
             return await self._find_sitemaps()
         return sitemaps.read_sitemap(await self.fetch(self.url))
 
-    async def list_files(self, pattern: str) -> Listing:
+    async def list_files(self, pattern: str) -> SourceList:
         if not self.url.startswith("http"):
             return await self._visitor.folders.list(self.url, pattern, self._request.login)
         final_url, html = await self.read_html(self.url)
         return folders.read_directory_listing(html, final_url, pattern)
 
-    async def search(self, engine: searches.SearchEngine, terms: str, results: int) -> Listing:
+    async def search(self, engine: searches.SearchClient, terms: str, results: int) -> SourceList:
         get = partial(self._visitor.http.get, blocklist=self._request.blocklist)
         return await searches.search(engine, terms, results, get=get, read_html=self.read_html)
 
-    async def _find_sitemaps(self) -> Listing:
+    async def _find_sitemaps(self) -> SourceList:
         robots = await self._visitor.robots.of(self._request)
         named = [url for address in robots.sitemaps if (url := absolute(address, self.url))]
         if named:
-            return Listing(sources=named)
+            return SourceList(sources=named)
         for name in _USUAL_SITEMAPS:
             try:
                 return sitemaps.read_sitemap(await self.fetch(self.url + name))

@@ -21,9 +21,9 @@ from harvester.workflows.archive import format as archive
 from projects import audit
 from projects.access import require_manager
 from projects.models import Project, User
-from projects.queries.saved import collections_of
 from projects.queries.seeds import without_login
 from projects.rule_sets import RuleSetIn
+from projects.saved_queries import collections_of
 
 
 def export_project(user: User | None, project: Project) -> Iterator[bytes]:

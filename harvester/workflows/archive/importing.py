@@ -10,7 +10,7 @@ from django.db import transaction
 from collections_app import search
 from collections_app.evidence.captures import NewCapture, add_captures
 from collections_app.evidence.verifying import problems_in
-from collections_app.models import Capture, Change, Collection, Document, GoldPage, Link, Page
+from collections_app.models import Capture, ChainLink, Change, Collection, Document, GoldPage, Page
 from collections_app.storage import Pack
 from harvester.common import bulk
 from harvester.common.errors import Invalid
@@ -29,8 +29,8 @@ from harvester.workflows.archive.reading import Archive
 from projects import audit
 from projects.access import require_manager
 from projects.models import INCOMING, Project, User
-from projects.queries.saved import hide_behind
 from projects.queries.seeds import without_login
+from projects.saved_queries import hide_behind
 from projects.workspaces import built_in_project, create_project
 
 Item = TypeVar("Item")
@@ -161,7 +161,7 @@ def _add_chain(collection: Collection, links: Iterable[LinkRecord]) -> None:
             collection.stamped_number = link.number if link.stamp else collection.stamped_number
             place = {"collection_id": collection.pk, "capture_id": next(captures, None) if link.has_capture else None}
             rows.append(link.model_dump(exclude={"has_capture"}) | place)
-        bulk.insert(Link, rows)
+        bulk.insert(ChainLink, rows)
     collection.document_count = collection.documents.count()
     collection.save(update_fields=["chain_length", "chain_head", "document_count", "stamped_number"])
     if problem := next(problems_in(collection), None):

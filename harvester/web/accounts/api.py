@@ -1,0 +1,66 @@
+"""The caller's own account and tokens."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router, Schema, Status
+from pydantic import Field
+
+from harvester.common.schemas import Strict, TimeZone
+from harvester.web.shared.api_bodies import MergePatch, NameIn
+from harvester.web.shared.api_paging import Listing, Paging, listing
+from harvester.web.shared.views import SignedInRequest
+from harvester.web.users.api import (
+    UserOut,
+    show_user,
+)
+from projects.accounts import tokens
+
+router = Router(tags=["Account"])
+
+
+class ProfileIn(Strict):
+    timezone: TimeZone
+
+
+class TokenOut(Schema):
+    id: UUID
+    name: str
+    created_at: datetime
+    last_used_at: datetime | None
+
+
+class NewToken(TokenOut):
+    token: str = Field(description="Shown this once.")
+
+
+@router.get("/me", response=UserOut)
+def get_me(request: SignedInRequest) -> dict[str, Any]:
+    return show_user(request.user)
+
+
+@router.patch("/me", response=UserOut)
+def patch_me(request: SignedInRequest, body: MergePatch) -> dict[str, Any]:
+    """Takes `timezone`."""
+    request.user.timezone = body.applied_to(ProfileIn(timezone=request.user.timezone or "UTC")).timezone
+    request.user.save(update_fields=["timezone"])
+    return show_user(request.user)
+
+
+@router.get("/tokens", response=Listing[TokenOut])
+def list_tokens(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+    return listing(request.user.tokens.all(), query)
+
+
+@router.post("/tokens", response={201: NewToken})
+def create_token(request: SignedInRequest, body: NameIn) -> Status[dict[str, Any]]:
+    token, secret = tokens.create_token(request.user, request.user, body.name)
+    return Status(201, TokenOut.from_orm(token).model_dump() | {"token": secret})
+
+
+@router.delete("/tokens/{uuid:token_id}", response={204: None})
+def revoke_token(request: SignedInRequest, token_id: UUID) -> Status[None]:
+    tokens.revoke_token(get_object_or_404(request.user.tokens, pk=token_id))
+    return Status(204, None)

@@ -1,0 +1,55 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth import forms as auth_forms
+
+from harvester.common.schemas import time_zones
+from harvester.web.shared.edit_forms import EditForm
+from projects.accounts import sign_in_limit
+from projects.models import User
+
+
+class TimeZoneField(forms.ChoiceField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(choices=lambda: [(name, name.replace("_", " ")) for name in time_zones()], **options)
+
+
+class DetectsTimeZone(forms.Form):
+    """A script fills this in with the browser's zone."""
+
+    detected_timezone = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def keep_time_zone(self, user: User) -> None:
+        if not user.timezone and self.cleaned_data["detected_timezone"] in time_zones():
+            user.timezone = self.cleaned_data["detected_timezone"]
+            user.save(update_fields=["timezone"])
+
+
+class SignInForm(DetectsTimeZone, auth_forms.AuthenticationForm):
+    is_limited = False
+
+    def clean(self) -> dict[str, Any]:
+        attempt = self.cleaned_data.get("username", ""), self.request.META["REMOTE_ADDR"] if self.request else ""
+        if not sign_in_limit.admit_attempt(*attempt):
+            self.is_limited = True
+            minutes = sign_in_limit.WINDOW.seconds // 60
+            raise forms.ValidationError(f"Too many failed attempts. Wait {minutes} minutes, and try again.")
+        cleaned = super().clean()
+        if self.user_cache:
+            sign_in_limit.forgive(*attempt)
+        return cleaned
+
+
+class SetPasswordForm(DetectsTimeZone, auth_forms.SetPasswordForm):
+    pass
+
+
+class FirstAdminForm(DetectsTimeZone, auth_forms.BaseUserCreationForm):
+    class Meta:
+        model = User
+        fields = ("username",)
+
+
+class ProfileForm(EditForm):
+    timezone = TimeZoneField(label="Time zone", help_text="Times are shown in this zone, and new schedules use it.")
+    email = forms.EmailField(label="Email address", max_length=254, required=False)

@@ -1,0 +1,85 @@
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from ninja import Query, Router, Schema, Status
+from pydantic import Field, StrictBool
+
+from collections_app import collections
+from collections_app.documents.finding import collections_of
+from collections_app.evidence.holds import set_hold
+from collections_app.models import Collection
+from harvester.common.errors import Invalid
+from harvester.common.schemas import Name
+from harvester.web.shared.api_bodies import MergePatch, NameIn
+from harvester.web.shared.api_paging import DatedPaging, Listing, listing
+from harvester.web.shared.lookups import find_collection, find_project
+from harvester.web.shared.views import SignedInRequest
+from harvester.workflows import deletion, membership
+from projects.access import require_manager
+from projects.models import User
+
+router = Router(tags=["Collections"])
+
+
+class CollectionIn(NameIn):
+    restricted: StrictBool = False
+    on_hold: StrictBool = False
+    members: list[Name] = []
+
+
+class CollectionOut(Schema):
+    id: UUID
+    project_id: UUID
+    name: str
+    restricted: bool
+    on_hold: bool
+    members: list[str] = Field(description="Who may see it besides the managers, while it is restricted.")
+    created_at: datetime
+
+    @staticmethod
+    def resolve_members(collection: Collection) -> list[str]:
+        return sorted(member.username for member in collection.members.all())
+
+
+@router.get("/projects/{uuid:project_id}/collections", response=Listing[CollectionOut])
+def list_collections(request: SignedInRequest, project_id: UUID, query: Query[DatedPaging]) -> dict[str, Any]:
+    visible = collections_of(request.user, find_project(request, project_id))
+    return listing(query.within_dates(visible).prefetch_related("members"), query)
+
+
+@router.post("/projects/{uuid:project_id}/collections", response={201: CollectionOut})
+def create_collection(request: SignedInRequest, project_id: UUID, body: NameIn) -> Status[Collection]:
+    return Status(201, collections.create_collection(request.user, find_project(request, project_id), body.name))
+
+
+@router.get("/collections/{uuid:collection_id}", response=CollectionOut)
+def get_collection(request: SignedInRequest, collection_id: UUID) -> Collection:
+    return find_collection(request, collection_id)
+
+
+@router.patch("/collections/{uuid:collection_id}", response=CollectionOut)
+def patch_collection(request: SignedInRequest, collection_id: UUID, body: MergePatch) -> Collection:
+    """Takes `name`, `restricted`, `members` and `on_hold`."""
+    collection = find_collection(request, collection_id)
+    require_manager(request.user, collection.project)
+    names = CollectionOut.resolve_members(collection)
+    wanted = body.applied_to(
+        CollectionIn(name=collection.name, restricted=collection.restricted, members=names, on_hold=collection.on_hold)
+    )
+    members = []
+    for name in wanted.members:
+        member = User.objects.named(name)
+        if member is None:
+            raise Invalid("members", f"{name} is not a member of “{collection.project}”.")
+        members.append(member)
+    membership.change_collection(request.user, collection, wanted.name, wanted.restricted, members)
+    set_hold(request.user, collection, wanted.on_hold)
+    return collection
+
+
+@router.delete("/collections/{uuid:collection_id}", response={204: None})
+def delete_collection(request: SignedInRequest, collection_id: UUID) -> Status[None]:
+    """With its documents and runs. Its jobs lose their target, or go too if it was restricted."""
+    deletion.delete_collection(request.user, find_collection(request, collection_id))
+    return Status(204, None)

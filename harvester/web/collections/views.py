@@ -1,0 +1,67 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from collections_app.models import Collection, Document
+from harvester.web.collections.forms import CollectionForm
+from harvester.web.search.views import search_context
+from harvester.web.shared.edit_forms import saves_in_turn
+from harvester.web.shared.forms import form_page, posted
+from harvester.web.shared.lookups import find_collection
+from harvester.web.shared.tables import table
+from harvester.web.shared.views import SignedInRequest
+from harvester.workflows import deletion, membership
+from projects.access import has_role, require_manager
+from projects.models import MANAGING
+from scheduling.models import Batch
+
+
+def with_sizes(collections: QuerySet[Collection]) -> QuerySet[Collection]:
+    documents = Document.objects.filter(collection=OuterRef("pk"))
+    return collections.select_related("project").annotate(
+        last_added_at=Subquery(documents.order_by("-harvested_at").values("harvested_at")[:1]),
+    )
+
+
+def collection_list(request: SignedInRequest) -> HttpResponse:
+    collections = with_sizes(Collection.objects.visible_to(request.user))
+    sorts = {"newest": "-created_at", "name": "name", "project": "project__name"}
+    page = table(request, collections, search=("name", "project__name"), sorts=sorts)
+    return render(request, "collections/list.html", {"page": page})
+
+
+def collection_page(request: SignedInRequest, collection_id: UUID) -> HttpResponse:
+    collection = find_collection(request, collection_id)
+    context = {"collection": collection, "may_manage": has_role(request.user, collection.project, MANAGING)}
+    found = search_context(request, Collection.objects.filter(pk=collection.pk))
+    return render(request, "collections/collection.html", context | found)
+
+
+@saves_in_turn(Collection, pk="collection_id")
+def collection_settings(request: SignedInRequest, collection_id: UUID) -> HttpResponse:
+    collection = find_collection(request, collection_id)
+    require_manager(request.user, collection.project)
+    form = CollectionForm(collection, posted(request))
+
+    def save() -> HttpResponse:
+        wanted = {name: form.cleaned_data[name] for name in ("name", "restricted", "members")}
+        membership.change_collection(request.user, collection, **wanted)
+        for batch in Batch.objects.filter(collection=collection).exclude(owner=None).with_owner_access():
+            if batch.halt_reason:
+                messages.warning(request, f"“{batch}” does not run. {batch.halt_reason}")
+        return redirect(collection)
+
+    return form_page(request, form, save, "collections/settings.html", collection=collection)
+
+
+def delete_collection(request: SignedInRequest, collection_id: UUID) -> HttpResponse:
+    collection = find_collection(request, collection_id)
+    require_manager(request.user, collection.project)
+    if request.method == "POST":
+        deletion.delete_collection(request.user, collection)
+        messages.success(request, f"The collection “{collection}” is deleted.")
+        return redirect(collection.project)
+    return render(request, "collections/delete.html", {"collection": collection, "batches": collection.batches.all()})

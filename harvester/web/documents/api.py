@@ -1,0 +1,232 @@
+"""One document, and what it is to the others of its page."""
+
+from datetime import date, datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from django.http import HttpResponse
+from ninja import Query, Router, Schema, Status
+from pydantic import BaseModel, Field, StrictBool, StrictInt
+
+from collections_app.documents import ignoring
+from collections_app.documents.diffs import diff_of
+from collections_app.documents.finding import find_document
+from collections_app.documents.sources import Evidence
+from collections_app.documents.timeline import timeline_of
+from collections_app.models import Document
+from harvester.common.schemas import Strict
+from harvester.engine.compare.differences import Row
+from harvester.engine.evidence.records import file_fields
+from harvester.web.documents import downloads
+from harvester.web.documents.views import find_ignore_rule
+from harvester.web.shared.api_paging import Listing, Paging, listing
+from harvester.web.shared.api_problems import answers_with_file
+from harvester.web.shared.views import SignedInRequest
+
+router = Router(tags=["Documents"])
+
+
+class DocumentSummary(BaseModel):
+    id: UUID
+    collection_id: UUID
+    url: str
+    title: str
+    version: int
+    harvested_at: datetime
+
+
+class ImageOut(BaseModel):
+    url: str
+    sha256: str
+
+
+class OriginOut(BaseModel):
+    kind: str
+    name: str
+    owner: str
+    run_id: UUID
+
+
+class DocumentOut(DocumentSummary):
+    text: str
+    author: str
+    published_on: date | None
+    language: str
+    sha256: str
+    images: list[ImageOut]
+    has_screenshot: bool
+    origin: OriginOut
+
+
+class Stretch(BaseModel):
+    change: Literal["equal", "removed", "added"]
+    text: str
+
+
+class RowOut(BaseModel):
+    row: int
+    change: Literal["added", "removed", "edited", "moved"]
+    zone: str = Field(description="`content` if the line is in the stored text.")
+    words: list[Stretch]
+    ignored: str | None
+
+
+class DiffOut(BaseModel):
+    document_id: UUID
+    against_id: UUID | None
+    older_id: UUID | None = Field(description="Of the two, the version that `removed` words are from.")
+    newer_id: UUID
+    label: Literal["unchanged", "edited", "reordered"]
+    changes: list[RowOut]
+
+
+class EventOut(Schema):
+    kind: str = Field(description="version, addition, gone, back; or unchanged, still_gone, blocked, failed")
+    at: datetime
+    until: datetime
+    count: int
+    detail: str
+    document_id: UUID | None
+    run_id: UUID | None
+
+
+class TimelineOut(BaseModel):
+    events: list[EventOut]
+
+
+class IgnoreIn(Strict):
+    against: UUID | None = None
+    row: StrictInt | None = Field(None, description="Of the diff. Without it, both forms of all that differs.")
+    cells: list[StrictInt] | None = Field(
+        None,
+        description="Of a table's row or a CSV line, counted from 0. Without it, all cells that differ.",
+    )
+    dry_run: StrictBool = Field(False, description="Answer what the rule would cover, and save nothing.")
+
+
+class CoverageOut(BaseModel):
+    example: str
+    covers: list[str] = Field(description="A sentence for each line or cell that is ignored.")
+    cells: list[int] = Field(description="The cells among those, counted from 0.")
+
+
+class IgnoreRuleOut(CoverageOut):
+    id: UUID
+    is_lost: bool = Field(description="The rule does not find its part in the page's latest version.")
+    author_name: str
+    created_at: datetime
+
+
+def summary(document: Document) -> dict[str, Any]:
+    fields = {name: getattr(document, name) for name in ("collection_id", "title", "version", "harvested_at")}
+    return fields | {"id": document.uuid, "url": document.page.url}
+
+
+def _row(number: int, row: Row) -> RowOut:
+    change: Any = (
+        "moved" if row.is_moved else "edited" if row.before and row.after else "added" if row.after else "removed"
+    )
+    words: Any = [{"change": kind, "text": text} for kind, text in row.words()]
+    return RowOut(row=number, change=change, zone=row.line.zone, words=words, ignored=row.ignored or None)
+
+
+def _coverage(tracked: ignoring.TrackedRule) -> CoverageOut:
+    cells = [anchor.column.number for anchor in tracked.part.anchors if anchor.column]
+    return CoverageOut(example=tracked.rule.example, covers=tracked.part.covers(), cells=cells)
+
+
+def _ignore_rule(tracked: ignoring.TrackedRule) -> IgnoreRuleOut:
+    return IgnoreRuleOut(
+        **_coverage(tracked).model_dump(),
+        id=tracked.rule.pk,
+        is_lost=tracked.part.is_lost,
+        author_name=tracked.rule.author_name,
+        created_at=tracked.rule.created_at,
+    )
+
+
+@router.get("/documents/{uuid:document_id}", response=DocumentOut)
+def get_document(request: SignedInRequest, document_id: UUID, full_page: bool = False) -> dict[str, Any]:
+    """With `full_page`, `text` is the whole page's, read from the stored source."""
+    document = find_document(request.user, document_id)
+    evidence = Evidence(document)
+    first, blocks = evidence.first, evidence.blocks(full_page=True) if full_page else None
+    return summary(document) | {
+        **{name: getattr(document, name) for name in ("author", "published_on", "language")},
+        "text": "\n".join(block.text for block in blocks) if blocks else document.text,
+        "sha256": evidence.body_sha256,
+        "images": file_fields(evidence.images)["images"],
+        "has_screenshot": evidence.screenshot_capture is not None,
+        "origin": {
+            "kind": first.source_kind,
+            "name": first.source_name,
+            "owner": first.owner_name,
+            "run_id": first.run_id,
+        },
+    }
+
+
+@router.get("/documents/{uuid:document_id}/diff", response=DiffOut)
+def get_diff(
+    request: SignedInRequest, document_id: UUID, against: UUID | None = None, with_ignored: bool = False
+) -> dict[str, Any]:
+    """Against the version before, unless `against` names another of the same page. Always from older to newer."""
+    document = find_document(request.user, document_id)
+    diff = diff_of(document, against)
+    other = diff.other_than(document)
+    return {
+        "document_id": document_id,
+        "against_id": other.uuid if other else None,
+        "older_id": diff.older.uuid if diff.older else None,
+        "newer_id": diff.newer.uuid,
+        "label": diff.comparison.label,
+        "changes": [
+            _row(n, row) for n, row in enumerate(diff.comparison.rows) if row.counts or (with_ignored and row.differs)
+        ],
+    }
+
+
+@router.get("/documents/{uuid:document_id}/history", response=TimelineOut)
+def get_history(request: SignedInRequest, document_id: UUID) -> dict[str, Any]:
+    """Of the document's page, newest first."""
+    return {
+        "events": [EventOut.from_orm(event) for event in timeline_of(find_document(request.user, document_id).page)]
+    }
+
+
+@router.get("/documents/{uuid:document_id}/ignore_rules", response=Listing[IgnoreRuleOut])
+def list_ignore_rules(request: SignedInRequest, document_id: UUID, query: Query[Paging]) -> dict[str, Any]:
+    found = listing(find_document(request.user, document_id).page.ignore_rules.all(), query)
+    return found | {"items": [_ignore_rule(tracked) for tracked in ignoring.track(found["items"])]}
+
+
+@router.post("/documents/{uuid:document_id}/ignore_rules", response={200: CoverageOut, 201: IgnoreRuleOut})
+def create_ignore_rule(request: SignedInRequest, document_id: UUID, body: IgnoreIn) -> Status[CoverageOut]:
+    diff = diff_of(find_document(request.user, document_id), body.against)
+    if body.dry_run:
+        proposed = ignoring.propose(request.user, diff.newer, diff.comparison, row=body.row, cells=body.cells)
+        return Status(200, _coverage(proposed))
+    saved = ignoring.ignore(request.user, diff.newer, diff.comparison, row=body.row, cells=body.cells)
+    return Status(201, _ignore_rule(saved))
+
+
+@router.delete("/ignore_rules/{uuid:rule_id}", response={204: None})
+def delete_ignore_rule(request: SignedInRequest, rule_id: UUID) -> Status[None]:
+    ignoring.stop_ignoring(request.user, find_ignore_rule(request, rule_id))
+    return Status(204, None)
+
+
+@router.get("/documents/{uuid:document_id}/screenshot", openapi_extra=answers_with_file("image/jpeg"))
+def get_screenshot(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    return downloads.screenshot(find_document(request.user, document_id))
+
+
+@router.get("/documents/{uuid:document_id}/source", openapi_extra=answers_with_file("application/octet-stream"))
+def get_source(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    """The body as it was fetched."""
+    return downloads.source(find_document(request.user, document_id))
+
+
+@router.get("/documents/{uuid:document_id}/images/{sha256}", openapi_extra=answers_with_file("*/*"))
+def get_image(request: SignedInRequest, document_id: UUID, sha256: str) -> HttpResponse:
+    return downloads.image(find_document(request.user, document_id), sha256)

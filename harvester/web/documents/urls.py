@@ -1,0 +1,14 @@
+from django.urls import path
+
+from harvester.web.documents import views
+
+urlpatterns = [
+    path("documents/<uuid:document_id>/", views.document_page, name="document"),
+    path("documents/<uuid:document_id>/diff/", views.diff_page, name="document-diff"),
+    path("documents/<uuid:document_id>/history/", views.history, name="document-history"),
+    path("documents/<uuid:document_id>/ignore/", views.ignore, name="document-ignore"),
+    path("ignore-rules/<uuid:rule_id>/undo/", views.stop_ignoring, name="ignore-undo"),
+    path("documents/<uuid:document_id>/source", views.source, name="document-source"),
+    path("documents/<uuid:document_id>/screenshot", views.screenshot, name="document-screenshot"),
+    path("documents/<uuid:document_id>/images/<slug:sha256>", views.image, name="document-image"),
+]

@@ -1,0 +1,160 @@
+"""Reading one page: a version, its differences, and its history."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
+
+from collections_app.collections import may_write, require_write_access
+from collections_app.documents import ignoring
+from collections_app.documents.diffs import Diff, diff_of
+from collections_app.documents.finding import find_document
+from collections_app.documents.sources import Evidence
+from collections_app.documents.timeline import timeline_of
+from collections_app.evidence.entries import entry_of, last_checks
+from collections_app.models import Collection, Document, IgnoreRule
+from harvester.engine.compare.ignoring import describe
+from harvester.engine.compare.regions import Marked, changed_regions
+from harvester.web.documents import downloads
+from harvester.web.documents.reader_view import parts_of
+from harvester.web.shared.tables import ROWS_PER_PAGE
+from harvester.web.shared.views import SignedInRequest, redirect_back
+from projects.access import has_role
+from projects.models import MANAGING
+
+_EVENTS_BESIDE_A_DOCUMENT = 8
+
+
+def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    document = find_document(request.user, document_id)
+    evidence, view = Evidence(document), request.GET.get("view", "reader")
+    blocks = evidence.blocks(full_page=view == "full") if view in ("reader", "full") else None
+    context = {
+        "document": document,
+        "evidence": evidence,
+        "view": view,
+        "parts": parts_of(blocks or [], evidence.first.final_url),
+        "events": timeline_of(document.page)[:_EVENTS_BESIDE_A_DOCUMENT],
+        "may_edit": may_write(request.user, document.collection),
+        "may_manage": has_role(request.user, document.collection.project, MANAGING),
+        "entry": entry_of(document) if view == "record" else None,
+        "batch_url": document.collection.url_of_batch(evidence.first.source_id),
+        "last_check": last_checks([document]).get(document.pk, evidence.captures[-1].fetched_at),
+    }
+    return render(request, "documents/document.html", context)
+
+
+def history(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    document = find_document(request.user, document_id)
+    page = Paginator(timeline_of(document.page), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "document": document,
+        "page": page,
+        "ignore_rules": ignoring.rules_of(document.page),
+        "may_ignore": may_write(request.user, document.collection),
+    }
+    return render(request, "documents/history.html", context)
+
+
+def _diff(document: Document, against: str) -> Diff:
+    try:
+        other = UUID(against) if against else None
+    except ValueError:
+        raise Http404 from None
+    return diff_of(document, other)
+
+
+def diff_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    document = find_document(request.user, document_id)
+    diff = _diff(document, request.GET.get("against", ""))
+    versions = document.page.documents.exclude(pk=document.pk).order_by("-version")
+    context = {
+        "document": document,
+        "diff": diff,
+        "rows": list(diff.shown_rows(whole="whole" in request.GET)),
+        "ignored": [row for row in diff.comparison.rows if row.ignored] if diff.older else [],
+        "versions": versions.values("uuid", "version", "harvested_at"),
+        "against": diff.other_than(document),
+        "ignore_rules": diff.ignore_rules,
+        "side_by_side": request.GET.get("layout") == "side",
+        "screenshots": _marked_screenshots(diff) if request.GET.get("layout") == "screenshots" else None,
+        "may_ignore": may_write(request.user, document.collection),
+    }
+    return render(request, "documents/diff.html", context)
+
+
+def _marked_screenshots(diff: Diff) -> list[tuple[Document, Marked]]:
+    versions = [each for each in (diff.older, diff.newer) if each]
+    pictures = [picture for version in versions if (picture := Evidence(version).screenshot())]
+    return list(zip(versions, changed_regions(*pictures), strict=True)) if len(pictures) == 2 else []
+
+
+@require_http_methods(["GET", "POST"])
+def ignore(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    document = find_document(request.user, document_id)
+    require_write_access(request.user, document.collection)
+    values = request.POST if request.method == "POST" else request.GET
+    diff = _diff(document, values.get("against", ""))
+    row = _number(values.get("row", ""))
+    if request.method == "GET":
+        return _ask_to_ignore(request, diff, row)
+    cells = None
+    if "chooses_cells" in values:
+        cells = [number for number in map(_number, values.getlist("cells")) if number is not None]
+        if not cells:
+            return _ask_to_ignore(request, diff, row, error="Tick at least one cell.")
+    tracked = ignoring.ignore(request.user, diff.newer, diff.comparison, row=row, cells=cells)
+    said = f"{tracked.rule}." if row is None else " ".join(tracked.part.covers())
+    messages.success(request, f"Ignored from now on: {said} You can undo this under the page's History.")
+    # Only the question names a row. Without one, the user came from another page, such as Health.
+    return redirect(_url_of(diff)) if "row" in values else redirect_back(request, diff.newer.get_absolute_url())
+
+
+def _ask_to_ignore(request: SignedInRequest, diff: Diff, row: int | None, error: str = "") -> HttpResponse:
+    part = ignoring.propose(request.user, diff.newer, diff.comparison, row=row).part
+    context = {
+        "document": diff.newer,
+        "diff": diff,
+        "diff_url": _url_of(diff),
+        "row": row,
+        "covers": part.covers(),
+        "cells": [(anchor.column.number, describe(anchor)) for anchor in part.anchors if anchor.column],
+        "error": error,
+    }
+    return render(request, "documents/ignore.html", context)
+
+
+def _url_of(diff: Diff) -> str:
+    return reverse("document-diff", args=[diff.newer.uuid], query={"against": diff.older.uuid} if diff.older else None)
+
+
+def _number(text: str) -> int | None:
+    return int(text[:9]) if text.isdecimal() else None
+
+
+def find_ignore_rule(request: SignedInRequest, rule_id: UUID) -> IgnoreRule:
+    rules = IgnoreRule.objects.filter(page__collection__in=Collection.objects.visible_to(request.user))
+    return get_object_or_404(rules, pk=rule_id)
+
+
+@require_POST
+def stop_ignoring(request: SignedInRequest, rule_id: UUID) -> HttpResponse:
+    ignoring.stop_ignoring(request.user, find_ignore_rule(request, rule_id))
+    messages.success(request, "That part counts again, from the next run on.")
+    return redirect_back(request, "home")
+
+
+def source(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    return downloads.source(find_document(request.user, document_id))
+
+
+def screenshot(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    return downloads.screenshot(find_document(request.user, document_id))
+
+
+def image(request: SignedInRequest, document_id: UUID, sha256: str) -> HttpResponse:
+    return downloads.image(find_document(request.user, document_id), sha256)

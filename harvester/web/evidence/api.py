@@ -1,0 +1,73 @@
+from typing import Any, Literal
+from uuid import UUID
+
+from django.http import StreamingHttpResponse
+from ninja import Query, Router, Status
+from pydantic import BaseModel, Field
+
+from collections_app.documents import delete
+from collections_app.documents.finding import collections_of, find_document
+from collections_app.evidence.entries import entry_of
+from collections_app.models import Collection
+from harvester.web.evidence.views import MOST_PROBLEMS, download, first_problems
+from harvester.web.search.api import DocumentFilter
+from harvester.web.shared.api_problems import answers_with_file
+from harvester.web.shared.lookups import find_collection, find_project
+from harvester.web.shared.views import SignedInRequest
+from projects.models import Project
+
+router = Router(tags=["Evidence and exports"])
+
+
+class ExportFilter(DocumentFilter):
+    format: Literal["jsonl", "csv", "wacz"] = "jsonl"
+    id: list[UUID] = Field([], description="Only these documents.")
+
+    def download(self, request: SignedInRequest, source: Collection | Project) -> StreamingHttpResponse:
+        criteria = self.criteria()
+        criteria.ids = self.id
+        return download(request, source, criteria.documents(collections_of(request.user, source)), self.format)
+
+
+class VerificationOut(BaseModel):
+    intact: bool
+    records: int
+    head: str
+    problems: list[str] = Field(description=f"The first {MOST_PROBLEMS}.")
+
+
+@router.get("/collections/{uuid:collection_id}/export", openapi_extra=answers_with_file("*/*"))
+def export_collection(
+    request: SignedInRequest, collection_id: UUID, query: Query[ExportFilter]
+) -> StreamingHttpResponse:
+    return query.download(request, find_collection(request, collection_id))
+
+
+@router.get("/projects/{uuid:project_id}/documents/export", openapi_extra=answers_with_file("*/*"))
+def export_search(request: SignedInRequest, project_id: UUID, query: Query[ExportFilter]) -> StreamingHttpResponse:
+    return query.download(request, find_project(request, project_id))
+
+
+@router.get("/collections/{uuid:collection_id}/verify", response=VerificationOut)
+def verify_collection(request: SignedInRequest, collection_id: UUID) -> dict[str, Any]:
+    collection = find_collection(request, collection_id)
+    problems = first_problems(collection)
+    return {
+        "intact": not problems,
+        "records": collection.chain_length,
+        "head": collection.chain_head,
+        "problems": problems,
+    }
+
+
+@router.get("/documents/{uuid:document_id}/evidence", response=dict[str, Any])
+def get_evidence(request: SignedInRequest, document_id: UUID) -> dict[str, Any]:
+    """The document with its records, as a line of a JSON Lines export."""
+    return entry_of(find_document(request.user, document_id))
+
+
+@router.delete("/documents/{uuid:document_id}/page", response={204: None})
+def delete_page(request: SignedInRequest, document_id: UUID) -> Status[None]:
+    """Every version of the document's page. The chain keeps a marker."""
+    delete.delete_page(request.user, find_document(request.user, document_id).page)
+    return Status(204, None)

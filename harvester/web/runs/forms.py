@@ -1,0 +1,119 @@
+"""The parts that every form which starts harvests shares: where to, and with which options."""
+
+from collections import Counter
+from itertools import groupby
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.utils import timezone
+from django.utils.html import format_html
+from pydantic.fields import FieldInfo
+
+from collections_app.collections import create_collection
+from collections_app.models import Collection
+from harvester.engine.settings.options import Options, RareChoice
+from harvester.web.shared.forms import NameField
+from harvester.web.shared.twins import find_twin
+from projects.access import has_role
+from projects.models import HARVESTING, Project, User
+
+
+class OptionsForm(forms.Form):
+    """Has a field for each of the `Options`. `parts/options.html` renders them."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        for name, schema in Options.model_fields.items():
+            self.fields[name] = _field_for(schema)
+
+    def option_switches(self) -> list[forms.BoundField]:
+        return [self[name] for name, schema in Options.model_fields.items() if not _rare_choice(schema)]
+
+    def rare_options(self) -> list[forms.BoundField]:
+        return [self[name] for name, schema in Options.model_fields.items() if _rare_choice(schema)]
+
+    def has_rare_option_set(self) -> bool:
+        return any(field.value() and field.value() != field.field.initial for field in self.rare_options())
+
+    def options(self) -> Options:
+        return Options(
+            **{name: self.cleaned_data[name] for name in Options.model_fields if self.cleaned_data[name] != ""}
+        )
+
+
+def _rare_choice(schema: FieldInfo) -> RareChoice | None:
+    return next((mark for mark in schema.metadata if isinstance(mark, RareChoice)), None)
+
+
+def _field_for(schema: FieldInfo) -> forms.Field:
+    shown: dict[str, Any] = {"label": schema.title, "help_text": schema.description, "initial": schema.default}
+    if choice := _rare_choice(schema):
+        return forms.ChoiceField(choices=choice.labels.items(), required=False, **shown)
+    return forms.BooleanField(required=False, **shown)
+
+
+class TargetForm(forms.Form):
+    collection = forms.ModelChoiceField(Collection.objects.none(), label="Target Collection", required=False)
+    new_collection = NameField(label="Or a new collection named", required=False)
+
+    def __init__(self, user: User, project: Project, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.user, self.project = user, project
+        field: Any = self.fields["collection"]
+        self._writable = Collection.objects.writable_by(user).select_related("project")
+        field.queryset = self._writable
+        in_order = sorted(field.queryset, key=lambda c: (c.project != project, c.project.name, c.project_id, c.name))
+        field.widget.choices = [("", "Choose a collection")] + [
+            (group.name, _labelled(list(collections)))
+            for group, collections in groupby(in_order, lambda collection: collection.project)
+        ]
+        may_make_one = has_role(user, project, HARVESTING)
+        self.has_nowhere_to_go = not (in_order or may_make_one)
+        if may_make_one:
+            self.fields["new_collection"].help_text = format_html("It is made in “{}”.", project)
+        else:
+            self.fields["new_collection"].widget = forms.HiddenInput()
+
+    def clean(self) -> None:
+        super().clean()
+        chosen = self.cleaned_data.get("collection")
+        named = self.cleaned_data.get("new_collection")
+        if chosen and named:
+            self.add_error("new_collection", "Choose a collection or name a new one, not both.")
+        elif named and (twin := find_twin(named, self._writable.filter(project=self.project))):
+            self._offer(twin)
+        elif not (chosen or named or self.has_error("collection") or self.has_error("new_collection")):
+            self.add_error("collection", "Choose the collection that the pages go into, or name a new one.")
+
+    def _offer(self, twin: Collection) -> None:
+        data: Any = self.data
+        self.data = data = data.copy()
+        data["collection"] = str(twin.pk)
+        data["new_collection"] = ""
+        self.add_error(
+            "new_collection",
+            f"There is already a collection named “{twin}”, and it is now chosen as the target. "
+            "Go on with it, or name another.",
+        )
+
+    def target(self) -> Collection:
+        """Makes the collection, if a new one was named."""
+        chosen: Collection | None = self.cleaned_data["collection"]
+        return chosen or create_collection(self.user, self.project, self.cleaned_data["new_collection"])
+
+
+def _labelled(collections: list[Collection]) -> list[tuple[UUID, str]]:
+    """Return the choices for one project's collections. Those that share a name also say when they were made."""
+    counts = Counter(collection.name for collection in collections)
+    choices = []
+    for collection in collections:
+        label = collection.name
+        if counts[label] > 1:
+            label += f" (made {timezone.localtime(collection.created_at):%d %b %Y, %H:%M:%S})"
+        choices.append((collection.pk, label))
+    return choices
+
+
+class RunOnceForm(TargetForm, OptionsForm):
+    pass

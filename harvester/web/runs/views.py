@@ -1,0 +1,48 @@
+from uuid import UUID
+
+from django.db.models import F
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from collections_app.collections import may_write
+from collections_app.models import Outcome, Result, Run, Status
+from collections_app.runs import control
+from harvester.web.shared.tables import table
+from harvester.web.shared.views import SignedInRequest
+
+CONTROLS = {"pause": control.pause, "resume": control.resume, "stop": control.stop}
+
+
+def run_list(request: SignedInRequest) -> HttpResponse:
+    runs = Run.objects.visible_to(request.user).select_related("collection")
+    state = request.GET.get("state", "")
+    if state in Outcome.values:
+        runs = runs.filter(outcome=state)
+    elif state == "active":
+        runs = runs.exclude(status=Status.FINISHED)
+    page = table(request, runs, search=("source_name",), sorts={"started": "-created_at", "name": "source_name"})
+    return render(
+        request, "runs/list.html", {"page": page, "states": [("active", "Active"), *Outcome.choices], "state": state}
+    )
+
+
+def run_page(request: SignedInRequest, run_id: UUID) -> HttpResponse:
+    run = _find(request, run_id)
+    lines, result = run.log.annotate(document_uuid=F("document__uuid")), request.GET.get("result", "")
+    if result in Result.values:
+        lines = lines.filter(result=result)
+    page = table(request, lines, search=("url",), sorts={"time": "-pk", "url": "url", "result": "result"})
+    context = {"run": run, "page": page, "result": result, "may_control": may_write(request.user, run.collection)}
+    return render(request, "runs/run.html", context | {"batch_url": run.collection.url_of_batch(run.source_id)})
+
+
+@require_POST
+def control_run(request: SignedInRequest, run_id: UUID, action: str) -> HttpResponse:
+    run = _find(request, run_id)
+    CONTROLS[action](request.user, run)
+    return redirect(run)
+
+
+def _find(request: SignedInRequest, run_id: UUID) -> Run:
+    return get_object_or_404(Run.objects.visible_to(request.user).select_related("collection__project"), pk=run_id)

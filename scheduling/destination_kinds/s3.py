@@ -1,0 +1,89 @@
+"""A prefix in an S3 bucket."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Annotated, Literal, Self
+from urllib.parse import unquote, urlsplit
+
+from django.conf import settings
+from pydantic import Field
+
+from harvester.common.errors import Invalid
+from harvester.common.kinds import HelpLink, Shown
+from harvester.common.retry_queue import NotSent
+from harvester.common.schemas import Strict
+from harvester.engine.net.logins import Login
+from harvester.engine.net.s3 import signed_url
+from harvester.engine.urls import origin_of
+from projects.logins.storing import OpenedLogin
+from projects.models import SiteLogin, User
+from projects.queries.seeds import Address
+from scheduling.destination_kinds.base import DestinationKind, Send
+from scheduling.destination_kinds.guarded_requests import Request, guarded_requests
+from scheduling.destination_kinds.parcels import Parcel
+
+_URL_HELP = "Such as s3://bucket/prefix. It is written to with your S3 {link} for that bucket."
+
+
+class S3Params(Strict):
+    url: Annotated[Address, Shown("Address", _URL_HELP, link=HelpLink("login", "login-list"))] = Field(
+        examples=["s3://bucket/prefix"], description="The caller needs an S3 login for the bucket."
+    )
+
+
+class S3(DestinationKind):
+    label = "An S3 bucket"
+
+    kind: Literal["s3"]
+    params: S3Params
+
+    def summary(self) -> str:
+        return self.params.url
+
+    def checked(self, author: User) -> Self:
+        url = self.params.url.rstrip("/")
+        if not url.startswith("s3://") or {".", ".."} & set(unquote(url).split("/")):
+            raise Invalid("url", "This must look like s3://bucket/prefix.")
+        checked = self.restored({"url": url})
+        if checked.lacks_login(author):
+            raise Invalid("url", f"You have no S3 login for {origin_of(url)}. Add one under Logins first.")
+        return checked
+
+    def login_of(self, author: User) -> SiteLogin | None:
+        return author.logins.filter(kind="s3", site=origin_of(self.params.url)).order_by("created_at").last()
+
+    def lacks_login(self, author: User) -> bool:
+        return not self._is_open_to_all() and self.login_of(author) is None
+
+    @contextmanager
+    def connect(self, author: User) -> Iterator[Send]:
+        stored = self.login_of(author)
+        opened = OpenedLogin.open(str(stored.pk), author, "") if stored else None
+        if opened:
+            with guarded_requests() as request:
+                yield partial(self._put, request, opened.login)
+        elif self._is_open_to_all():
+            yield self._upload_as_the_machine
+        else:
+            raise NotSent(f"{author} has no S3 login for {origin_of(self.params.url)}.")
+
+    def _is_open_to_all(self) -> bool:
+        """Say whether the admin lets anyone write there with the machine's own credentials."""
+        return any(f"{self.params.url}/".startswith(f"{root}/") for root in settings.DESTINATION_ROOTS)
+
+    def _put(self, request: Request, login: Login, parcel: Parcel) -> None:
+        prefix = unquote(urlsplit(self.params.url).path)
+        for name, content in parcel.files():
+            key = f"{prefix}/{name}".lstrip("/")
+            request("PUT", signed_url(self.params.url, login, "put_object", Key=key), {}, content)
+
+    def _upload_as_the_machine(self, parcel: Parcel) -> None:
+        import fsspec  # Slow to import, and few installations need it.
+
+        for name, content in parcel.files():
+            try:
+                bucket, path = fsspec.url_to_fs(unquote(self.params.url))
+                bucket.pipe_file(f"{path}/{name}", content)
+            except Exception as error:  # s3fs passes on those of botocore as well as its own.
+                raise NotSent(f"S3 did not take the file ({type(error).__name__}).") from None
