@@ -1,6 +1,8 @@
 const all = (selector) => [...document.querySelectorAll(selector)];
 
-for (const input of all("[name=detected_timezone]")) input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+for (const input of all("[name=detected_timezone]")) {
+  input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
 
 for (const dialog of all("dialog[open]")) {
   dialog.close();
@@ -12,14 +14,16 @@ for (const dialog of all("dialog[open]")) {
 const showChosenParts = () => {
   for (const part of all("[data-when]")) {
     const [name, values] = part.dataset.when.split("=");
-    part.hidden = !values.split(" ").includes(part.closest("form").elements[name].value);
+    const chosen = part.closest("form").elements[name].value;
+    part.hidden = !values.split(" ").includes(chosen);
   }
 };
 document.addEventListener("change", showChosenParts);
 showChosenParts();
 
 document.addEventListener("click", ({ target }) => {
-  const revealed = document.getElementById(target.closest("[data-reveals]")?.dataset.reveals);
+  const revealedId = target.closest("[data-reveals]")?.dataset.reveals;
+  const revealed = document.getElementById(revealedId);
   if (!revealed) return;
   revealed.hidden = false;
   revealed.querySelector("input")?.select();
@@ -30,32 +34,49 @@ document.addEventListener("change", ({ target }) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.dataset.ticks) for (const box of all(`input[name=${target.dataset.ticks}]`)) box.checked = target.checked;
+  const boxName = target.dataset.ticks;
+  if (!boxName) return;
+  for (const box of all(`input[name=${boxName}]`)) {
+    box.checked = target.checked;
+  }
 });
 
 // A refresh must not take away what someone is typing, or move the keyboard's focus.
+const CONTROLS_IN_USE = ":focus-visible, select:focus, :active, [form=bulk]:checked";
 document.addEventListener("htmx:beforeSwap", (event) => {
   const { target } = event.detail;
-  if (target.matches("[data-live]") && target.querySelector(":focus-visible, select:focus, :active, [form=bulk]:checked")) event.preventDefault();
+  if (target.matches("[data-live]") && target.querySelector(CONTROLS_IN_USE)) {
+    event.preventDefault();
+  }
 });
 
 // In the rule editor, a click on a part of the page adds its selector to the list that is chosen.
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-selector]");
   if (!button) return;
-  const list = button.form.elements[button.dataset.list ?? button.form.elements.mode.value];
+  const selector = button.dataset.selector;
+  const listName = button.dataset.list ?? button.form.elements.mode.value;
+  const list = button.form.elements[listName];
   const lines = list.value.split("\n").filter((line) => line.trim());
-  const others = lines.filter((line) => line !== button.dataset.selector);
-  list.value = (others.length < lines.length ? others : [...lines, button.dataset.selector]).join("\n");
+  if (lines.includes(selector)) {
+    list.value = lines.filter((line) => line !== selector).join("\n");
+  } else {
+    list.value = [...lines, selector].join("\n");
+  }
   list.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
 // A page may have more blocks than a form may have fields, so the marked ones are sent as one.
-document.addEventListener("submit", ({ target }) => {
-  if (target.elements.marked) target.elements.marked.value = all("[data-block]:checked").map((box) => box.dataset.block).join(" ");
+document.addEventListener("submit", ({ target: form }) => {
+  if (!form.elements.marked) return;
+  const markedBlocks = all("[data-block]:checked").map((box) => box.dataset.block);
+  form.elements.marked.value = markedBlocks.join(" ");
 });
 document.addEventListener("click", ({ target }) => {
-  if (target.matches("[data-clears-marks]")) for (const box of all("[data-block]")) box.checked = false;
+  if (!target.matches("[data-clears-marks]")) return;
+  for (const box of all("[data-block]")) {
+    box.checked = false;
+  }
 });
 
 // The inferred schedule goes into the form on a click, or by itself while the user has chosen none.
@@ -63,22 +84,35 @@ const takeOffer = (button) => {
   const values = JSON.parse(button.dataset.offer);
   for (const field of button.form.querySelectorAll("#schedule [name]")) {
     const value = values[field.name] ?? "";
-    if (field.matches("[type=radio], [type=checkbox]")) field.checked = [value].flat().includes(field.value);
-    else if (field.name in values) field.value = value;
+    if (field.matches("[type=radio], [type=checkbox]")) {
+      const chosenValues = Array.isArray(value) ? value : [value];
+      field.checked = chosenValues.includes(field.value);
+    } else if (field.name in values) {
+      field.value = value;
+    }
   }
   button.form.querySelector("#schedule details").open = values.kind === "schedule";
-  for (const event of ["input", "change"]) button.form.elements.time.dispatchEvent(new Event(event, { bubbles: true }));
+  for (const type of ["input", "change"]) {
+    button.form.elements.time.dispatchEvent(new Event(type, { bubbles: true }));
+  }
   button.replaceWith("It is filled in below.");
 };
-document.addEventListener("click", ({ target }) => target.matches("[data-offer]") && takeOffer(target));
-document.addEventListener("input", ({ target }) => target.closest("#schedule")?.setAttribute("data-touched", ""));
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-offer]")) takeOffer(target);
+});
+document.addEventListener("input", ({ target }) => {
+  target.closest("#schedule")?.setAttribute("data-touched", "");
+});
 document.addEventListener("htmx:afterSettle", () => {
-  if (!document.querySelector("#schedule[data-touched]")) all("[data-offer][data-by-itself]").forEach(takeOffer);
+  if (document.querySelector("#schedule[data-touched]")) return;
+  all("[data-offer][data-by-itself]").forEach(takeOffer);
 });
 
 // The server counts a form once. One that is reached again with the Back button is meant to count again.
 let pageVisit = 0;
-window.addEventListener("pageshow", () => { pageVisit = Date.now(); });
+window.addEventListener("pageshow", () => {
+  pageVisit = Date.now();
+});
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.method === "post") formData.set("page_visit", pageVisit);
 });
@@ -87,11 +121,19 @@ document.addEventListener("formdata", ({ target, formData }) => {
 // that is shown only once. The pause ends by itself, since the user may have stopped the page from loading.
 const REPEAT_PAUSE_MS = 5000;
 let lastSent = null;
-for (const type of ["pageshow", "input"]) window.addEventListener(type, () => { lastSent = null; });
+for (const type of ["pageshow", "input"]) {
+  window.addEventListener(type, () => {
+    lastSent = null;
+  });
+}
 document.addEventListener("submit", (event) => {
   const { target: form, submitter, timeStamp } = event;
-  if (event.defaultPrevented || form.method !== "post" || form.matches("[data-downloads]")) return;
+  const postsAndLeavesPage = !event.defaultPrevented && form.method === "post" && !form.matches("[data-downloads]");
+  if (!postsAndLeavesPage) return;
   const isSameButton = lastSent?.form === form && lastSent.submitter === submitter;
-  if (isSameButton && timeStamp - lastSent.timeStamp < REPEAT_PAUSE_MS) event.preventDefault();
-  else lastSent = { form, submitter, timeStamp };
+  if (isSameButton && timeStamp - lastSent.timeStamp < REPEAT_PAUSE_MS) {
+    event.preventDefault();
+  } else {
+    lastSent = { form, submitter, timeStamp };
+  }
 });
