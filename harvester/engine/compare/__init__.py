@@ -29,7 +29,10 @@ __all__ = [
 
 _WORDS = re.compile(r"\w+")
 _EXAMPLE_LENGTH = 60
-_EXCERPT_ROWS, _EXCERPT_CONTEXT, _EXCERPT_CHANGE = 3, 60, 240
+_EXCERPT_STRETCHES = 9
+_EXCERPT_ROWS = 3
+_EXCERPT_CONTEXT = 60
+_EXCERPT_CHANGE = 240
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Comparison:
         return "reordered" if all(row.is_moved for row in self.edits) else "edited"
 
     def ignored(self) -> str:
-        """For the log: each reason once, with its first example."""
+        """Return a line for the log that gives each reason for ignoring once, with its first example."""
         examples: dict[str, str] = {}
         for row in self.rows:
             if row.ignored:
@@ -70,22 +73,22 @@ class Comparison:
         return "; ".join(f"{reason} ({example})" for reason, example in examples.items())
 
     def excerpt(self) -> list[list[tuple[str, str]]]:
-        """The first edits, with a few words around each."""
+        """Return the first edits, with a few words around each."""
         return [_trimmed(row.words()) for row in self.edits[:_EXCERPT_ROWS]]
 
     def digests(self) -> tuple[str, str]:
-        """Of what went and of what came. A change that undoes another has the same two, swapped."""
-        sides = (("before", self.before), ("after", self.after))
+        """Return hashes of what went and of what came. A change that undoes another has the same two, swapped."""
         if self.label == "reordered":
-            texts = [[line.masked.text for line in lines if line.zone is Zone.CONTENT] for _, lines in sides]
+            went = [line for line in self.before if line.zone is Zone.CONTENT]
+            came = [line for line in self.after if line.zone is Zone.CONTENT]
         else:
-            texts = [[line.masked.text for row in self.edits if (line := getattr(row, side))] for side, _ in sides]
-        went, came = (hashlib.sha256("\n".join(each).encode()).hexdigest()[:16] for each in texts)
-        return went, came
+            went = [row.before for row in self.edits if row.before]
+            came = [row.after for row in self.edits if row.after]
+        return _short_hash(went), _short_hash(came)
 
     def part_at(self, row: Row) -> IgnoredPart:
         """Return what it takes to ignore a row's line, or the cells of it that differ."""
-        return pointing.part_at(row, self.rows, Version(self.before), Version(self.after))
+        return pointing.part_at(row, self.rows, before=Version(self.before), after=Version(self.after))
 
     def these_two_forms(self) -> IgnoredPart:
         """Return what it takes to ignore exactly these edits and their undoing, so that any third form still counts."""
@@ -111,7 +114,7 @@ def compare(before: Fetch | None, now: Fetch, ads: AdBlocker, parts: Sequence[Ig
     zones = compared_zones(options)
     rows = align(old, new, zones)
     if parts:
-        set_aside(rows, parts, Version(old), Version(new))
+        set_aside(rows, parts, before=Version(old), after=Version(new))
     mark_moves([row for row in rows if row.counts])
     for row in rows:
         if row.is_moved and options.rules.order == "any":
@@ -120,7 +123,7 @@ def compare(before: Fetch | None, now: Fetch, ads: AdBlocker, parts: Sequence[Ig
 
 
 def difference_between(before: Fetch, now: Fetch, ads: AdBlocker, parts: Sequence[IgnoredPart]) -> Difference:
-    comparison = compare(before, now, ads, parts)
+    comparison = compare(before, now, ads, parts=parts)
     return Difference(
         label=comparison.label,
         edits=len(comparison.edits),
@@ -131,11 +134,19 @@ def difference_between(before: Fetch, now: Fetch, ads: AdBlocker, parts: Sequenc
 
 
 def adds_text(rendered: Fetch, ads: AdBlocker) -> bool:
-    """Whether the browser shows words that count and that plain HTTP does not have. Buttons and menus do not count."""
+    """Tell whether the browser shows words that count and that plain HTTP lacks. Buttons and menus do not count."""
     comparison = compare(Fetch(rendered.response, rendered.options), rendered, ads)
     added = [row.after for row in comparison.edits if row.after and row.after.kind not in ("button", "title")]
     added = [line for line in added if line.zone is Zone.CONTENT or not line.is_link]
-    return bool(added and _words(added).keys() & (_words(comparison.after) - _words(comparison.before)).keys())
+    if not added:
+        return False
+    new_words = _words(comparison.after) - _words(comparison.before)
+    return any(word in new_words for word in _words(added))
+
+
+def _short_hash(lines: list[Line]) -> str:
+    text = "\n".join(line.masked.text for line in lines)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _words(lines: list[Line]) -> Counter[str]:
@@ -148,7 +159,7 @@ def _shorten(text: str, length: int) -> str:
 
 def _trimmed(stretches: list[tuple[str, str]]) -> list[tuple[str, str]]:
     trimmed = []
-    for number, (change, text) in enumerate(stretches[:9]):
+    for number, (change, text) in enumerate(stretches[:_EXCERPT_STRETCHES]):
         if change != "equal":
             text = _shorten(text, _EXCERPT_CHANGE)
         elif len(text) > 2 * _EXCERPT_CONTEXT:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import repeat
 
 from msgspec import structs
 from pydantic import BaseModel, ConfigDict
@@ -30,13 +31,15 @@ class Column(BaseModel):
         cells = cells_of(row)
         headings = cells_of(first_row)
         has_heading = len(headings) == len(cells) and _is_heading_row(first_row, above=cells[number])
-        if has_heading and row is not first_row and headings.count(headings[number]) == 1:
+        has_unique_heading = has_heading and headings.count(headings[number]) == 1
+        if has_unique_heading and row is not first_row:
             return cls(number=number, width=len(cells), heading=headings[number])
         return cls(number=number, width=len(cells))
 
     def number_in(self, cells: list[str], headings: list[str]) -> int | None:
         """Return which of a row's cells is in this column, if that is certain."""
-        if self.heading and len(headings) == len(cells) and headings.count(self.heading) == 1:
+        is_heading_unique = bool(self.heading) and headings.count(self.heading) == 1
+        if is_heading_unique and len(headings) == len(cells):
             return headings.index(self.heading)
         if len(cells) != self.width or not 0 <= self.number < self.width:
             return None
@@ -49,7 +52,9 @@ def cells_of(line: Line) -> list[str]:
     """Return a row's cells, or none for a line that is no row."""
     if line.kind == "tr":
         cells = line.plain.split("\t")
-        return cells + [""] * (len(_cell_elements(line)) - len(cells))
+        empty_at_end = len(_cell_elements(line)) - len(cells)
+        cells.extend(repeat("", empty_at_end))
+        return cells
     if not line.delimiter:
         return []
     try:
@@ -78,7 +83,8 @@ def is_reworded(old: str, new: str) -> bool:
     new_words = set(_WORDS.findall(new.casefold()))
     shared = old_words & new_words
     is_longer_or_shorter = shared in (old_words, new_words)
-    return bool(shared) and (is_longer_or_shorter or len(shared) >= 0.8 * max(len(old_words), len(new_words)))
+    is_mostly_same = len(shared) >= 0.8 * max(len(old_words), len(new_words))
+    return bool(shared) and (is_longer_or_shorter or is_mostly_same)
 
 
 def _cell_elements(line: Line) -> list[LexborNode]:

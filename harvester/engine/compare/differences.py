@@ -18,8 +18,10 @@ _SIMILAR = 0.5
 _PAIRING_WINDOW = 20
 # So many lines in a row differ only where a page has been replaced.
 _REWRITTEN = 1_000
-_MOST_PAIRS, _MOST_EDITS = 10**8, 50_000
+_MOST_PAIRS = 10**8
+_MOST_EDITS = 50_000
 _SENTENCE_WORDS = 8
+_SHORT_LINE = 60
 _PRICE = re.compile(r"[$€£¥₹]|\b(?:USD|EUR|GBP)\b")
 _WORDS = re.compile(r"\d[\d,.]*\d|[\u3040-\u9fff]|\w+|\s+|.", re.DOTALL)
 
@@ -46,17 +48,21 @@ class Row:
         return line
 
     def words(self) -> list[tuple[str, str]]:
-        """Stretches of text, each "equal", "removed" or "added". Noise beside an edit reads as equal."""
+        """Return stretches of text, each "equal", "removed" or "added". Noise beside an edit reads as equal."""
         if not (self.before and self.after):
             return [("added" if self.after else "removed", self.line.text)]
-        old, new = _WORDS.findall(self.before.text), _WORDS.findall(self.after.text)
-        masked = [_WORDS.findall(line.masked.text) for line in (self.before, self.after)]
-        edited = set((Counter(masked[0]) - Counter(masked[1])) + (Counter(masked[1]) - Counter(masked[0])))
+        old = _WORDS.findall(self.before.text)
+        new = _WORDS.findall(self.after.text)
+        old_masked = Counter(_WORDS.findall(self.before.masked.text))
+        new_masked = Counter(_WORDS.findall(self.after.masked.text))
+        edited = set((old_masked - new_masked) + (new_masked - old_masked))
         has_noise = self.counts and edited and self.before.masked.kinds and self.after.masked.kinds
         stretches = []
         for is_equal, gone, come in _hunks(old, new, bridges_spaces=True):
-            removed, added = old[gone], new[come]
-            if is_equal or (has_noise and edited.isdisjoint(word for word in removed + added if word.strip())):
+            removed = old[gone]
+            added = new[come]
+            is_noise = has_noise and edited.isdisjoint(word for word in removed + added if word.strip())
+            if is_equal or is_noise:
                 stretches.append(("equal", "".join(added)))
             else:
                 stretches += [("removed", "".join(removed)), ("added", "".join(added))]
@@ -70,7 +76,9 @@ def align(before: list[Line], after: list[Line], zones: Sequence[Zone]) -> list[
     has_same_text = _text_in(zones, before) == _text_in(zones, after)
     for row in rows:
         if row.differs:
-            row.ignored = _why_ignored(row, zones) or (_LAYOUT if has_same_text else "")
+            row.ignored = _why_ignored(row, zones)
+            if has_same_text and not row.ignored:
+                row.ignored = _LAYOUT
     return rows
 
 
@@ -102,21 +110,27 @@ def _rows(before: list[Line], after: list[Line]) -> Iterator[Row]:
     most = min(len(before), len(after))
     head = next((n for n in range(most) if not before[n].reads_as(after[n])), most)
     tail = next((n for n in range(most - head) if not before[-1 - n].reads_as(after[-1 - n])), most - head)
-    old, new = before[head : len(before) - tail], after[head : len(after) - tail]
     yield from map(Row, before[:head], after[:head], repeat(False))
+    yield from _rows_between(before[head : len(before) - tail], after[head : len(after) - tail])
+    yield from map(Row, before[len(before) - tail :], after[len(after) - tail :], repeat(False))
+
+
+def _rows_between(old: list[Line], new: list[Line]) -> Iterator[Row]:
+    """Yield the rows from the first difference to the last."""
     in_both = {line.plain for line in old} & {line.plain for line in new}
     # A short line that both have may be another item's "5 minutes ago", unless it has kept its neighbours too.
-    stirred = {text for _, text, _ in _with_neighbours(old) ^ _with_neighbours(new) if len(text) <= 60}
-    settled = in_both - stirred
-    keys = [[line.plain if line.plain in settled else line.masked.text for line in side] for side in (old, new)]
-    for is_equal, gone, come in _hunks(*keys):
+    changed_neighbours = _with_neighbours(old) ^ _with_neighbours(new)
+    doubtful = {text for _, text, _ in changed_neighbours if len(text) <= _SHORT_LINE}
+    unchanged = in_both - doubtful
+    old_keys = [line.plain if line.plain in unchanged else line.masked.text for line in old]
+    new_keys = [line.plain if line.plain in unchanged else line.masked.text for line in new]
+    for is_equal, gone, come in _hunks(old_keys, new_keys):
         if is_equal:
             yield from (Row(a, b, differs=a.plain != b.plain) for a, b in zip(old[gone], new[come], strict=True))
         elif " ".join(line.plain for line in old[gone]) == " ".join(line.plain for line in new[come]):
             yield from (Row(line, line, differs=False) for line in new[come])  # The same words, cut up differently.
         else:
             yield from _paired(old[gone], new[come], moved=in_both)
-    yield from map(Row, before[len(before) - tail :], after[len(after) - tail :], repeat(False))
 
 
 def _with_neighbours(lines: list[Line]) -> set[tuple[str, str, str]]:
@@ -125,7 +139,10 @@ def _with_neighbours(lines: list[Line]) -> set[tuple[str, str, str]]:
 
 
 def _hunks(old: list[str], new: list[str], *, bridges_spaces: bool = False) -> list[tuple[bool, slice, slice]]:
-    """Alternating equal and unequal stretches. With `bridges_spaces`, a lone space does not part two unequal ones."""
+    """Return alternating equal and unequal stretches.
+
+    With `bridges_spaces`, a lone space does not part two unequal ones.
+    """
     # Indel aligns better, but keeps a bit for each pair of items. Levenshtein's time grows with the edits.
     is_small = len(old) * len(new) < _MOST_PAIRS
     if not is_small and Levenshtein.distance(old, new, score_cutoff=_MOST_EDITS, score_hint=1) > _MOST_EDITS:
@@ -133,22 +150,26 @@ def _hunks(old: list[str], new: list[str], *, bridges_spaces: bool = False) -> l
     hunks: list[tuple[bool, slice, slice]] = []
     steps = list(Indel.opcodes(old, new) if is_small else Levenshtein.opcodes(old, new, score_hint=1))
     for number, step in enumerate(steps):
-        is_bridge = (
-            bridges_spaces and 0 < number < len(steps) - 1 and "".join(old[step.src_start : step.src_end]).isspace()
-        )
-        is_equal, starts = step.tag == "equal" and not is_bridge, (step.src_start, step.dest_start)
-        if hunks and not is_equal and not hunks[-1][0]:
+        is_inner = 0 < number < len(steps) - 1
+        is_bridge = bridges_spaces and is_inner and "".join(old[step.src_start : step.src_end]).isspace()
+        is_equal = step.tag == "equal" and not is_bridge
+        old_start = step.src_start
+        new_start = step.dest_start
+        follows_unequal = bool(hunks) and not hunks[-1][0]
+        if follows_unequal and not is_equal:
             _, gone, come = hunks.pop()
-            starts = gone.start, come.start
-        hunks.append((is_equal, slice(starts[0], step.src_end), slice(starts[1], step.dest_end)))
+            old_start = gone.start
+            new_start = come.start
+        hunks.append((is_equal, slice(old_start, step.src_end), slice(new_start, step.dest_end)))
     return hunks
 
 
 def _paired(old: list[Line], new: list[Line], moved: set[str]) -> Iterator[Row]:
-    """Each old line with the next new one that resembles it, so that an edit shows word by word."""
+    """Pair each old line with the next new one that resembles it, so that an edit shows word by word."""
+    reach = _PAIRING_WINDOW if len(old) < _REWRITTEN else 1
     position = 0
     for line in old:
-        window = range(position, min(position + (_PAIRING_WINDOW if len(old) < _REWRITTEN else 1), len(new)))
+        window = range(position, min(position + reach, len(new)))
         scores = {index: _likeness(line, new[index]) for index in window if not moved & {line.plain, new[index].plain}}
         best = max(scores, key=scores.__getitem__, default=None)
         is_only_pair = len(old) == len(new) == 1 and line.kind == new[0].kind
@@ -166,7 +187,7 @@ def _likeness(old: Line, new: Line) -> float:
 
 
 def _has_aged(old: Line, new: Line) -> bool:
-    """A relative time has become a date."""
+    """Tell whether a relative time has become a date."""
     was_relative = noise.RELATIVE_TIME in old.masked.kinds and not new.masked.kinds
     return was_relative and noise.without_dates(old.masked) == noise.without_dates(new.masked)
 
@@ -175,7 +196,8 @@ def _why_ignored(row: Row, zones: Sequence[Zone]) -> str:
     lines = [line for line in (row.before, row.after) if line]
     if not any(line.zone in zones for line in lines):
         return row.line.zone.value
-    old, new = row.before, row.after
+    old = row.before
+    new = row.after
     if old and new and is_only_noise(old, new):
         return " and ".join(old.masked.kinds) or "white space"
     if all(line.masked.is_all_noise for line in lines):
@@ -186,7 +208,7 @@ def _why_ignored(row: Row, zones: Sequence[Zone]) -> str:
 
 
 def _is_edit_in_place(row: Row) -> bool:
-    """A sidebar's items come and go by themselves. A sentence or price that stays and is altered has been edited."""
+    """Tell whether a sentence or price has stayed and been altered. A sidebar's items come and go by themselves."""
     if not (row.before and row.after) or row.line.is_link:
         return False
     is_substantial = len(row.line.plain.split()) >= _SENTENCE_WORDS or _PRICE.search(row.line.plain)
@@ -195,12 +217,14 @@ def _is_edit_in_place(row: Row) -> bool:
 
 def mark_moves(rows: list[Row]) -> None:
     """Mark the removals and additions that are one line in another place."""
-    removed, added = (
-        Counter(row.line.masked.text for row in rows if not getattr(row, side)) for side in ("after", "before")
-    )
-    # Counted, so that of two like lines that went and one that came, one is still a removal.
-    left = {True: removed & added, False: removed & added}
-    for row in (row for row in rows if not (row.before and row.after)):
-        if left[row.after is None][row.line.masked.text]:
-            left[row.after is None][row.line.masked.text] -= 1
-            row.is_moved = True
+    removals = [row for row in rows if not row.after]
+    additions = [row for row in rows if not row.before]
+    removed = Counter(row.line.masked.text for row in removals)
+    added = Counter(row.line.masked.text for row in additions)
+    for side in (removals, additions):
+        # Counted, so that of two like lines that went and one that came, one is still a removal.
+        moves_left = removed & added
+        for row in side:
+            if moves_left[row.line.masked.text]:
+                moves_left[row.line.masked.text] -= 1
+                row.is_moved = True

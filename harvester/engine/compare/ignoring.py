@@ -1,7 +1,7 @@
 """Parts of a page that a user has chosen to ignore: what each covers, and which differences it sets aside."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from pydantic import BaseModel, ConfigDict
 
@@ -40,7 +40,9 @@ class IgnoredPart(BaseModel):
     @property
     def is_lost(self) -> bool:
         lost = [anchor.is_lost for anchor in self.anchors]
-        return all(lost) if self.alternation or not lost else any(lost)
+        if not lost:
+            return True
+        return all(lost) if self.alternation else any(lost)
 
     def covers(self) -> list[str]:
         sentences = [describe(anchor) for anchor in self.anchors]
@@ -84,10 +86,24 @@ def set_aside(rows: list[Row], parts: Sequence[IgnoredPart], before: Version, af
     if not any(row.counts for row in differing.values()):
         return
     covered: set[Line] = set()
-    if (alternations := [digest for part in parts for digest in part.alternation]) and digest_of(rows) in alternations:
+    alternations = [digest for part in parts for digest in part.alternation]
+    if alternations and digest_of(rows) in alternations:
         covered.update(differing)
+    anchors = [anchor for part in parts for anchor in part.anchors]
+    covered |= _covered_lines(anchors, rows=rows, differing=differing, before=before, after=after)
+    for line in covered:
+        row = differing[line]
+        if row.counts and covered.issuperset(side for side in (row.before, row.after) if side):
+            row.ignored = BY_USER
+
+
+def _covered_lines(
+    anchors: list[Anchor], *, rows: list[Row], differing: Container[Line], before: Version, after: Version
+) -> set[Line]:
+    """Return the differing lines whose whole difference the anchors allow."""
+    covered: set[Line] = set()
     cells: defaultdict[tuple[Line, Line], list[tuple[int, int]]] = defaultdict(list)
-    for anchor in (anchor for part in parts for anchor in part.anchors):
+    for anchor in anchors:
         old = locate(anchor, before)
         new = locate(anchor, after)
         lines = [spot.line for spot in (old, new) if spot]
@@ -95,7 +111,8 @@ def set_aside(rows: list[Row], parts: Sequence[IgnoredPart], before: Version, af
         if not all(line in differing for line in lines):
             continue
         if not (old and new):
-            covered.update(lines if anchor.may_be_absent else ())
+            if anchor.may_be_absent:
+                covered.update(lines)
         elif anchor.extent is not Extent.FORMS and (old.text == new.text or _has_moved(rows, old.line, new.line)):
             continue
         elif old.cell is None or new.cell is None:
@@ -106,9 +123,7 @@ def set_aside(rows: list[Row], parts: Sequence[IgnoredPart], before: Version, af
         old_numbers, new_numbers = zip(*numbers, strict=True)
         if is_only_noise(without_cells(old_row, old_numbers), without_cells(new_row, new_numbers)):
             covered.update((old_row, new_row))
-    for row in (differing[line] for line in covered):
-        if row.counts and covered.issuperset(line for line in (row.before, row.after) if line):
-            row.ignored = BY_USER
+    return covered
 
 
 def _has_moved(rows: list[Row], old: Line, new: Line) -> bool:

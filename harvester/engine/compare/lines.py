@@ -32,11 +32,11 @@ class Fetch:
     rendered: str | None = None
 
     def reading(self, options: Options, ads: AdBlocker, *, to_compare: bool = False) -> Reading | None:
-        """None for a file."""
+        """Return the page read in detail, or None for a file."""
         if self.rendered is None and not self.response.is_html:
             return None
         html = self.response.text() if self.rendered is None else self.rendered
-        return read_html(html, self.response.url, options, ads, in_detail=True, to_compare=to_compare)
+        return read_html(html, self.response.url, options, blocker=ads, in_detail=True, to_compare=to_compare)
 
 
 @dataclass(eq=False)
@@ -57,16 +57,15 @@ class Line:
 
     @cached_property
     def plain(self) -> str:
-        """Indents in code and empty cells in a row mean something. Other white space does not."""
+        """Return the text without white space that means nothing. Indents in code and empty cells in a row stay."""
         return unicodedata.normalize("NFC", self.text if self.block else " ".join(self.text.split()))
 
     @cached_property
     def masked(self) -> Masked:
-        return (
-            mask(self.block, list(self.blocks[max(0, self.index - 1) : self.index + 2]))
-            if self.block
-            else Masked(self.plain)
-        )
+        if not self.block:
+            return Masked(self.plain)
+        neighbours = self.blocks[max(0, self.index - 1) : self.index + 2]
+        return mask(self.block, list(neighbours))
 
     @property
     def is_link(self) -> bool:
@@ -74,7 +73,7 @@ class Line:
 
     @cached_property
     def place(self) -> str:
-        """Where in the page it stands, by the names that are unlikely to differ from one load to the next."""
+        """Return where in the page it stands, by the names that are unlikely to differ from one load to the next."""
         steps: list[str] = []
         node = self.block.element if self.block else None
         while node is not None and node.tag not in ("body", "html") and len(steps) < _PLACE_DEPTH:
@@ -85,14 +84,23 @@ class Line:
 
 
 def lines_of(source: Fetch, options: Options, ads: AdBlocker) -> list[Line]:
-    response, reading = source.response, source.reading(options, ads, to_compare=True)
+    reading = source.reading(options, ads, to_compare=True)
     if reading is None:
-        if whole := file_text(response):
-            delimiter = delimiter_of(response, whole)
-            in_json = is_json(response)
-            texts = [text for text in whole.split("\n") if text.strip()]
-            return [Line(text, "line", delimiter=delimiter, is_json=in_json) for text in texts]
+        return _lines_of_file(source.response)
+    return _lines_of_page(reading, source.response.url)
+
+
+def _lines_of_file(response: Response) -> list[Line]:
+    whole = file_text(response)
+    if not whole:
         return [Line(f"A file of {len(response.body):,} bytes, with the SHA-256 {response.sha256}", "file")]
+    delimiter = delimiter_of(response, whole)
+    in_json = is_json(response)
+    texts = [text for text in whole.split("\n") if text.strip()]
+    return [Line(text, "line", delimiter=delimiter, is_json=in_json) for text in texts]
+
+
+def _lines_of_page(reading: Reading, page_url: str) -> list[Line]:
     blocks = reading.outline.blocks
     title = _title_of(reading)
     lines = [Line(_UNREAD_COUNT.sub("", title), "title")] if title else []
@@ -100,15 +108,18 @@ def lines_of(source: Fetch, options: Options, ads: AdBlocker) -> list[Line]:
     for index, name in reading.linked_documents():
         documents.setdefault(index, []).append(name)
     for index, block in enumerate(blocks):
-        lines.append(Line(block.text, block.tag, block.zone, block, blocks, index))
+        lines.append(Line(block.text, block.tag, block.zone, block=block, blocks=blocks, index=index))
         if index in documents:
             lines += [Line(f"Links to {name}", "link", block.zone) for name in documents[index]]
-    if not reading.kept() and not options.rules.ignore:
-        lines += [Line(f"Shows {url}", "picture") for url in pictures_of(reading, response.url)]
+    if not reading.kept() and not reading.options.rules.ignore:
+        lines += [Line(f"Shows {url}", "picture") for url in pictures_of(reading, page_url)]
     return lines
 
 
 def _title_of(reading: Reading) -> str:
-    """A heading stands in for a missing title, but not one in furniture, which the fingerprint does not look into."""
+    """Return the page's title.
+
+    A heading stands in for a missing title, but not one in furniture, which the fingerprint does not look into.
+    """
     blocks = [block for block in reading.outline.blocks if reading.options.full_page or block.zone not in _FURNITURE]
     return read_metadata(reading.tree, Outline(blocks)).title

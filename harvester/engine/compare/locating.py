@@ -53,7 +53,8 @@ class _Search:
         position = self._by_known_form()
         if position is None:
             position = self._as_the_only_one()
-        if position is None and not (self._anchor.is_missing or self._anchor.may_be_absent):
+        is_expected = not (self._anchor.is_missing or self._anchor.may_be_absent)
+        if position is None and is_expected:
             position = self._by_elimination()
         return None if position is None else self._spots[position]
 
@@ -68,7 +69,9 @@ class _Search:
         return [self._spots[position] for position in gap if self._may_be_renamed_to(self._spots[position])]
 
     def _is_all_as_remembered(self) -> bool:
-        if not self._was.own <= self._was.position < len(self._spots) == self._was.count:
+        if len(self._spots) != self._was.count:
+            return False
+        if not self._was.own <= self._was.position < len(self._spots):
             return False
         near = self._spots[self._was.position - self._was.own :][: len(self._was.marks)]
         now = [(spot.text[:KEPT_LENGTH], spot.names) for spot in near]
@@ -79,7 +82,8 @@ class _Search:
         for number, mark in enumerate(self._was.marks):
             bearers = self._alike.named(mark.key)
             for name in mark.names[mark.key_length :]:
-                bearers = bearers & self._alike.named([name]) or bearers
+                if narrowed := bearers & self._alike.named([name]):
+                    bearers = narrowed
             if len(bearers) == 1:
                 claims[number] = min(bearers)
         claimed = Counter(claims.values())
@@ -90,7 +94,8 @@ class _Search:
         free = {self._spots[position].text[:KEPT_LENGTH]: position for position in self._free_positions()}
         for number in self._unpaired_others():
             mark = self._was.marks[number]
-            if mark.has_own_text and self._alike.text_counts[mark.text] == 1 and mark.text in free:
+            is_text_unique = mark.has_own_text and self._alike.text_counts[mark.text] == 1
+            if is_text_unique and mark.text in free:
                 self._pairs[number] = free.pop(mark.text)
 
     def _is_undisputed(self, position: int) -> bool:
@@ -99,7 +104,8 @@ class _Search:
         if self._anchor.is_missing and not self._can_return_as(spot):
             return False
         others = [self._was.marks[number].text for number in self._unpaired_others()]
-        if is_phrase(spot.text) and spot.text[:KEPT_LENGTH] in others and spot.text not in self._anchor.forms:
+        has_neighbours_phrase = is_phrase(spot.text) and spot.text[:KEPT_LENGTH] in others
+        if has_neighbours_phrase and spot.text not in self._anchor.forms:
             return False
         if self._is_in_same_position(position) or self._anchor.column is None:
             return True
@@ -108,7 +114,7 @@ class _Search:
         return not any(len(each) == 1 and position not in each for each in bearers)
 
     def _can_return_as(self, spot: Spot) -> bool:
-        """A plain paragraph that comes where the ignored one once stood is a new paragraph."""
+        """Tell whether a missing spot may be back as this one. A plain paragraph in its place is a new paragraph."""
         has_role = "." in spot.place.rpartition(" ")[2] or spot.column is not None
         return has_role or self._anchor.extent is not Extent.WORDS or spot.text in self._anchor.forms
 
@@ -139,7 +145,8 @@ class _Search:
         is_one_of_a_list = spot.column is not None or "[]" in spot.place
         # If its label is still on the page and is not this spot's, this spot belongs to something else.
         is_label_elsewhere = bool(self._labels) and self._labels[0] in self._version.texts
-        return None if self._labels and (is_one_of_a_list or is_label_elsewhere) else 0
+        is_another_item = bool(self._labels) and (is_one_of_a_list or is_label_elsewhere)
+        return None if is_another_item else 0
 
     def _by_elimination(self) -> int | None:
         resembling = self._pair_by_likeness()
@@ -160,8 +167,10 @@ class _Search:
         """Pair the other marks with their edited spots. Return the spot that clearly resembles our own, if one does."""
         numbers = [*self._unpaired_others(), self._was.own]
         near = [each for each in self._free_positions() if abs(each - self._was.position) <= _FARTHEST_EDITED]
+        if not near:
+            return self._pairs.pop(self._was.own, None)
         scores = {(n, each): _likeness(self._was.marks[n], self._spots[each]) for n in numbers for each in near}
-        for number in numbers if near else ():
+        for number in numbers:
             position = max(near, key=lambda each: scores[number, each])
             rivals = [scores[number, other] for other in near if other != position]
             rivals += [scores[other, position] for other in numbers if other != number]
@@ -182,8 +191,9 @@ class _Search:
         start = self._pairs[numbers.start - 1] + 1 if numbers.start else first
         beyond = self._was.count - first - len(self._was.marks)
         end = self._pairs.get(numbers.stop, len(self._spots) - beyond)
-        is_open = (not numbers.start and first > 0) or (numbers.stop not in self._pairs and beyond > 0)
-        if is_open and len(self._spots) != self._was.count:
+        is_open_above = not numbers.start and first > 0
+        is_open_below = numbers.stop not in self._pairs and beyond > 0
+        if (is_open_above or is_open_below) and len(self._spots) != self._was.count:
             return None
         gap = range(start, end)
         is_within = 0 <= start < end <= len(self._spots)
@@ -204,8 +214,9 @@ class _Search:
         return bool(holders) and position not in holders
 
     def _beside_a_removal(self, numbers: range, gap: range) -> int | None:
-        """Where ours and a neighbour stood, one spot is left. It is ours if it has nothing of the neighbour."""
-        if self._anchor.extent is not Extent.WORDS or len(numbers) != 2 or len(gap) != 1:
+        """Take the one spot that is left where ours and a neighbour stood, if it has nothing of the neighbour."""
+        is_one_of_two_left = len(numbers) == 2 and len(gap) == 1
+        if self._anchor.extent is not Extent.WORDS or not is_one_of_two_left:
             return None
         (neighbour,) = (self._was.marks[number] for number in numbers if number != self._was.own)
         spot = self._spots[gap.start]
@@ -218,7 +229,8 @@ class _Search:
         paired = self._pairs.values()
         near = range(min([*paired, offset]), max([*paired, self._was.position]) + 1)
         free = [position for position in self._free_positions() if position in near]
-        if len(free) != 1 or self._unpaired_others() or len(self._spots) != self._was.count:
+        are_others_accounted_for = not self._unpaired_others() and len(self._spots) == self._was.count
+        if len(free) != 1 or not are_others_accounted_for:
             return None
         has_kept_neighbour = any(self._pairs.get(self._was.own + step) == free[0] + step for step in (-1, 1))
         return free[0] if has_kept_neighbour or self._is_in_same_position(free[0]) else None
@@ -231,7 +243,8 @@ class _Search:
         if any(name in self._version.texts for name in lost) and spot.text not in self._anchor.forms:
             return False
         is_reworded_label = all(any(is_reworded(_value(name), _value(new)) for new in spot.labels) for name in lost)
-        return is_reworded_label or (spot.text[:KEPT_LENGTH] == self._mark.text and self._mark.has_own_text)
+        has_kept_own_text = spot.text[:KEPT_LENGTH] == self._mark.text and self._mark.has_own_text
+        return is_reworded_label or has_kept_own_text
 
     @property
     def _labels(self) -> list[str]:

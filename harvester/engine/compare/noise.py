@@ -16,12 +16,16 @@ from harvester.engine.extract.figures import FIGURES, HAS_CLOCK, HAS_DATE
 from harvester.engine.extract.outline import HEADINGS, Block, Zone, cell_of
 
 MASK = "\ufdd0"
-RELATIVE_TIME, COUNTER, STAMP, YEAR = "relative time", "counter", "time stamp", "copyright year"
+RELATIVE_TIME = "relative time"
+COUNTER = "counter"
+STAMP = "time stamp"
+YEAR = "copyright year"
 
 _LONGEST_LABEL = 200
 # In a block of so many pieces, none is the label of a number.
 _MOST_LABELLED_RUNS = 200
-_MOST_NAMED_NODES, _MOST_NAMED_CHARACTERS = 40, 60
+_MOST_NAMED_NODES = 40
+_MOST_NAMED_CHARACTERS = 60
 _BETWEEN_SENTENCES = re.compile(r"((?<=[.!?])\s+(?=[A-Z©\d])|(?<=[。！？])|\s[|·•]\s)")
 _BETWEEN_LABELS = re.compile(r"(\s*[|·•\t]\s*|\s[-–—/]\s|(?<=[.!?])\s+(?=[A-Z©]))")
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_]{2,}")
@@ -40,95 +44,138 @@ class Masked:
 def mask(block: Block, neighbours: list[Block]) -> Masked:
     if block.tag == "pre":
         return Masked(re.sub(r"(?<=\S)[ \t]+", " ", block.text))
-    parts, kinds = [], []
+    parts = []
+    kinds = []
     for text, element in _segments(block):
-        masked, kind = _mask_segment(text, block, element, neighbours) if len(text) < _LONGEST_LABEL else (text, "")
+        if len(text) >= _LONGEST_LABEL:
+            parts.append(text)
+            continue
+        masked, kind = _mask_segment(text, block, element=element, neighbours=neighbours)
         parts.append(masked)
-        kinds += [kind] * bool(kind)
+        if kind:
+            kinds.append(kind)
     if not kinds:
         return Masked(block.text)
     text = " ".join("".join(parts).split())
-    return Masked(text, tuple(dict.fromkeys(kinds)), not _unknown_words(text))
+    return Masked(text, tuple(dict.fromkeys(kinds)), is_all_noise=not _unknown_words(text))
 
 
 def without_dates(masked: Masked) -> str:
-    """A relative time turns into a date as it ages. Under this key the two are equal."""
+    """Return a key under which a relative time equals the date that it turns into as it ages."""
     return " ".join(_WORD.findall(words.FRAME.sub("", FIGURES.sub(" ", masked.text))))
 
 
 def _segments(block: Block) -> Iterator[tuple[str, LexborNode | None]]:
-    """The parts that could each be a label of their own, with the element that holds one if there is one."""
+    """Yield the parts that could each be a label of their own, with the element that holds one if there is one."""
+    for text, holder in _phrases(block):
+        separator = _BETWEEN_SENTENCES if _ends_sentence(text) else _BETWEEN_LABELS
+        for part in separator.split(text):
+            yield part, holder
+        yield " ", None
+
+
+def _phrases(block: Block) -> list[tuple[str, LexborNode | None]]:
+    """Join the runs that are read as one phrase. Return each phrase, with its element if one holds all of it."""
+    if not block.runs:
+        return [(block.text, None)]
     groups: list[list[str]] = []
     holders: list[LexborNode | None] = []
     # The end of the last group. One longer than a label is no label, whatever came before.
-    tail, is_prose = "", _ends_sentence(block.text)
+    tail = ""
+    is_prose = _ends_sentence(block.text)
     for text, element, _ in block.runs:
         while element.tag in _EMPHASIS and element.parent is not None:
             element = element.parent
+        holder = holders[-1] if holders else None
         # Nodes are told apart by `mem_id`, because `==` compares their markup.
-        is_same = bool(groups) and (text.isspace() or bool((last := holders[-1]) and last.mem_id == element.mem_id))
-        if is_same or (groups and _runs_on(tail, text, block.tag, is_prose)):
+        is_same = text.isspace() or (holder is not None and holder.mem_id == element.mem_id)
+        if groups and (is_same or _runs_on(tail, text, tag=block.tag, is_prose=is_prose)):
             groups[-1].append(text)
-            holders[-1], tail = holders[-1] if is_same else None, (tail + text)[-5 * _LONGEST_LABEL :]
+            if not is_same:
+                holders[-1] = None
+            tail = (tail + text)[-5 * _LONGEST_LABEL :]
         else:
             groups.append([text])
             holders.append(element)
             tail = text
-    for text, holder in zip(map("".join, groups), holders, strict=True) if groups else [(block.text, None)]:
-        text = " ".join(text.split()) if block.runs else text
-        for part in (_BETWEEN_SENTENCES if _ends_sentence(text) else _BETWEEN_LABELS).split(text):
-            yield part, holder
-        yield " ", None
+    texts = [" ".join("".join(group).split()) for group in groups]
+    return list(zip(texts, holders, strict=True))
 
 
 def _ends_sentence(text: str) -> bool:
     return text.rstrip('"”’)').endswith((".", "!", "?", "。", "！", "？"))
 
 
-def _runs_on(before: str, after: str, tag: str, is_prose: bool) -> bool:
-    """Whether two neighbouring elements are read as one phrase."""
-    before, after = before.strip(), after.strip()
+def _runs_on(before: str, after: str, *, tag: str, is_prose: bool) -> bool:
+    """Tell whether two neighbouring elements are read as one phrase."""
+    before = before.strip()
+    after = after.strip()
     if _ends_sentence(before) and not after[:1].islower():
         return False
     if tag == "tr" and not after[:1].islower():
         return False
     is_label = any(pattern.fullmatch(before) for pattern in (*words.TIME_SPANS, words.COUNTER))
     is_open_sentence = is_prose and not (is_label and after[:1].isupper())
-    return is_open_sentence or (after[:1].islower() and not is_label) or before.endswith((":", "©", "("))
+    continues_in_lower_case = after[:1].islower() and not is_label
+    return is_open_sentence or continues_in_lower_case or before.endswith((":", "©", "("))
 
 
-def _mask_segment(text: str, block: Block, element: LexborNode | None, neighbours: list[Block]) -> tuple[str, str]:
+def _mask_segment(text: str, block: Block, *, element: LexborNode | None, neighbours: list[Block]) -> tuple[str, str]:
+    """Return the text with its noise masked, and the kind of noise, which is empty if there is none."""
     if not text or text.isspace():
         return text, ""
     is_sentence = _ends_sentence(text)
-    masked, kind, slack = text, "", 0
-    for pattern in words.TIME_SPANS:
-        for span in pattern.finditer(masked):
-            # Beside an unknown word, "3 years ago" is more likely a fact than a clock.
-            kind, slack = RELATIVE_TIME, 0 if span["large"] or _VERB.search(text) else 2
-        masked = pattern.sub(MASK, masked)
-    counter = words.COUNTER_IN_TABLE if block.tag == "tr" else words.COUNTER
-    for pattern, name, allowed in ((words.NEAR_TIME, RELATIVE_TIME, 0), (counter, COUNTER, 1)):
-        masked, found = pattern.subn(MASK, masked)
-        kind, slack = (name, allowed) if found and not kind else (kind, slack)
-    if kind and _unknown_words(masked) <= (0 if is_sentence or block.tag in HEADINGS else slack):
+    masked, kind, allowed_words = _mask_times_and_counters(text, block)
+    if is_sentence or block.tag in HEADINGS:
+        allowed_words = 0
+    if kind and _unknown_words(masked) <= allowed_words:
         return masked, kind
     if not any(map(str.isdigit, text)):
         return text, ""
-    if kind := _bare_figure(text, block, element, neighbours):
+    if kind := _bare_figure(text, block, element=element, neighbours=neighbours):
         return MASK, kind
-    if (
-        (match := words.COPYRIGHT_YEARS.search(text))
-        and match.start() < 40
-        and not re.match(r"copyright [a-z]", match[0])
-    ):
-        start, end = match.span("years" if match["years"] else "first")
+    if years := _copyright_years(text):
+        start, end = years
         return text[:start] + MASK + text[end:], YEAR
-    return (FIGURES.sub(MASK, text), STAMP) if _is_stamp(text, block, is_sentence) else (text, "")
+    if _is_stamp(text, block, is_sentence):
+        return FIGURES.sub(MASK, text), STAMP
+    return text, ""
 
 
-def _bare_figure(text: str, block: Block, element: LexborNode | None, neighbours: list[Block]) -> str:
-    """A number alone is known by its markup, its column or the label beside it."""
+def _mask_times_and_counters(text: str, block: Block) -> tuple[str, str, int]:
+    """Return the masked text, the kind of noise, and how many unknown words may stand beside noise of that kind."""
+    masked = text
+    kind = ""
+    allowed_words = 0
+    for pattern in words.TIME_SPANS:
+        for span in pattern.finditer(masked):
+            kind = RELATIVE_TIME
+            # Beside an unknown word, "3 years ago" is more likely a fact than a clock.
+            allowed_words = 0 if span["large"] or _VERB.search(text) else 2
+        masked = pattern.sub(MASK, masked)
+    masked, near_times = words.NEAR_TIME.subn(MASK, masked)
+    if near_times:
+        kind = RELATIVE_TIME
+    counter = words.COUNTER_IN_TABLE if block.tag == "tr" else words.COUNTER
+    masked, counters = counter.subn(MASK, masked)
+    if counters and not kind:
+        kind = COUNTER
+        allowed_words = 1
+    return masked, kind, allowed_words
+
+
+def _copyright_years(text: str) -> tuple[int, int] | None:
+    """Return where the years of a copyright line start and end."""
+    match = words.COPYRIGHT_YEARS.search(text)
+    if match is None or match.start() >= 40:
+        return None
+    if re.match(r"copyright [a-z]", match[0]):
+        return None
+    return match.span("years" if match["years"] else "first")
+
+
+def _bare_figure(text: str, block: Block, *, element: LexborNode | None, neighbours: list[Block]) -> str:
+    """Return the kind of noise that a number alone is, by its markup, its column or the label beside it."""
     if element is None:
         return ""
     if words.BARE_SPAN.fullmatch(text) and (element.tag == "time" or words.TIME_NAME.search(_names(element))):
@@ -140,7 +187,9 @@ def _bare_figure(text: str, block: Block, element: LexborNode | None, neighbours
     elif block.tag == "tr":
         labels = [block.text.partition("\t")[0], _column_heading(element)]
     else:
-        labels = [run for run, _, _ in block.runs] + [each.text for each in neighbours if text == block.text]
+        labels = [run for run, _, _ in block.runs]
+        if text == block.text:
+            labels += [each.text for each in neighbours]
     is_labelled = any(words.COUNTER_NOUN.fullmatch(label.strip()) for label in labels)
     return COUNTER if is_labelled or words.COUNTER_NAME.search(_names(element)) else ""
 
@@ -151,11 +200,15 @@ def _is_stamp(text: str, block: Block, is_sentence: bool) -> bool:
     if words.STAMP.search(text):
         # "The plant generated 19 MW" has the word too, but neither a clock nor a fraction of a second.
         is_technical = is_timed or words.TECHNICAL.search(text)
-        return others <= (3 if is_sentence else 5) if is_technical else others <= 1 and bool(re.search(r"\d{4}", text))
+        if is_technical:
+            return others <= (3 if is_sentence else 5)
+        return others <= 1 and bool(re.search(r"\d{4}", text))
     if is_timed and words.UPDATED.search(text):
         return others <= 1
     # Away from the content, a date or time on its own is the page's clock.
-    return not others and block.zone not in (Zone.CONTENT, Zone.MARGIN) and (is_timed or bool(HAS_DATE.search(text)))
+    if others or block.zone in (Zone.CONTENT, Zone.MARGIN):
+        return False
+    return is_timed or bool(HAS_DATE.search(text))
 
 
 def _unknown_words(text: str) -> int:
@@ -163,17 +216,20 @@ def _unknown_words(text: str) -> int:
 
 
 def _names(element: LexborNode) -> str:
-    """What an element, its parent and an icon before it are called."""
+    """Return what an element, its parent and an icon before it are called."""
     around = (element, element.parent, element.prev, element.first_child)
-    nodes = [node for node in around if node and node.is_element_node and _is_slight(node)]
+    nodes = [node for node in around if node and node.is_element_node and _is_small(node)]
     names = " ".join(
         node.attributes.get(name) or "" for node in nodes for name in ("class", "id", "title", "aria-label")
     )
     return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", names)
 
 
-def _is_slight(element: LexborNode) -> bool:
-    """The name of anything larger, such as a body of class "list-view", says nothing of one figure in it."""
+def _is_small(element: LexborNode) -> bool:
+    """Tell whether an element is small enough for its name to describe one figure in it.
+
+    The name of anything larger, such as a body of class "list-view", does not.
+    """
     nodes = list(islice(element.traverse(include_text=True), _MOST_NAMED_NODES + 1))
     return len(nodes) <= _MOST_NAMED_NODES and len(element.text(strip=True)) <= _MOST_NAMED_CHARACTERS
 
@@ -182,7 +238,8 @@ def _column_heading(element: LexborNode) -> str:
     cell = cell_of(element)
     row = cell.parent
     table = row.parent.parent if row and row.parent else None
-    if row is None or table is None or (first_row := table.css_first("tr")) is None:
+    first_row = table.css_first("tr") if table is not None else None
+    if row is None or first_row is None:
         return ""
     columns = zip(first_row.iter(), row.iter(), strict=False)
     return next((heading.text() for heading, each in columns if each.mem_id == cell.mem_id), "")

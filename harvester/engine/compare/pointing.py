@@ -36,9 +36,11 @@ class _Pointed:
 
 def part_at(row: Row, rows: list[Row], before: Version, after: Version) -> IgnoredPart:
     """Return the part that is a row's line, or those of its cells that differ."""
-    pointed = _pointed_at(row, rows, before, after)
+    pointed = _pointed_at(row, rows, before=before, after=after)
     anchors = [_anchor(pointed, cell, exactly=False) for cell in _changed_cells(pointed) or [None]]
-    return IgnoredPart(anchors=anchors if row.after else [followed(anchor, after) for anchor in anchors])
+    if not row.after:
+        anchors = [followed(anchor, after) for anchor in anchors]
+    return IgnoredPart(anchors=anchors)
 
 
 def both_forms(rows: list[Row], before: Version, after: Version, *, zones: Sequence[Zone]) -> IgnoredPart:
@@ -46,8 +48,10 @@ def both_forms(rows: list[Row], before: Version, after: Version, *, zones: Seque
     anchors: list[Anchor] = []
     done: set[Line | None] = set()
     for row in rows:
-        if row.counts and row.line not in done and len(anchors) < _MOST_ALTERNATING_LINES:
-            pointed = _pointed_at(row, rows, before, after)
+        if len(anchors) >= _MOST_ALTERNATING_LINES:
+            break
+        if row.counts and row.line not in done:
+            pointed = _pointed_at(row, rows, before=before, after=after)
             done.add(pointed.counterpart)
             anchor = _anchor(pointed, None, exactly=True)
             anchors.append(anchor if row.after else followed(anchor, after))
@@ -56,10 +60,11 @@ def both_forms(rows: list[Row], before: Version, after: Version, *, zones: Seque
     return IgnoredPart(anchors=anchors, alternation=[there, back])
 
 
-def _pointed_at(row: Row, rows: list[Row], before: Version, after: Version) -> _Pointed:
+def _pointed_at(row: Row, rows: list[Row], *, before: Version, after: Version) -> _Pointed:
     if row.before and row.after:
         return _Pointed(row.after, version=after, counterpart=row.before, other_version=before)
-    version, other = (after, before) if row.after else (before, after)
+    version = after if row.after else before
+    other = before if row.after else after
     # A line that was moved or wholly rewritten shows as one removal and one addition.
     unpaired = [each for each in rows if each.differs and not (each.before and each.after)]
     anchor = _anchor_of(version, row.line, [version.place_of(row.line)], cell=None)
@@ -76,8 +81,12 @@ def _changed_cells(pointed: _Pointed) -> list[int | None]:
     if len(cells) < 2 or len(cells) != len(others):
         return []
     differing = {number for number, cell in enumerate(cells) if cell != others[number]}
-    rows = pointed.line, pointed.counterpart
-    return [n for n in sorted(differing) if not is_only_noise(*(without_cells(row, differing - {n}) for row in rows))]
+    changed: list[int | None] = []
+    for number in sorted(differing):
+        left_out = differing - {number}
+        if not is_only_noise(without_cells(pointed.line, left_out), without_cells(pointed.counterpart, left_out)):
+            changed.append(number)
+    return changed
 
 
 def _anchor(pointed: _Pointed, cell: int | None, *, exactly: bool) -> Anchor:
@@ -87,7 +96,8 @@ def _anchor(pointed: _Pointed, cell: int | None, *, exactly: bool) -> Anchor:
     spot = _spot_of(pointed.version, pointed.line, pointed.places, cell=cell)
     other = _spot_of(pointed.other_version, pointed.counterpart, pointed.places, cell=cell)
     is_whole_row = cell is None and len(cells_of(pointed.line)) > 1
-    if exactly or is_whole_row or other.text == spot.text:
+    allows_only_these_forms = exactly or is_whole_row or other.text == spot.text
+    if allows_only_these_forms:
         extent = Extent.FORMS
     elif other.shape == spot.shape:
         extent = Extent.FIGURES  # Other words in that place are still news.

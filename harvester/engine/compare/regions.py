@@ -20,16 +20,25 @@ class Marked:
 
 
 def changed_regions(first: bytes, second: bytes) -> tuple[Marked, Marked]:
-    one, other = (Image.open(io.BytesIO(each), formats=["JPEG"]).convert("RGB") for each in (first, second))
+    one = _open_jpeg(first)
+    other = _open_jpeg(second)
     return _marked(one, other), _marked(other, one)
 
 
+def _open_jpeg(data: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(data), formats=["JPEG"]).convert("RGB")
+
+
 def _marked(picture: Image.Image, other: Image.Image) -> Marked:
-    """What an insertion only pushed down still matches when the two are lined up at their feet."""
+    """Return the boxes in which `picture` differs from `other`.
+
+    The two are also lined up at their bottom edges, so that what an insertion only pushed down still matches.
+    """
     width, height = picture.size
     masks = [_differing_cells(picture, other, top) for top in {0, other.height - height}]
     cells = ImageChops.darker(masks[0], masks[-1])
-    marks, boxes = cells.tobytes(), []
+    marks = cells.tobytes()
+    boxes = []
     for row in range(cells.height):
         for run in re.finditer(rb"\xff(?:\x00{0,2}\xff)*", marks[row * cells.width : (row + 1) * cells.width]):
             boxes.append((run.start() * _CELL, row * _CELL, len(run[0]) * _CELL, _CELL))
@@ -38,5 +47,6 @@ def _marked(picture: Image.Image, other: Image.Image) -> Marked:
 
 def _differing_cells(picture: Image.Image, other: Image.Image, top: int) -> Image.Image:
     red, green, blue = ImageChops.difference(picture, other.crop((0, top, picture.width, top + picture.height))).split()
-    pixels = ImageChops.lighter(red, ImageChops.lighter(green, blue)).point(lambda v: 255 * (v > _VISIBLE_DIFFERENCE))
-    return pixels.reduce(_CELL).point(lambda value: 255 * (value > 1))
+    strongest = ImageChops.lighter(red, ImageChops.lighter(green, blue))
+    pixels = strongest.point(lambda value: 255 if value > _VISIBLE_DIFFERENCE else 0)
+    return pixels.reduce(_CELL).point(lambda value: 255 if value > 1 else 0)

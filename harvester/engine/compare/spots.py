@@ -56,7 +56,7 @@ class Spot:
 
     @cached_property
     def names(self) -> list[str]:
-        """Its labels, and then whatever in its own words may stay when it changes."""
+        """Return its labels, and then whatever in its own words may stay when it changes."""
         own = []
         if lead_in := _LEAD_IN.match(self.text):
             own.append(lead_in[0])
@@ -85,7 +85,10 @@ class Lookalikes:
 
     def key_length(self, spot: Spot) -> int:
         """Return how many of a spot's names it takes to single it out, or 0 if they all do not."""
-        return next((count for count in range(1, len(spot.names) + 1) if len(self.named(spot.names[:count])) == 1), 0)
+        for count in range(1, len(spot.names) + 1):
+            if len(self.named(spot.names[:count])) == 1:
+                return count
+        return 0
 
 
 class Version:
@@ -148,29 +151,45 @@ class Version:
             elif number < _KEY_CELLS and (left_out is None or number < left_out):
                 ranked.append((_Rank.KEY_FIGURE, cell))
         labels = _best(ranked)
-        return labels[:1] + self._title_above(index) + labels[1:] if labels else []
+        if not labels:
+            return []
+        return [labels[0], *self._title_above(index), *labels[1:]]
 
     def _line_labels(self, index: int, alike: list[int]) -> list[str]:
-        """Look in ever wider containers, as long as they hold one item. Failing that, look above the line."""
+        """Return a line's labels from ever wider containers that hold one item, or failing that from above it."""
         if self.lines[index].is_json and "[]" not in self.structure.places[index]:
             return []  # Its path says which it is.
         ranked: list[tuple[_Rank, str]] = []
         for container in self.structure.around(index):
             if not self._is_one_item(container, alike):
                 break
-            others = (other for other in range(container.start, container.end) if not _is_among(alike, other))
-            ranked = [(rank, _text_of(self.lines[n])) for n in others if (rank := self._rank(n)) is not None]
+            ranked = self._ranked_texts(container, alike)
             if not ranked and STEADY_NAME.fullmatch(container.element_id):
                 return [f"#{container.element_id}"]
             if any(rank is _Rank.TITLE for rank, _ in ranked):
                 break
         if ranked:
             return list(dict.fromkeys(_best(ranked) + self._title_above(index)))
+        return self._labels_above(index, alike)
+
+    def _ranked_texts(self, container: Container, alike: list[int]) -> list[tuple[_Rank, str]]:
+        """Return the texts in a container that may name its look-alikes."""
+        ranked = []
+        for index in range(container.start, container.end):
+            if _is_among(alike, index):
+                continue
+            rank = self._rank(index)
+            if rank is not None:
+                ranked.append((rank, _text_of(self.lines[index])))
+        return ranked
+
+    def _labels_above(self, index: int, alike: list[int]) -> list[str]:
         # A label speaks for all the look-alikes that follow it without a break.
         above = index - 1
         while above >= max(0, index - _MOST_LINES_IN_ITEM) and _is_among(alike, above):
             above -= 1
-        if above >= 0 and not _is_among(alike, above) and self._rank(above) is _Rank.LABEL:
+        is_under_label = above >= 0 and not _is_among(alike, above) and self._rank(above) is _Rank.LABEL
+        if is_under_label:
             return [*self._title_above(index), _text_of(self.lines[above])]
         return self._title_above(index)
 
@@ -190,7 +209,7 @@ class Version:
         return "h1" not in headings and max(headings.values(), default=0) <= 1
 
     def _rank(self, index: int) -> _Rank | None:
-        """Return None for a line that names nothing, such as a figure, which may be another's tomorrow."""
+        """Return how well a line names what is beside it, or None: a figure, say, may be another's tomorrow."""
         line = self.lines[index]
         text = _text_of(line)
         if line.is_json:

@@ -44,7 +44,8 @@ class Structure:
         """Return the first row of the table or file that a row is in."""
         table = next((each for each in self.around(index) if each.name == "table"), None)
         start = table.start if table else 0
-        return next(self.lines[n] for n in range(start, index + 1) if self.lines[n].kind == self.lines[index].kind)
+        kind = self.lines[index].kind
+        return next(self.lines[n] for n in range(start, index + 1) if self.lines[n].kind == kind)
 
     def _read_elements(self) -> None:
         known: dict[int, Container] = {}
@@ -66,7 +67,7 @@ class Structure:
             self.containers.append(container)
 
     def _read_json(self) -> None:
-        """Relies on the file's text having one value to a line."""
+        """Find each line's path and container. This relies on the file's text having one value to a line."""
         container: Container | None = None
         counts: defaultdict[Container, int] = defaultdict(int)
         for index, line in enumerate(self.lines):

@@ -68,7 +68,8 @@ def _counter(nouns: str) -> re.Pattern[str]:
     )
 
 
-COUNTER, COUNTER_IN_TABLE = _counter(f"{_COUNTED}|{_OFTEN_COUNTED}"), _counter(_COUNTED)
+COUNTER = _counter(f"{_COUNTED}|{_OFTEN_COUNTED}")
+COUNTER_IN_TABLE = _counter(_COUNTED)
 BARE_COUNT = pattern(rf"\(?{_COUNT}\)?")
 COUNTER_NOUN = pattern(rf"(?:{_COUNTED}):?")
 COUNTER_NAME = pattern(
