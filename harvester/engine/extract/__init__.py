@@ -60,59 +60,77 @@ class Content:
 def extract(response: Response, options: Options, ads: AdBlocker, *, has_login: bool = False) -> Content:
     if response.is_html:
         return extract_html(
-            response.text(), response.url, options, ads, asked_for=response.asked_for, has_login=has_login
+            response.text(), response.url, options, ads=ads, asked_for=response.asked_for, has_login=has_login
         )
-    text, name = file_text(response), file_name(response.url)[:MAX_TITLE_LENGTH]
-    return Content(Metadata(name), text, _hash([text]) if text else response.sha256, not response.body.strip())
+    text = file_text(response)
+    name = file_name(response.url)[:MAX_TITLE_LENGTH]
+    fingerprint = _hash([text]) if text else response.sha256
+    return Content(Metadata(name), text, fingerprint=fingerprint, is_empty=not response.body.strip())
 
 
 def extract_html(
     html: str, url: str, options: Options, ads: AdBlocker, asked_for: str = "", *, has_login: bool = False
 ) -> Content:
-    reading = read_html(html, url, options, ads)
-    tree, outline = reading.tree, reading.outline
-    metadata = read_metadata(tree, outline)
-    zones = compared_zones(options)
-    compared = [block.text for block in outline.blocks if block.zone in zones]
-    by_zone: defaultdict[Zone, list[str]] = defaultdict(list)
-    for block in [block for block in outline.blocks if block.zone not in zones]:
-        by_zone[block.zone].append(block.text)
-    text = "\n".join([block.text for block in reading.kept()])
-    pictures = [] if text else pictures_of(reading, url)
-    documents = [f"{outline.blocks[index].text} {name}" for index, name in reading.linked_documents()]
-    content = Content(
-        metadata,
-        text,
-        _hash([metadata.title, *compared, *documents, *pictures]),
-        is_empty=not (text or pictures),
-        surroundings={zone.value: _digest(texts) for zone, texts in by_zone.items()},
-    )
-    if options.render != "never" and (signature := script_signature(tree, outline, reading.stretch, url)):
-        content.script_signature, content.script_sources = signature, script_sources(tree)
+    reading = read_html(html, url, options, blocker=ads)
+    tree = reading.tree
+    content = _text_content(reading, url)
+    if options.render != "never":
+        content.script_signature = script_signature(tree, reading.outline, stretch=reading.stretch, url=url)
+        if content.script_signature:
+            content.script_sources = script_sources(tree)
     if options.all_images or options.rules.images:
         ad_ids = reading.ads.element_ids if options.blocks_ads else ()
-        content.image_urls = image_urls(tree, url, ad_ids, () if options.all_images else options.rules.images)
+        only = () if options.all_images else options.rules.images
+        content.image_urls = image_urls(tree, url, ad_ids, only=only)
     if options.reads_links:
-        content.links, content.likeness = links_of(reading, html, url), _hash([FIGURES.sub("", text[:5000])])[:12]
+        content.links = links_of(reading, html, url)
+        content.likeness = _hash([FIGURES.sub("", content.text[:5000])])[:12]
     if reading.misses_content:
         content.notes.append(
             "The rule set's content selectors match nothing here, so the content was found without them."
         )
-    arrival = Arrival(url, asked_for or url, has_login)
     content.has_password_field = has_login and tree.css_first(PASSWORD_FIELD) is not None
-    if len(text) <= LONGEST_BLOCK_PAGE or options.full_page:
-        heading = next((block.text for block in outline.blocks if block.tag in HEADINGS and block.zone in zones), "")
-        said = "\n".join(
-            [b.text for b in outline.blocks if b.zone in (Zone.CONTENT, Zone.MARGIN)] or by_zone[Zone.NOTICE]
-        )
-        content.block_page = find_block_page(tree, [metadata.title, heading], said, arrival)
-    else:
-        content.block_page = find_long_block_page(tree, metadata.title, arrival)
+    content.block_page = _block_page(reading, content, Arrival(url, asked_for or url, has_login))
     return content
 
 
+def _text_content(reading: Reading, url: str) -> Content:
+    """Return what every page gives, whatever the options: its metadata, its text and their hashes."""
+    blocks = reading.outline.blocks
+    metadata = read_metadata(reading.tree, reading.outline)
+    zones = compared_zones(reading.options)
+    compared = [block.text for block in blocks if block.zone in zones]
+    by_zone: defaultdict[Zone, list[str]] = defaultdict(list)
+    for block in blocks:
+        if block.zone not in zones:
+            by_zone[block.zone].append(block.text)
+    text = "\n".join([block.text for block in reading.kept()])
+    pictures = [] if text else pictures_of(reading, url)
+    documents = [f"{blocks[index].text} {name}" for index, name in reading.linked_documents()]
+    return Content(
+        metadata,
+        text,
+        fingerprint=_hash([metadata.title, *compared, *documents, *pictures]),
+        is_empty=not (text or pictures),
+        surroundings={zone.value: _digest(texts) for zone, texts in by_zone.items()},
+    )
+
+
+def _block_page(reading: Reading, content: Content, arrival: Arrival) -> BlockPage | None:
+    title = content.metadata.title
+    if len(content.text) > LONGEST_BLOCK_PAGE and not reading.options.full_page:
+        return find_long_block_page(reading.tree, title, arrival)
+    blocks = reading.outline.blocks
+    zones = compared_zones(reading.options)
+    heading = next((block.text for block in blocks if block.tag in HEADINGS and block.zone in zones), "")
+    texts = [block.text for block in blocks if block.zone in (Zone.CONTENT, Zone.MARGIN)]
+    if not texts:
+        texts = [block.text for block in blocks if block.zone is Zone.NOTICE]
+    return find_block_page(reading.tree, headings=[title, heading], text="\n".join(texts), arrival=arrival)
+
+
 def pictures_of(reading: Reading, url: str) -> list[str]:
-    """What stands in for the text of a page that has none."""
+    """Return the pictures that stand in for the text of a page that has none."""
     urls = image_urls(reading.tree, url, reading.ads.element_ids)
     return [image.partition("?")[0] for image in urls if not image.startswith("data:")]
 
@@ -123,4 +141,5 @@ def _hash(texts: list[str]) -> str:
 
 def _digest(texts: list[str]) -> tuple[int, str]:
     text = " ".join(texts)
-    return zlib.crc32(text.encode()), " ".join(text.split()) if len(text) <= _QUOTED_LENGTH else ""
+    quoted = " ".join(text.split()) if len(text) <= _QUOTED_LENGTH else ""
+    return zlib.crc32(text.encode()), quoted

@@ -1,4 +1,4 @@
-"""Recognises answers that stand in the page's place: captchas, bot notices, sign-in walls and error pages.
+"""Recognises answers that stand in the page's place: captchas, bot notices, sign-in pages and error pages.
 
 Neither shortness nor a word proves one. It takes little text together with something that speaks to the visitor.
 """
@@ -40,7 +40,7 @@ _CHALLENGE = re.compile(
     r"|que (?:eres|es) (?:un )?humano|que no (?:eres|es) un robot|você (?:é humano|não é um robô)|non sei un robot"
     r"|вы не робот|请完成(?:安全)?验证|ロボットではありません|로봇이 아닙니다"
 )
-_WALL_TITLE = re.compile(
+_BLOCK_PAGE_TITLE = re.compile(
     r"just a moment|one (?:more step|moment,? please)|attention required|access (?:denied|blocked|restricted)|forbidden"
     r"|access to this page has been denied|(?:request |web page |website |site )?(?:blocked|rejected)|robot or human"
     r"|(?:security|browser|bot|robot|human) (?:check|checkpoint|verification)|verification required|captcha"
@@ -73,7 +73,7 @@ class BlockPage:
     is_sign_in: bool = False
 
 
-_SIGN_IN_WALL = BlockPage(Cause.BLOCKED, "a sign-in page", is_sign_in=True)
+_SIGN_IN_PAGE = BlockPage(Cause.BLOCKED, "a sign-in page", is_sign_in=True)
 
 
 @dataclass(frozen=True)
@@ -93,38 +93,65 @@ def find_long_block_page(tree: LexborHTMLParser, title: str, arrival: Arrival) -
     """Judge a page with more than `LONGEST_BLOCK_PAGE` of text. Only a sign-in page may be so long, with its terms."""
     heading = tree.css_first("h1")
     names = _names([title, " ".join(heading.text().split()) if heading else ""])
-    if is_long_sign_in_page(tree, names, arrival.url, arrival.asked_for) and not arrival.wants_sign_in_page:
-        return _SIGN_IN_WALL
+    is_sign_in = is_long_sign_in_page(tree, names, url=arrival.url, asked_for=arrival.asked_for)
+    if is_sign_in and not arrival.wants_sign_in_page:
+        return _SIGN_IN_PAGE
     return None
 
 
 def find_block_page(tree: LexborHTMLParser, headings: list[str], text: str, arrival: Arrival) -> BlockPage | None:
-    """`text` is all but the page's furniture, and `headings` are its title and first heading."""
+    """Return the block page that this page is, if it is one.
+
+    `text` is all but the page's furniture, and `headings` are its title and first heading.
+    """
     if len(text) > LONGEST_BLOCK_PAGE:
         return find_long_block_page(tree, headings[0], arrival)
-    url = arrival.url
-    asked_for = arrival.asked_for
     names = _names(headings)
+    is_sign_in = is_short_sign_in_page(tree, names, text, url=arrival.url, asked_for=arrival.asked_for)
+    if is_sign_in and not arrival.wants_sign_in_page:
+        return _SIGN_IN_PAGE
+    refusal = _find_refusal(tree, headings=headings, names=names, text=text, arrival=arrival)
+    return refusal or _find_error_page(names, text)
+
+
+def _find_refusal(
+    tree: LexborHTMLParser, *, headings: list[str], names: list[str], text: str, arrival: Arrival
+) -> BlockPage | None:
+    """Return the captcha or the notice that turns visitors away, if the page is one."""
     said = _QUOTED.sub("", f"{' '.join(headings)}\n{text}")
-    led_away = url.partition("?")[0] != asked_for.partition("?")[0]
-    if is_short_sign_in_page(tree, names, text, url, asked_for) and not arrival.wants_sign_in_page:
-        return _SIGN_IN_WALL
-    has_title = any(map(_WALL_TITLE.fullmatch, names))
-    is_redirected = led_away and bool(_FIREWALL_ADDRESS.search(url)) and not _FIREWALL_ADDRESS.search(asked_for)
+    has_title = any(map(_BLOCK_PAGE_TITLE.fullmatch, names))
+    is_redirected = _was_led_to_firewall(arrival)
     challenges = any(map(_is_addressed_to_us, said.split("\n")))
     is_bare = len(text) < (400 if challenges or is_redirected else 60)
-    if has_title or is_redirected or challenges or is_bare:
-        # A form with more fields is protected by its captcha, and not replaced by it.
-        is_form = len(tree.css(_FIELDS)) > 1
-        has_widget = not is_form and bool(_WIDGET.search(tree.raw_html.lower()))
-        signs = has_title + is_redirected + (challenges and not is_form)
-        support = has_widget + bool(_ABOUT_THE_REQUEST.search(said)) + is_bare
-        if (signs and signs + support >= 2) or (is_bare and has_widget and tree.css_first(_WIDGET_ELEMENT)):
-            return BlockPage(Cause.BLOCKED, "a captcha" if has_widget else "a notice that turns visitors away")
-    error = next(filter(None, map(_ERROR_TITLE.fullmatch, names)), None)
-    if error and len(text) < 400 and _ERROR_TITLE.search(text):
-        return BlockPage(Cause.NOT_FOUND if error["missing"] else Cause.SERVER_ERROR, f"an error page (“{error[0]}”)")
+    is_suspect = has_title or is_redirected or challenges or is_bare
+    if not is_suspect:
+        return None
+    # A form with more fields is protected by its captcha, and not replaced by it.
+    is_form = len(tree.css(_FIELDS)) > 1
+    has_widget = not is_form and bool(_WIDGET.search(tree.raw_html.lower()))
+    signs = [has_title, is_redirected, challenges and not is_form]
+    support = [has_widget, bool(_ABOUT_THE_REQUEST.search(said)), is_bare]
+    has_enough_signs = any(signs) and (signs + support).count(True) >= 2
+    is_only_widget = is_bare and has_widget and tree.css_first(_WIDGET_ELEMENT) is not None
+    if has_enough_signs or is_only_widget:
+        return BlockPage(Cause.BLOCKED, "a captcha" if has_widget else "a notice that turns visitors away")
     return None
+
+
+def _was_led_to_firewall(arrival: Arrival) -> bool:
+    if arrival.url.partition("?")[0] == arrival.asked_for.partition("?")[0]:
+        return False
+    return bool(_FIREWALL_ADDRESS.search(arrival.url)) and not _FIREWALL_ADDRESS.search(arrival.asked_for)
+
+
+def _find_error_page(names: list[str], text: str) -> BlockPage | None:
+    error = next(filter(None, map(_ERROR_TITLE.fullmatch, names)), None)
+    if error is None:
+        return None
+    if len(text) >= 400 or not _ERROR_TITLE.search(text):
+        return None
+    cause = Cause.NOT_FOUND if error["missing"] else Cause.SERVER_ERROR
+    return BlockPage(cause, f"an error page (“{error[0]}”)")
 
 
 def _names(headings: list[str]) -> list[str]:
@@ -132,6 +159,12 @@ def _names(headings: list[str]) -> list[str]:
 
 
 def _is_addressed_to_us(line: str) -> bool:
-    """An instruction opens its sentence. A report on one comes in the middle of another."""
-    openings = (sentence[:100] for sentence in re.split(r"[.!] ", line.lower()))
-    return any((match := _CHALLENGE.search(opening)) and match.start() < 40 for opening in openings)
+    """Tell whether a line challenges the visitor.
+
+    An instruction opens its sentence. A report on one comes in the middle of another.
+    """
+    for sentence in re.split(r"[.!] ", line.lower()):
+        match = _CHALLENGE.search(sentence[:100])
+        if match and match.start() < 40:
+            return True
+    return False

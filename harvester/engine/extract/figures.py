@@ -8,7 +8,8 @@ def pattern(text: str) -> re.Pattern[str]:
 
 
 # Not \b: in Chinese and Japanese a word's neighbours are letters too.
-START, END = r"(?<![a-zà-ɏа-яё])", r"(?![a-zà-ɏа-яё])"
+START = r"(?<![a-zà-ɏа-яё])"
+END = r"(?![a-zà-ɏа-яё])"
 
 _DATE_WORDS = (
     r"jan(?:uary?)?|feb(?:ruary?)?|m[aä]r(?:ch|z)?|apr(?:il)?|ma[iy]|ju[nl][eiy]?|aug(?:ust)?|sep(?:t|tember)?|o[ck]t(?:ober)?"

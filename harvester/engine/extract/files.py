@@ -14,8 +14,8 @@ from harvester.engine.net.response import Response
 
 MAX_TEXT_LENGTH = 20 * 2**20
 _TEXT_TYPE_ENDINGS = ("/json", "+json", "/xml", "+xml", "/javascript", "/csv", "/x-ndjson")
-_SAYS_NOTHING = ("", "application/octet-stream", "binary/octet-stream", "application/vnd.ms-excel")
-_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_VAGUE_MEDIA_TYPES = ("", "application/octet-stream", "binary/octet-stream", "application/vnd.ms-excel")
+_WORD_NAMESPACE = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _WORD_PARTS = ("word/document.xml", "word/footnotes.xml", "word/endnotes.xml")
 
 
@@ -47,7 +47,7 @@ def delimiter_of(response: Response, text: str) -> str:
 
 
 def _media_type(response: Response) -> str:
-    if response.media_type in _SAYS_NOTHING:
+    if response.media_type in _VAGUE_MEDIA_TYPES:
         return mimetypes.guess_type(file_name(response.url))[0] or ""
     return response.media_type
 
@@ -61,21 +61,25 @@ def _pdf_text(body: bytes) -> str:
 
 
 def _docx_text(body: bytes) -> str:
-    parser, lines = etree.XMLParser(resolve_entities=False, no_network=True), []
+    parser = etree.XMLParser(resolve_entities=False, no_network=True)
+    lines = []
     with suppress(zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, RuntimeError, NotImplementedError):
         archive = zipfile.ZipFile(io.BytesIO(body))
-        for name in (name for name in _WORD_PARTS if name in archive.namelist()):
+        for name in _WORD_PARTS:
+            if name not in archive.namelist():
+                continue
             with archive.open(name) as part:
                 root = etree.fromstring(part.read(5 * MAX_TEXT_LENGTH), parser)
-            for paragraph in root.iter(f"{_WORD}p"):
-                runs = paragraph.iter(f"{_WORD}t", f"{_WORD}tab", f"{_WORD}br")
-                lines.append("".join((run.text or "") if run.tag == f"{_WORD}t" else " " for run in runs).strip())
+            for paragraph in root.iter(f"{_WORD_NAMESPACE}p"):
+                runs = paragraph.iter(f"{_WORD_NAMESPACE}t", f"{_WORD_NAMESPACE}tab", f"{_WORD_NAMESPACE}br")
+                pieces = [(run.text or "") if run.tag == f"{_WORD_NAMESPACE}t" else " " for run in runs]
+                lines.append("".join(pieces).strip())
         return "\n".join(filter(None, lines))
     return ""
 
 
 def _readable_json(text: str) -> str:
-    """One value to a line and no escapes, so that it can be searched and its diff read."""
+    """Return the JSON with one value to a line and no escapes, so that it can be searched and its diff read."""
     try:
         # Numbers keep their spelling, since a float would lose digits.
         data = json.loads(text, parse_float=lambda spelling: f"\ufdd0{spelling}\ufdd0")

@@ -14,22 +14,28 @@ _SOURCE_ATTRIBUTES = ("data-src", "data-lazy-src", "data-original", "src")
 
 
 def image_urls(tree: LexborHTMLParser, page_url: str, ad_ids: Collection[int], only: tuple[str, ...] = ()) -> list[str]:
-    """Of all images, or `only` of those that these selectors choose."""
+    """Return the addresses of all images, or `only` of those that these selectors choose."""
     base = base_url(tree, page_url)
     urls: dict[str, None] = {}
     for image in selected(tree, only, "img") if only else tree.css("img"):
         if ad_ids and _is_inside(image, ad_ids):
             continue
-        attributes = image.attributes
-        candidates = [attributes.get(name) for name in _SOURCE_ATTRIBUTES]
-        candidates += [word.rstrip(",") for word in (attributes.get("srcset") or "").split()[:1]]
-        source = next((candidate.strip() for candidate in candidates if candidate and candidate.strip()), "")
+        source = _source_of(image)
         if source.startswith("data:"):
             urls[source] = None
         elif source:
             with suppress(InvalidUrl):
                 urls[parse_url(source, base).href] = None
     return list(urls)
+
+
+def _source_of(image: LexborNode) -> str:
+    attributes = image.attributes
+    for name in _SOURCE_ATTRIBUTES:
+        if source := (attributes.get(name) or "").strip():
+            return source
+    srcset = (attributes.get("srcset") or "").split()
+    return srcset[0].rstrip(",") if srcset else ""
 
 
 def _is_inside(node: LexborNode | None, element_ids: Collection[int]) -> bool:

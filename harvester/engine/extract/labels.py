@@ -28,6 +28,10 @@ _ROTATING_HEADING = re.compile(
 
 @lru_cache(maxsize=4096)
 def label_in(text: str) -> int:
-    """The role that a short text gives to what stands under it, or 0."""
+    """Return the role that a short text gives to what stands under it, or 0."""
     text = text.lower().lstrip("-–—[( ")
-    return PartRole.ROTATING if _ROTATING_HEADING.match(text) else PartRole.ADVERT if _AD_LABEL.fullmatch(text) else 0
+    if _ROTATING_HEADING.match(text):
+        return PartRole.ROTATING
+    if _AD_LABEL.fullmatch(text):
+        return PartRole.ADVERT
+    return 0

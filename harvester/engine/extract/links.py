@@ -38,41 +38,53 @@ def base_url(tree: LexborHTMLParser, page_url: str) -> str:
 
 
 def links_of(reading: Reading, html: str, page_url: str) -> dict[str, str]:
-    """Each address, with where on the page its link is."""
+    """Return each address, with where on the page its link is."""
     rules = reading.options.rules
     # What a rule set drops from the text may still be the way to other pages.
     tree = LexborHTMLParser(html, scripting=True) if rules.drop else reading.tree
-    blocks = reading.outline.blocks
-    in_content = {
-        href
-        for index, href in reading.outline.links
-        if index in reading.stretch
-        and blocks[index].zone in (Zone.CONTENT, Zone.MARGIN)
-        and not _is_furniture(reading, index)
-    }
+    in_content = _hrefs_in_content(reading)
     chosen = selected(tree, rules.follow, "a")
     nodes = chosen if rules.follow else tree.css(':is(a[href],area[href],frame[src],link[rel~="next" i])')
-    base, links, resolved = base_url(tree, page_url), dict[str, str](), dict[str, str]()
+    base = base_url(tree, page_url)
+    links: dict[str, str] = {}
+    resolved: dict[str, str] = {}
     for node in nodes[:MAX_LINKS]:
         href = node.attributes.get("href") or node.attributes.get("src") or ""
-        where = (
-            Where.NEXT_PAGE if _is_next(node) else Where.CONTENT if chosen or href in in_content else Where.ELSEWHERE
-        )
         if href not in resolved:
             resolved[href] = _resolve(href, base)
-        if (url := resolved[href]) and (where is Where.NEXT_PAGE or links.get(url, Where.ELSEWHERE) == Where.ELSEWHERE):
+        url = resolved[href]
+        if not url:
+            continue
+        if _is_next(node):
+            links[url] = Where.NEXT_PAGE.value
+        elif links.get(url, Where.ELSEWHERE) == Where.ELSEWHERE:
+            where = Where.CONTENT if chosen or href in in_content else Where.ELSEWHERE
             links[url] = where.value
     return links
 
 
+def _hrefs_in_content(reading: Reading) -> set[str]:
+    blocks = reading.outline.blocks
+    hrefs = set()
+    for index, href in reading.outline.links:
+        is_near_content = index in reading.stretch and blocks[index].zone in (Zone.CONTENT, Zone.MARGIN)
+        if is_near_content and not _is_furniture(reading, index):
+            hrefs.add(href)
+    return hrefs
+
+
 def _is_furniture(reading: Reading, index: int) -> bool:
-    """Beside the content, only a plain list of links may be the page's items. Menus, pagers and bylines are not."""
+    """Tell whether a block is in a menu, pager or byline.
+
+    Beside the content, only a plain list of links may be the page's items.
+    """
     return any(box.start <= index < box.end for box in reading.marked_boxes)
 
 
 def _is_next(link: LexborNode) -> bool:
     attributes = link.attributes
-    if "next" in f"{attributes.get('rel') or ''} {attributes.get('class') or ''}".lower().replace("-", " ").split():
+    names = f"{attributes.get('rel') or ''} {attributes.get('class') or ''}"
+    if "next" in names.lower().replace("-", " ").split():
         return True
     return any(_NEXT_LABEL.fullmatch(label.strip()[:40]) for label in (link.text(), attributes.get("aria-label") or ""))
 

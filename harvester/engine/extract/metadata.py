@@ -2,19 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain
-from typing import Any
 
+from pydantic import JsonValue
 from selectolax.lexbor import LexborHTMLParser
 
 from harvester.engine.extract.outline import Outline, Zone
 from harvester.engine.extract.roles import PartRole
 
-MAX_TITLE_LENGTH, MAX_AUTHOR_LENGTH = 500, 200
+MAX_TITLE_LENGTH = 500
+MAX_AUTHOR_LENGTH = 200
 
 _AUTHOR_TAGS = ("author", "article:author", "dc.creator", "citation_author")
 _DATE_TAGS = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.created", "citation_date")
@@ -33,34 +34,62 @@ class Metadata:
 
 
 def read_metadata(tree: LexborHTMLParser, outline: Outline) -> Metadata:
-    tags = {}
-    for attributes in [node.attributes for node in tree.tags("meta")]:
-        name = attributes.get("name") or attributes.get("property") or attributes.get("itemprop")
-        tags[(name or attributes.get("http-equiv") or "").lower()] = attributes.get("content") or ""
+    tags = _meta_tags(tree)
     linked_data = [node for node in tree.tags("script") if node.attrs.get("type") == "application/ld+json"]
-    records = [record for node in linked_data for record in _articles_in(node.text())]
-    root, element = tree.root, tree.css_first(":is(head,body)>title")
-    title = element.text() if element else ""
-    heading = (block.text for block in outline.blocks if block.tag == "h1")
-    authors = chain((_name(each.get("author")) for each in records), map(tags.get, _AUTHOR_TAGS), _bylines(outline))
-    dates = chain((each.get("datePublished") for each in records), map(tags.get, _DATE_TAGS), outline.times[:1])
-    languages = [root.attributes.get("lang") if root else "", tags.get("content-language"), tags.get("og:locale")]
-    language = _LANGUAGE.match(_first(iter(languages)))
+    articles = [article for node in linked_data for article in _articles_in(node.text())]
     return Metadata(
-        _first(chain([title, tags.get("og:title")], heading))[:MAX_TITLE_LENGTH],
-        _BY.sub("", _first(author for author in authors if author and "://" not in author))[:MAX_AUTHOR_LENGTH],
-        next(filter(None, map(_date, dates)), None),
-        language[0].replace("_", "-") if language else "",
+        title=_title(tree, tags, outline),
+        author=_author(articles, tags, outline),
+        published_on=_published_on(articles, tags, outline),
+        language=_language(tree, tags),
     )
 
 
-def _first(texts: Iterator[str | None]) -> str:
+def _meta_tags(tree: LexborHTMLParser) -> dict[str, str]:
+    tags = {}
+    for node in tree.tags("meta"):
+        attributes = node.attributes
+        name = attributes.get("name") or attributes.get("property") or attributes.get("itemprop")
+        tags[(name or attributes.get("http-equiv") or "").lower()] = attributes.get("content") or ""
+    return tags
+
+
+def _title(tree: LexborHTMLParser, tags: dict[str, str], outline: Outline) -> str:
+    element = tree.css_first(":is(head,body)>title")
+    title = element.text() if element else ""
+    headings = (block.text for block in outline.blocks if block.tag == "h1")
+    return _first(chain([title, tags.get("og:title")], headings))[:MAX_TITLE_LENGTH]
+
+
+def _author(articles: list[dict[str, JsonValue]], tags: dict[str, str], outline: Outline) -> str:
+    in_articles = (_name(article.get("author")) for article in articles)
+    candidates = chain(in_articles, map(tags.get, _AUTHOR_TAGS), _bylines(outline))
+    author = _first(name for name in candidates if name and "://" not in name)
+    return _BY.sub("", author)[:MAX_AUTHOR_LENGTH]
+
+
+def _published_on(articles: list[dict[str, JsonValue]], tags: dict[str, str], outline: Outline) -> date | None:
+    in_articles = (article.get("datePublished") for article in articles)
+    for text in chain(in_articles, map(tags.get, _DATE_TAGS), outline.times[:1]):
+        if found := _date(text):
+            return found
+    return None
+
+
+def _language(tree: LexborHTMLParser, tags: dict[str, str]) -> str:
+    root = tree.root
+    declared = root.attributes.get("lang") if root else ""
+    language = _LANGUAGE.match(_first([declared, tags.get("content-language"), tags.get("og:locale")]))
+    return language[0].replace("_", "-") if language else ""
+
+
+def _first(texts: Iterable[str | None]) -> str:
     found = next((text for text in texts if text and not text.isspace()), "")
     # JSON can spell characters that no database stores.
     return " ".join(found.encode(errors="replace").decode().replace("\x00", "").split())
 
 
-def _articles_in(linked_data: str) -> list[dict[str, Any]]:
+def _articles_in(linked_data: str) -> list[dict[str, JsonValue]]:
     if '"author"' not in linked_data and '"datePublished"' not in linked_data:
         return []
     try:
@@ -71,7 +100,7 @@ def _articles_in(linked_data: str) -> list[dict[str, Any]]:
     return [record for record in records if isinstance(record, dict)] if isinstance(records, list) else []
 
 
-def _name(author: Any) -> str:
+def _name(author: JsonValue) -> str:
     people = author if isinstance(author, list) else [author]
     names = (person.get("name") if isinstance(person, dict) else person for person in people)
     return ", ".join(name for name in names if isinstance(name, str))
@@ -85,7 +114,7 @@ def _bylines(outline: Outline) -> Iterator[str]:
             yield re.split(r" [|·•–—] | on |, \d", block.text)[0]
 
 
-def _date(text: Any) -> date | None:
+def _date(text: object) -> date | None:
     if isinstance(text, str) and (match := _DATE.match(text.strip())):
         with suppress(ValueError):
             return date(*map(int, match.groups()))

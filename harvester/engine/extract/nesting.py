@@ -5,8 +5,11 @@ from collections import Counter
 
 from harvester.engine.failures import Cause, Failure
 
-MOST_LEVELS, MOST_OPEN_STYLES, MOST_TAGS = 10_000, 1_500, 1_000_000
-MOST_ATTRIBUTES, _LARGE = 20_000, 500_000
+MOST_LEVELS = 10_000
+MOST_OPEN_STYLES = 1_500
+MOST_TAGS = 1_000_000
+MOST_ATTRIBUTES = 20_000
+_LARGE_PAGE = 500_000
 _TAG = re.compile(rb"<(/?[a-zA-Z][^\s/<>]{0,40})([^<>]{0,200})")
 # These have no end tag, or need none.
 _NEVER_NESTED = {
@@ -23,11 +26,19 @@ def require_readable(html: bytes) -> None:
     tags = html.count(b"<")
     if tags > MOST_TAGS:
         raise Failure(Cause.BAD_ANSWER, f"The page has more than {MOST_TAGS:,} tags.")
-    if len(html) > _LARGE and any(len(tag.split()) > MOST_ATTRIBUTES for tag in _long_tags(html)):
+    if len(html) > _LARGE_PAGE and any(len(tag.split()) > MOST_ATTRIBUTES for tag in _long_tags(html)):
         raise Failure(Cause.BAD_ANSWER, f"A tag of the page has more than {MOST_ATTRIBUTES:,} attributes.")
-    if tags < 2 * MOST_OPEN_STYLES or (tags - 2 * html.count(b"</") < MOST_OPEN_STYLES and tags < 2 * MOST_LEVELS):
+    if tags < 2 * MOST_OPEN_STYLES:
         return
-    depth, still_open, styles = 0, Counter[str](), set[tuple[str, bytes]]()
+    unclosed = tags - 2 * html.count(b"</")
+    if unclosed >= MOST_OPEN_STYLES or tags >= 2 * MOST_LEVELS:
+        _require_shallow(html)
+
+
+def _require_shallow(html: bytes) -> None:
+    depth = 0
+    still_open: Counter[str] = Counter()
+    styles: set[tuple[str, bytes]] = set()
     for written, rest in _TAG.findall(html):
         name = written.decode("latin-1").lower()
         if name[0] == "/":
@@ -46,6 +57,6 @@ def require_readable(html: bytes) -> None:
 
 
 def _long_tags(html: bytes) -> list[bytes]:
-    """Without what their quotes hold."""
+    """Return the tags that are long enough to have too many attributes, without what their quotes hold."""
     long = re.findall(rb"<[a-zA-Z][^<>]{%d,}+" % (2 * MOST_ATTRIBUTES), html)
     return [re.sub(rb"""(?:"[^"]*"|'[^']*')""", b"", tag) for tag in long]

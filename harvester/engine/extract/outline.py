@@ -73,20 +73,27 @@ _FURNITURE: dict[int, Zone] = {
     PartRole.FOOTER: Zone.FOOTER,
     PartRole.NOTICE: Zone.NOTICE,
 }
-_CONTENT, _PANEL = (PartRole.MAIN.value, PartRole.ARTICLE.value), PartRole.PANEL.value
-_ADVERT, _CONTROL, _HIDDEN = PartRole.ADVERT.value, PartRole.CONTROL.value, -1
+_CONTENT_ROLES = (PartRole.MAIN.value, PartRole.ARTICLE.value)
+_PANEL = PartRole.PANEL.value
+_ADVERT = PartRole.ADVERT.value
+_CONTROL = PartRole.CONTROL.value
+_HIDDEN = -1
 _DEEPEST = 300
 _LONGEST_CELL = 400
-_SHORT_FURNITURE, _LONG_LINK = 300, 40
-_LISTED = max(PartRole) + 1
+_SHORT_FURNITURE = 300
+_LONG_LINK = 40
+_IN_AD_RULES = max(PartRole) + 1
 _MOST_KNOWN_NAMES = 50_000
 # A telling element says something by its attributes, even when it is empty.
 _SKIP, _INLINE, _TELLING, _BLOCK, _BREAK = range(5)
-_SPECIAL = frozenset({"id", "role", "style", "hidden", "rel"})
+_TELLING_ATTRIBUTES = frozenset({"id", "role", "style", "hidden", "rel"})
 
 
 def _by_tag_id() -> tuple[int, dict[int, tuple[int, str, int]]]:
-    """The number of text, and each known tag's kind, name and role. A number is much quicker to get than a name."""
+    """Return the tag id of text nodes, and each known tag's kind, name and role by its id.
+
+    An id is much quicker to get than a name.
+    """
     tree = LexborHTMLParser("text<!---->")
     assert tree.body and tree.body.first_child and tree.body.last_child
     table = {tree.body.last_child.tag_id: (_SKIP, "", 0)}
@@ -100,16 +107,22 @@ _OTHER_TAG = (_INLINE, "", 0)
 
 
 class _KnownNames(dict[str | None, int]):
-    """The role of each class and class list, or `_LISTED` if ad rules start from it. A site repeats a few hundred."""
+    """The role of each class and class list, or `_IN_AD_RULES` if ad rules start from it.
+
+    A site repeats a few hundred.
+    """
 
     def __init__(self, blocker: AdBlocker) -> None:
-        self[None], self._listed = 0, blocker.listed_names
+        self[None] = 0
+        self._listed = blocker.listed_names
 
     def learn(self, classes: str) -> int:
         role = 0
         for name in classes.split():
-            if (named := self.get(name)) is None:
-                named = self[name] = _LISTED if name in self._listed else role_of_name(name)
+            named = self.get(name)
+            if named is None:
+                named = _IN_AD_RULES if name in self._listed else role_of_name(name)
+                self[name] = named
             if named > role:
                 role = named
         self[classes] = role
@@ -122,11 +135,21 @@ _known_names = cache(_KnownNames)
 def outline_of(
     roots: list[LexborNode], blocker: AdBlocker, ads: PageAds, *, in_detail: bool, with_hidden: bool = False
 ) -> Outline:
-    """Only in detail do blocks get their runs, and is plain furniture cut into blocks."""
+    """Return the outline of everything under `roots`.
+
+    Only `in_detail` do blocks get their runs, and is plain furniture cut into blocks. The steps are closures, and
+    the calls for each node pass their arguments by position, because that is faster.
+    """
     outline = Outline()
-    blocks, boxes, gaps, links = outline.blocks, outline.boxes, outline.gaps, outline.links
-    ad_ids, look_up = ads.element_ids, _TAGS.get
-    margin, known_names, listed = Zone.MARGIN, _known_names(blocker), blocker.listed_names
+    blocks = outline.blocks
+    boxes = outline.boxes
+    gaps = outline.gaps
+    links = outline.links
+    ad_ids = ads.element_ids
+    tag_info = _TAGS.get
+    margin = Zone.MARGIN
+    known_names = _known_names(blocker)
+    listed = blocker.listed_names
     if len(known_names) > _MOST_KNOWN_NAMES:
         _known_names.cache_clear()
     pieces: list[str] = []
@@ -144,11 +167,13 @@ def outline_of(
         if runs:
             runs = []
 
-    def closer_role(node: LexborNode, attributes: dict[str, str | None], tag: str, role: int, named: int) -> int:
-        """Of an element that has more to it than classes."""
+    def role_from_attributes(
+        node: LexborNode, attributes: dict[str, str | None], tag: str, role: int, named: int
+    ) -> int:
+        """Return the role of an element that has more to it than classes."""
         # A section's id is usually made from its heading.
         element_id = attributes.get("id") if tag != "section" else None
-        if named == _LISTED or element_id in listed:
+        if named == _IN_AD_RULES or element_id in listed:
             classes = attributes.get("class") or ""
             ads.apply_named(blocker.rules_for_names(classes, element_id), node)
             named = max(map(role_of_name, classes.split()), default=0)
@@ -159,7 +184,9 @@ def outline_of(
         if "rel" in attributes and not pieces and "sponsored" in (attributes["rel"] or ""):
             role = _ADVERT
         if "style" in attributes or "hidden" in attributes:
-            return _HIDDEN if _is_hidden(attributes) and not with_hidden and role != _PANEL else role
+            keeps_hidden = with_hidden or role == _PANEL
+            if not keeps_hidden and _is_hidden(attributes):
+                return _HIDDEN
         return role
 
     # This loop is most of what a harvest costs, so it is one function, and tests the commonest cases first.
@@ -168,44 +195,55 @@ def outline_of(
         owner: LexborNode,
         owner_tag: str,
         link: LexborNode | None,
-        inside: bool,
+        in_content: bool,
         depth: int,
     ) -> None:
         nonlocal linked
         while following is not None:
             node = following
             following = node.next
-            if (tag_id := node.tag_id) == _TEXT_ID:
+            tag_id = node.tag_id
+            if tag_id == _TEXT_ID:
                 if not pieces and node.is_empty_text_node:
                     continue
-                if (text := node.text_content) and (pieces or not text.isspace()):
+                text = node.text_content
+                if text and (pieces or not text.isspace()):
                     pieces.append(text)
                     if link is not None:
                         linked += len(text.strip())
                     if in_detail:
                         runs.append((text, node.parent or owner, link))
                 continue
-            kind, tag, role = look_up(tag_id, _OTHER_TAG)
-            if not kind:
+            kind, tag, role = tag_info(tag_id, _OTHER_TAG)
+            if kind == _SKIP:
                 continue
-            if (child := node.first_child) is None and kind != _TELLING:
+            child = node.first_child
+            if child is None and kind != _TELLING:
                 if pieces and kind != _INLINE:
                     end_block(owner_tag, owner)
-                if node.attributes if kind == _BLOCK else node.id:
+                may_be_filled = node.attributes if kind == _BLOCK else node.id
+                if may_be_filled:
                     gaps.append((len(blocks), node))
                 continue
-            if attributes := node.attributes:
-                if (named := known_names.get(classes := attributes.get("class"))) is None:
+            attributes = node.attributes
+            if attributes:
+                classes = attributes.get("class")
+                named = known_names.get(classes)
+                if named is None:
                     named = known_names.learn(classes or "")
-                if named == _LISTED or ((not classes or len(attributes) > 1) and not _SPECIAL.isdisjoint(attributes)):
-                    if (role := closer_role(node, attributes, tag, role, named)) == _HIDDEN:
+                has_other_attributes = not classes or len(attributes) > 1
+                if named == _IN_AD_RULES or (has_other_attributes and not _TELLING_ATTRIBUTES.isdisjoint(attributes)):
+                    role = role_from_attributes(node, attributes, tag, role, named)
+                    if role == _HIDDEN:
                         continue
                 elif named > role and tag != "main":
                     role = named
             if ad_ids and node.mem_id in ad_ids:
                 role = _ADVERT
             if depth > _DEEPEST:
-                pieces.extend(filter(str.strip, [node.text(separator=" ")]))
+                text = node.text(separator=" ")
+                if text.strip():
+                    pieces.append(text)
             elif kind == _BLOCK or role == _ADVERT:
                 if pieces:
                     end_block(owner_tag, owner)
@@ -213,13 +251,15 @@ def outline_of(
                 if role:
                     if role == _CONTROL and (owner_tag in HEADINGS or "aria-expanded" in attributes):
                         role = 0  # A button that opens a part of the page is that part's heading.
-                    elif role in _FURNITURE and not inside and (words := _plain_furniture(node)) is not None:
-                        add_furniture(node, tag, words, _FURNITURE[role], depth)
-                        continue
+                    elif role in _FURNITURE and not in_content:
+                        words = _plain_furniture(node)
+                        if words is not None:
+                            add_furniture(node, tag, words, zone=_FURNITURE[role], depth=depth)
+                            continue
                 if tag == "pre":
                     _add_code(node, blocks)
                 else:
-                    walk(child, node, tag, link, inside or role in _CONTENT, depth + 1)
+                    walk(child, node, tag, link, in_content or role in _CONTENT_ROLES, depth + 1)
                     if pieces:
                         end_block(tag, node)
                     if tag == "tr":
@@ -235,33 +275,35 @@ def outline_of(
                 links.append((len(blocks), attributes["href"] or ""))
                 if pieces and (before := node.prev) is not None and before.tag == "a":
                     pieces.append(" ")  # A row of links, which only the style sheet sets apart.
-                walk(child, owner, owner_tag, node, inside, depth + 1)
+                walk(child, owner, owner_tag, node, in_content, depth + 1)
             else:
                 if child is None and "id" in attributes:
                     gaps.append((len(blocks), node))
-                elif tag and inside:
-                    outline.times += filter(None, [attributes.get("datetime")])
-                walk(child, owner, owner_tag, link, inside, depth + 1)
+                elif tag and in_content and (time := attributes.get("datetime")):
+                    outline.times.append(time)
+                walk(child, owner, owner_tag, link, in_content, depth + 1)
 
     def add_furniture(node: LexborNode, tag: str, words: str, zone: Zone, depth: int) -> None:
-        start, first_box = len(blocks), len(boxes)
+        start = len(blocks)
+        first_box = len(boxes)
         if in_detail:
-            walk(node.first_child, node, tag, None, False, depth + 1)
+            walk(node.first_child, node, tag, link=None, in_content=False, depth=depth + 1)
             if pieces:
                 end_block(tag, node)
             del boxes[first_box:]
             for block in blocks[start:]:
                 block.zone = zone
         elif words:
-            blocks.append(Block(words, tag, 0, node, [], zone))
+            blocks.append(Block(words, tag, linked=0, element=node, runs=[], zone=zone))
 
     for root in roots:
         # A part that a rule chose is content, with whatever menus it holds.
-        tag, start = root.tag or "", len(blocks)
+        tag = root.tag or ""
+        start = len(blocks)
         if tag == "pre":
             _add_code(root, blocks)
         else:
-            walk(root.first_child, root, tag, None, tag != "body", 0)
+            walk(root.first_child, root, tag, link=None, in_content=tag != "body", depth=0)
         if pieces:
             end_block(tag, root)
         if tag == "tr":
@@ -272,13 +314,15 @@ def outline_of(
 
 
 def _is_hidden(attributes: dict[str, str | None]) -> bool:
-    if (style := attributes.get("style")) and ("none" in style or "hidden" in style) and _HIDING_STYLE.search(style):
+    style = attributes.get("style") or ""
+    may_hide = "none" in style or "hidden" in style
+    if may_hide and _HIDING_STYLE.search(style):
         return True
     return attributes.get("hidden", "until-found") != "until-found"
 
 
 def _plain_furniture(node: LexborNode) -> str | None:
-    """Its text, unless it may be a misnamed or unclosed wrapper around the content."""
+    """Return the text of a menu, footer or notice, unless it may be a misnamed or unclosed wrapper of content."""
     text = node.text(separator=" ", strip=True, skip_empty=True)
     if len(text) < _SHORT_FURNITURE and node.tag in ("nav", "footer"):
         return text
@@ -288,9 +332,13 @@ def _plain_furniture(node: LexborNode) -> str | None:
 
 def _add_code(pre: LexborNode, blocks: list[Block]) -> None:
     for line_break in pre.css(":is(br,div+div)"):
-        line_break.replace_with("\n") if line_break.tag == "br" else line_break.insert_before("\n")
-    if code := "\n".join(line.rstrip() for line in pre.text().splitlines() if line and not line.isspace()):
-        blocks.append(Block(code, "pre", 0, pre, [], Zone.MARGIN))
+        if line_break.tag == "br":
+            line_break.replace_with("\n")
+        else:
+            line_break.insert_before("\n")
+    lines = [line.rstrip() for line in pre.text().splitlines() if line and not line.isspace()]
+    if lines:
+        blocks.append(Block("\n".join(lines), "pre", linked=0, element=pre, runs=[], zone=Zone.MARGIN))
 
 
 def cell_of(element: LexborNode) -> LexborNode:
@@ -300,23 +348,17 @@ def cell_of(element: LexborNode) -> LexborNode:
 
 
 def _join_cells(row: LexborNode, outline: Outline, start: int) -> None:
-    """A row of data is one block. A row that lays a page out is left as it is."""
+    """Make one block of a row of data. A row that lays a page out is left as it is."""
     cells = outline.blocks[start:]
     has_boxes = outline.boxes and outline.boxes[-1].start >= start
-    if not cells or has_boxes or any(len(c.text) > _LONGEST_CELL or c.tag == "pre" for c in cells):
+    is_layout = has_boxes or any(len(cell.text) > _LONGEST_CELL or cell.tag == "pre" for cell in cells)
+    if not cells or is_layout:
         return
     runs = [run for cell in cells for run in cell.runs]
     # An empty cell keeps its place, or a value that moves to the next column would go unseen.
     texts: dict[int, list[str]] = {cell.mem_id: [] for cell in row.iter() if cell.tag in ("td", "th")}
     for block in cells:
         texts.setdefault(cell_of(block.element).mem_id, []).append(block.text)
-    outline.blocks[start:] = [
-        Block(
-            "\t".join(map(" ".join, texts.values())).rstrip(),
-            "tr",
-            sum(c.linked for c in cells),
-            row,
-            runs,
-            Zone.MARGIN,
-        )
-    ]
+    text = "\t".join(map(" ".join, texts.values())).rstrip()
+    linked = sum(cell.linked for cell in cells)
+    outline.blocks[start:] = [Block(text, "tr", linked=linked, element=row, runs=runs, zone=Zone.MARGIN)]

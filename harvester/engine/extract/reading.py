@@ -33,7 +33,7 @@ class Reading:
 
     @cached_property
     def marked_boxes(self) -> list[Box]:
-        """Those within the content whose names set them apart from it."""
+        """Return the boxes within the content whose names set them apart from it."""
         blocks = self.outline.blocks
         return [
             box
@@ -42,28 +42,28 @@ class Reading:
         ]
 
     def kept(self) -> list[Block]:
-        """The blocks that make the stored text. Where none is content, whatever there is."""
-        blocks, keeps_ads = self.outline.blocks, self.options.disable_adblocker
-        if not self.options.full_page:
-            zones = (Zone.CONTENT, Zone.ADVERT) if keeps_ads else (Zone.CONTENT,)
-            if content := [block for block in blocks[self.stretch.start : self.stretch.stop] if block.zone in zones]:
-                return content
-            return [block for block in blocks if block.zone is Zone.MARGIN]
-        return [block for block in blocks if keeps_ads or block.zone is not Zone.ADVERT]
+        """Return the blocks that make the stored text. Where none is content, return whatever there is."""
+        blocks = self.outline.blocks
+        keeps_ads = self.options.disable_adblocker
+        if self.options.full_page:
+            return [block for block in blocks if keeps_ads or block.zone is not Zone.ADVERT]
+        zones = (Zone.CONTENT, Zone.ADVERT) if keeps_ads else (Zone.CONTENT,)
+        content = [block for block in blocks[self.stretch.start : self.stretch.stop] if block.zone in zones]
+        return content or [block for block in blocks if block.zone is Zone.MARGIN]
 
     def linked_documents(self) -> list[tuple[int, str]]:
-        """The names of the files that the content links to, by block. A new edition often keeps the old label."""
+        """Return the names of the files that the content links to, by block. A new edition often keeps its label."""
         found = []
         zones = compared_zones(self.options)
         for index, href in self.outline.links:
-            if (
-                index in self.stretch
-                and self.outline.blocks[index].zone in zones
-                and "." in href
-                and (path := href.partition("?")[0].lower()).endswith(DOCUMENT_ENDINGS)
-            ):
+            is_compared = index in self.stretch and self.outline.blocks[index].zone in zones
+            if not is_compared or "." not in href:
+                continue
+            path = href.partition("?")[0].lower()
+            if path.endswith(DOCUMENT_ENDINGS):
                 name = unquote(path.rpartition("/")[2]).replace("\x00", "")
-                found += [] if _GENERATED_NAME.search(name) else [(index, name)]
+                if not _GENERATED_NAME.search(name):
+                    found.append((index, name))
         return list(dict.fromkeys(found))
 
 
@@ -74,38 +74,62 @@ def compared_zones(options: Options) -> tuple[Zone, ...]:
 def read_html(
     html: str, url: str, options: Options, blocker: AdBlocker, *, in_detail: bool = False, to_compare: bool = False
 ) -> Reading:
-    require_readable(source := html.encode(errors="ignore"))
+    source = html.encode(errors="ignore")
+    require_readable(source)
     tree = LexborHTMLParser(source, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
-    ads, in_detail, rules = blocker.ads_in(tree, url), in_detail or options.full_page, options.rules
+    ads = blocker.ads_in(tree, url)
     if tree.body is None:
-        return Reading(tree, ads, Outline(), range(0), options)
+        return Reading(tree, ads, Outline(), stretch=range(0), options=options)
+    in_detail = in_detail or options.full_page
     # All are chosen before any goes, since a selector may count siblings.
-    chosen = [] if options.full_page else selected(tree, rules.content)
-    for node in selected(tree, (() if options.full_page else rules.drop) + (rules.ignore if to_compare else ())):
-        if node.tag not in ("html", "body"):
-            node.decompose(recursive=False)
+    chosen = [] if options.full_page else selected(tree, options.rules.content)
+    _remove_unwanted(tree, options, to_compare=to_compare)
     if chosen:
         outline = outline_of(_outermost_attached(chosen), blocker, ads, in_detail=in_detail, with_hidden=True)
-        adverts = {index for box in outline.boxes if box.role == PartRole.ADVERT for index in range(box.start, box.end)}
-        for index, block in enumerate(outline.blocks):
-            block.zone = Zone.ADVERT if index in adverts else Zone.CONTENT
-        return Reading(tree, ads, outline, range(len(outline.blocks)), options)
-    outline = outline_of([tree.body], blocker, ads, in_detail=in_detail)
-    if not any(block.zone is Zone.MARGIN for block in outline.blocks):
-        # Some pages send all their content hidden, for a script to uncover.
-        uncovered = outline_of([tree.body], blocker, ads, in_detail=in_detail, with_hidden=True)
-        if sum(len(block.text) for block in uncovered.blocks if block.zone is Zone.MARGIN) > 500:
-            outline = uncovered
-    return Reading(tree, ads, outline, assign_zones(outline), options, bool(rules.content) and not options.full_page)
+        _mark_as_content_or_advert(outline)
+        return Reading(tree, ads, outline, stretch=range(len(outline.blocks)), options=options)
+    outline = _outline_of_body(tree.body, blocker, ads, in_detail=in_detail)
+    misses_content = bool(options.rules.content) and not options.full_page
+    return Reading(tree, ads, outline, stretch=assign_zones(outline), options=options, misses_content=misses_content)
+
+
+def _remove_unwanted(tree: LexborHTMLParser, options: Options, *, to_compare: bool) -> None:
+    selectors = () if options.full_page else options.rules.drop
+    if to_compare:
+        selectors += options.rules.ignore
+    for node in selected(tree, selectors):
+        if node.tag not in ("html", "body"):
+            node.decompose(recursive=False)
+
+
+def _mark_as_content_or_advert(outline: Outline) -> None:
+    adverts: set[int] = set()
+    for box in outline.boxes:
+        if box.role == PartRole.ADVERT:
+            adverts.update(range(box.start, box.end))
+    for index, block in enumerate(outline.blocks):
+        block.zone = Zone.ADVERT if index in adverts else Zone.CONTENT
+
+
+def _outline_of_body(body: LexborNode, blocker: AdBlocker, ads: PageAds, *, in_detail: bool) -> Outline:
+    outline = outline_of([body], blocker, ads, in_detail=in_detail)
+    if any(block.zone is Zone.MARGIN for block in outline.blocks):
+        return outline
+    # Some pages send all their content hidden, for a script to uncover.
+    uncovered = outline_of([body], blocker, ads, in_detail=in_detail, with_hidden=True)
+    length = sum(len(block.text) for block in uncovered.blocks if block.zone is Zone.MARGIN)
+    return uncovered if length > 500 else outline
 
 
 def _outermost_attached(nodes: list[LexborNode]) -> list[LexborNode]:
-    ids, found = {node.mem_id for node in nodes}, []
+    ids = {node.mem_id for node in nodes}
+    found = []
     for node in nodes:
         above = node.parent
         while above is not None and above.mem_id not in ids and above.tag != "html":
             above = above.parent
-        if node.tag == "html" or (above is not None and above.mem_id not in ids):
+        is_outermost = above is not None and above.mem_id not in ids
+        if node.tag == "html" or is_outermost:
             found.append(node)
     return found
 

@@ -85,11 +85,13 @@ _LONGEST_MEANINGFUL_ID = 3
 
 
 def role_of_name(name: str) -> int:
-    """Of a class or an id."""
+    """Return the role that a class or an id names, or 0."""
     spaced = name.replace("_", " ").replace("-", " ") if name.islower() else " ".join(_WORDS.findall(name)).lower()
-    if _TELLING_WORDS.isdisjoint(words := spaced.split()):
+    words = spaced.split()
+    if _TELLING_WORDS.isdisjoint(words):
         return 0
-    role, before = 0, ""
+    role = 0
+    before = ""
     for word in words:
         if word in _BY_WORD or before + word in _BY_WORD:
             role = max(role, _BY_WORD.get(word, 0), _BY_WORD.get(before + word, 0))
@@ -98,5 +100,8 @@ def role_of_name(name: str) -> int:
 
 
 def role_of_id(element_id: str) -> int:
-    """A long id is usually made from a heading, and says what the part is about, not what it is."""
+    """Return the role that an id names, or 0.
+
+    A long id is usually made from a heading, and says what the part is about, not what it is.
+    """
     return role_of_name(element_id) if element_id.count("-") + element_id.count("_") < _LONGEST_MEANINGFUL_ID else 0

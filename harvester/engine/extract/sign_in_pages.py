@@ -32,7 +32,7 @@ def is_short_sign_in_page(tree: LexborHTMLParser, names: list[str], text: str, u
     is_at_login = was_led_to_sign_in(url, asked_for)
     if tree.css_first(PASSWORD_FIELD) is None:
         return is_at_login and (is_named or bool(_WORDS.search(text)))
-    # Many pages have a small sign-in form in a corner. A wall has little else.
+    # Many pages have a small sign-in form in a corner. A block page has little else.
     asks = len(text) < 400 and bool(_REQUEST.search(text))
     return is_named or is_at_login or asks or len(text) < 40
 

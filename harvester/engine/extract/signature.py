@@ -19,7 +19,7 @@ _NEAR_CONTENT = (Zone.CONTENT, Zone.MARGIN)
 
 
 def script_signature(tree: LexborHTMLParser, outline: Outline, stretch: range, url: str) -> str:
-    """A hash of the scripts and frames, and of the gaps that they might fill. Empty if there are none."""
+    """Return a hash of the scripts and frames and of the gaps that they might fill, or "" if there are none."""
     features = {feature for node in tree.css(_MAY_ACT) if (feature := _feature(node, url))}
     if not features:
         return ""
@@ -32,7 +32,8 @@ def script_sources(tree: LexborHTMLParser) -> list[str]:
 
 
 def _feature(node: LexborNode, url: str) -> str:
-    tag, attributes = node.tag, node.attributes
+    tag = node.tag
+    attributes = node.attributes
     if tag != "script":
         redirects = (attributes.get("http-equiv") or "").lower() == "refresh"
         is_active = tag in ("iframe", "frame") or redirects or "shadowrootmode" in attributes or "onload" in attributes
@@ -43,7 +44,8 @@ def _feature(node: LexborNode, url: str) -> str:
     if source := attributes.get("src"):
         return source.partition("?")[0].lstrip("./")
     code = node.text()[:5000]
-    return _TOKENS.sub("0", (_PATHS if _WRITES_TO_PAGE.search(code) else _STRINGS).sub("''", code))
+    varying_strings = _PATHS if _WRITES_TO_PAGE.search(code) else _STRINGS
+    return _TOKENS.sub("0", varying_strings.sub("''", code))
 
 
 def _gaps(outline: Outline, stretch: range) -> Iterator[str]:
@@ -62,8 +64,12 @@ def _gaps(outline: Outline, stretch: range) -> Iterator[str]:
 
 
 def _is_link_target(span: LexborNode) -> bool:
-    """An empty span that opens something marks a place to link to; one alone or after a label awaits a value."""
-    before, after = span.prev, span.next
+    """Tell whether an empty span marks a place to link to.
+
+    One that opens something does. One alone or after a label awaits a value.
+    """
+    before = span.prev
+    after = span.next
     if span.tag == "a" or (after is not None and after.is_element_node):
         return True
     has_label = before is not None and before.is_text_node and not before.is_empty_text_node
