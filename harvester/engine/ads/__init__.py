@@ -24,7 +24,8 @@ BUNDLED_LISTS = Path(__file__).parent / "filter_lists"
 _FIRST_NAME = re.compile(r"^##[.#]([\w-]+)", re.MULTILINE)
 _FOR_SITES = re.compile(r"^(?:[^#!\n]+(?=#@?#)|@@.*(?:generic|elem|[$,][ge])hide.*)", re.MULTILINE)
 _SITE_NAME = re.compile(r"(?:www\.)?([\w-]+(?:\.[\w*-]+)?)[\w.*-]*")
-_NAMES_ONLY, _ONE_NAME = re.compile(r"(?:[.#][\w-]++)+(?!\\)"), re.compile(r"[.#][\w-]+")
+_NAMES_ONLY = re.compile(r"(?:[.#][\w-]++)+(?!\\)")
+_ONE_NAME = re.compile(r"[.#][\w-]+")
 _LITERALS = re.compile(r""""([^"\\]+)"|([\w-]+)""")
 _ON_EVERY_PAGE = {"a", "div", "i", "s", "id", "class", "style", "href", "src", "title", "aria-label", "data-testid"}
 # Of the compiled file. Another value makes it anew.
@@ -42,11 +43,13 @@ class AdBlocker:
         return ad_blocker, (self._lists,)
 
     def compile(self) -> Path:
-        """Reading the lists takes a third of a second and 70 MB, so what comes of it is kept in the home."""
+        """Return the file of compiled lists, and make it if it is missing.
+
+        Reading the lists takes a third of a second and 70 MB, so what comes of it is kept in the home.
+        """
         paths = sorted(self._lists.glob("*.txt*"))
-        edition = _LAYOUT + repr(
-            [version("adblock"), *((str(path), path.stat().st_size, path.stat().st_mtime) for path in paths)]
-        )
+        stamps = [(str(path), path.stat().st_size, path.stat().st_mtime) for path in paths]
+        edition = _LAYOUT + repr([version("adblock"), *stamps])
         compiled = home() / "cache" / f"filters-{hashlib.sha256(edition.encode()).hexdigest()[:16]}.zip"
         if not compiled.exists():
             compiled.parent.mkdir(exist_ok=True)
@@ -67,12 +70,12 @@ class AdBlocker:
 
     @cached_property
     def listed_names(self) -> set[str]:
-        """The classes and ids that generic rules start from. Asking the engine about every other name is slow."""
+        """Return the classes and ids that generic rules start from. Asking the engine about other names is slow."""
         return set(json.loads(self._part("names")))
 
     @cached_property
     def _site_names(self) -> set[str]:
-        """The first two labels of each site with rules of its own. For most sites the engine need not be loaded."""
+        """Return the first two labels of each site with rules of its own, so that other sites need no engine."""
         return set(json.loads(self._part("sites")))
 
     @cached_property
@@ -80,24 +83,33 @@ class AdBlocker:
         return _SelectorIndex(set(json.loads(self._part("generic"))))
 
     def blocks_request(self, url: str, page_url: str, kind: str) -> bool:
-        """`kind` is a filter-list type: script, image, xmlhttprequest, subdocument and so on."""
+        """Tell whether the lists block a request.
+
+        `kind` is a filter-list type: script, image, xmlhttprequest, subdocument and so on.
+        """
         return bool(self._engine.check_network_urls(url, page_url, kind).matched)
 
     def ads_in(self, tree: LexborHTMLParser, page_url: str) -> "PageAds":
         specific, exceptions, generic_rules_apply = self._rules_for_host(host_of(page_url))
-        html, ads = tree.raw_html, PageAds(tree, exceptions, generic_rules_apply)
+        html = tree.raw_html
+        ads = PageAds(tree, exceptions, generic_rules_apply)
         generic = self._generic.possible_in(html[max(0, html.find(b"<body")) :]) if generic_rules_apply else []
         ads.apply(specific + generic)
         return ads
 
     def _read_rules_for_names(self, classes: str, element_id: str | None) -> "NamedRules":
-        """The generic rules that start from one of these classes or from this id."""
+        """Return the generic rules that start from one of these classes or from this id."""
         names = classes.split()
-        has, rules = {f"#{element_id}", *(f".{name}" for name in names)}, NamedRules([], [])
+        element_names = {f"#{element_id}", *(f".{name}" for name in names)}
+        rules = NamedRules(own=[], wider=[])
         for selector in self._engine.hidden_class_id_selectors(names, [element_id or ""], set()):
             first = _NAMES_ONLY.match(selector)
-            if first is None or has.issuperset(_ONE_NAME.findall(first[0])):
-                (rules.own if first and first[0] == selector else rules.wider).append(selector)
+            if first and not element_names.issuperset(_ONE_NAME.findall(first[0])):
+                continue
+            if first and first[0] == selector:
+                rules.own.append(selector)
+            else:
+                rules.wider.append(selector)
         return rules
 
     def hiding_selectors(self, html: str, page_url: str) -> list[str]:
@@ -128,11 +140,14 @@ class NamedRules(NamedTuple):
 
 
 def _compile(lists: list[Path], target: Path) -> None:
-    filters, names, sites = adblock.FilterSet(), set[str](), set[str]()
+    filters = adblock.FilterSet()
+    names: set[str] = set()
+    sites: set[str] = set()
     for path in lists:
-        rules = (gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()).decode(
-            errors="replace"
-        )
+        data = path.read_bytes()
+        if path.suffix == ".gz":
+            data = gzip.decompress(data)
+        rules = data.decode(errors="replace")
         filters.add_filter_list(rules)
         names.update(_FIRST_NAME.findall(rules))
         sites.update(name for line in _FOR_SITES.findall(rules) for name in _SITE_NAME.findall(line))
@@ -141,16 +156,17 @@ def _compile(lists: list[Path], target: Path) -> None:
         compiled.writestr("engine", engine.serialize())
         compiled.writestr("sites", json.dumps(list(sites)))
         compiled.writestr("names", json.dumps(list(names)))
-        compiled.writestr(
-            "generic", json.dumps(list(engine.url_cosmetic_resources("https://unlisted.invalid/").hide_selectors))
-        )
+        generic = engine.url_cosmetic_resources("https://unlisted.invalid/").hide_selectors
+        compiled.writestr("generic", json.dumps(list(generic)))
 
 
 class PageAds:
     """The ad elements of one page, as far as they have been found."""
 
     def __init__(self, tree: LexborHTMLParser, exceptions: set[str], generic_rules_apply: bool) -> None:
-        self._tree, self._exceptions, self._generic_rules_apply = tree, exceptions, generic_rules_apply
+        self._tree = tree
+        self._exceptions = exceptions
+        self._generic_rules_apply = generic_rules_apply
         self._tried = set(exceptions)
         self.selectors: set[str] = set()
         self.element_ids: set[int] = set()
@@ -174,7 +190,7 @@ class PageAds:
 
 @lru_cache(maxsize=8192)
 def _is_standard(selector: str) -> bool:
-    """Some selectors only an extension understands, and one of those would spoil a whole list."""
+    """Tell whether the parser accepts a selector. One that only an extension understands spoils a whole list."""
     try:
         LexborHTMLParser("").css(f"{selector},a")
     except SelectolaxError:
@@ -183,7 +199,7 @@ def _is_standard(selector: str) -> bool:
 
 
 def _literal(selector: str) -> bytes:
-    """The most telling piece of text that a page must hold for the selector to match."""
+    """Return the most telling piece of text that a page must hold for the selector to match."""
     parts = ["".join(groups) for groups in _LITERALS.findall(re.sub(r'("[^"]*")|[:,\\].*', r"\1", selector))]
     if parts == [selector]:
         return f"<{selector.lower()}".encode()
@@ -216,5 +232,5 @@ class _SelectorIndex:
 
 @cache
 def ad_blocker(lists: Path = BUNDLED_LISTS) -> AdBlocker:
-    """Shared within a process."""
+    """Return the blocker for these lists, which is shared within a process."""
     return AdBlocker(lists)
