@@ -57,13 +57,13 @@ class _Api(NinjaAPI):
         schema = super().get_openapi_schema(**options)
         schema["components"]["schemas"]["Problem"] = Problem.model_json_schema()
         content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-        for operation in (operation for path in schema["paths"].values() for operation in path.values()):
-            operation["responses"] |= {
-                code: {"description": text, "content": content} for code, text in _PROBLEMS.items()
-            }
-            bodies = operation.get("requestBody", {}).get("content", {})
-            if "application/json" in bodies:
-                bodies["application/yaml"] = bodies["application/json"]
+        for path in schema["paths"].values():
+            for operation in path.values():
+                for code, text in _PROBLEMS.items():
+                    operation["responses"][code] = {"description": text, "content": content}
+                bodies = operation.get("requestBody", {}).get("content", {})
+                if "application/json" in bodies:
+                    bodies["application/yaml"] = bodies["application/json"]
         return schema
 
 
@@ -129,13 +129,16 @@ def _as_problem(request: HttpRequest, error: Any) -> HttpResponse:
 
 
 def _field_path(location: tuple) -> tuple:
+    """Return an error's location as the path of a field in what the caller sent."""
+    following = (*location[1:], "")
+    path = tuple(step for step, after in zip(location, following, strict=True) if not _is_chosen_kind(step, after))
+    return path[2:] if path[:2] in (("body", "body"), ("query", "query")) else path[1:]
+
+
+def _is_chosen_kind(step: str | int, next_step: str | int) -> bool:
     # Pydantic puts the chosen kind into the path, where the body has no such level.
-    location = tuple(
-        step
-        for step, after in zip(location, (*location[1:], ""), strict=True)
-        if after != "params" or step in ("condition", "deadline") or isinstance(step, int)
-    )
-    return location[2:] if location[:2] in (("body", "body"), ("query", "query")) else location[1:]
+    is_field_or_index = step in ("condition", "deadline") or isinstance(step, int)
+    return next_step == "params" and not is_field_or_index
 
 
 for _kind in (Exception, Http404, HttpError, ValidationError, AuthenticationError):

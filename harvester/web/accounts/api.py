@@ -1,7 +1,6 @@
 """The caller's own account and tokens."""
 
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
@@ -10,13 +9,11 @@ from pydantic import Field
 
 from harvester.common.schemas import Strict, TimeZone
 from harvester.web.shared.api_bodies import MergePatch, NameIn
-from harvester.web.shared.api_paging import Listing, Paging, listing
+from harvester.web.shared.api_paging import Listed, Listing, Paging, listing
 from harvester.web.shared.views import SignedInRequest
-from harvester.web.users.api import (
-    UserOut,
-    show_user,
-)
+from harvester.web.users.api import UserOut, show_user
 from projects.accounts import tokens
+from projects.models import ApiToken
 
 router = Router(tags=["Account"])
 
@@ -37,12 +34,12 @@ class NewToken(TokenOut):
 
 
 @router.get("/me", response=UserOut)
-def get_me(request: SignedInRequest) -> dict[str, Any]:
+def get_me(request: SignedInRequest) -> UserOut:
     return show_user(request.user)
 
 
 @router.patch("/me", response=UserOut)
-def patch_me(request: SignedInRequest, body: MergePatch) -> dict[str, Any]:
+def patch_me(request: SignedInRequest, body: MergePatch) -> UserOut:
     """Takes `timezone`."""
     request.user.timezone = body.applied_to(ProfileIn(timezone=request.user.timezone or "UTC")).timezone
     request.user.save(update_fields=["timezone"])
@@ -50,14 +47,14 @@ def patch_me(request: SignedInRequest, body: MergePatch) -> dict[str, Any]:
 
 
 @router.get("/tokens", response=Listing[TokenOut])
-def list_tokens(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+def list_tokens(request: SignedInRequest, query: Query[Paging]) -> Listed[ApiToken]:
     return listing(request.user.tokens.all(), query)
 
 
 @router.post("/tokens", response={201: NewToken})
-def create_token(request: SignedInRequest, body: NameIn) -> Status[dict[str, Any]]:
+def create_token(request: SignedInRequest, body: NameIn) -> Status[NewToken]:
     token, secret = tokens.create_token(request.user, request.user, body.name)
-    return Status(201, TokenOut.from_orm(token).model_dump() | {"token": secret})
+    return Status(201, NewToken(**TokenOut.from_orm(token).model_dump(), token=secret))
 
 
 @router.delete("/tokens/{uuid:token_id}", response={204: None})

@@ -1,5 +1,4 @@
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
@@ -8,7 +7,7 @@ from pydantic import Field
 
 from harvester.common.schemas import Line, Strict
 from harvester.web.shared.api_bodies import MergePatch
-from harvester.web.shared.api_paging import DatedPaging, Listing, Paging, listing
+from harvester.web.shared.api_paging import DatedPaging, Listed, Listing, Paging, listing
 from harvester.web.shared.lookups import find_project
 from harvester.web.shared.views import SignedInRequest
 from projects.models import Alert, Channel
@@ -33,20 +32,6 @@ class AlertFilter(DatedPaging):
     read: bool | None = None
 
 
-@router.get("/alerts", response=Listing[AlertOut])
-def list_alerts(request: SignedInRequest, query: Query[AlertFilter]) -> dict[str, Any]:
-    alerts = alerts_of(request.user).filter(**query.model_dump(include={"read"}, exclude_none=True))
-    return listing(query.within_dates(alerts), query)
-
-
-@router.put("/alerts/{uuid:alert_id}/read", response=AlertOut)
-def mark_alert_read(request: SignedInRequest, alert_id: UUID) -> Alert:
-    alert = get_object_or_404(alerts_of(request.user), pk=alert_id)
-    alert.read = True
-    alert.save(update_fields=["read"])
-    return alert
-
-
 class ChannelOut(Schema):
     id: UUID
     kind: str
@@ -68,24 +53,38 @@ class SavedSearchOut(Schema):
     words: str
 
 
-def _channel(request: SignedInRequest, channel_id: UUID) -> Channel:
+def _find_channel(request: SignedInRequest, channel_id: UUID) -> Channel:
     return get_object_or_404(channels.channels_of(request.user), pk=channel_id)
 
 
+@router.get("/alerts", response=Listing[AlertOut])
+def list_alerts(request: SignedInRequest, query: Query[AlertFilter]) -> Listed[Alert]:
+    alerts = alerts_of(request.user).filter(**query.model_dump(include={"read"}, exclude_none=True))
+    return listing(query.within_dates(alerts), query)
+
+
+@router.put("/alerts/{uuid:alert_id}/read", response=AlertOut)
+def mark_alert_read(request: SignedInRequest, alert_id: UUID) -> Alert:
+    alert = get_object_or_404(alerts_of(request.user), pk=alert_id)
+    alert.read = True
+    alert.save(update_fields=["read"])
+    return alert
+
+
 @router.get("/channels", response=Listing[ChannelOut])
-def list_channels(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+def list_channels(request: SignedInRequest, query: Query[Paging]) -> Listed[Channel]:
     return listing(channels.channels_of(request.user), query)
 
 
 @router.post("/channels", response={201: ChannelOut})
 def create_channel(request: SignedInRequest, body: channels.ChannelIn) -> Status[Channel]:
-    return Status(201, _channel(request, channels.add_channel(request.user, body).pk))
+    return Status(201, _find_channel(request, channels.add_channel(request.user, body).pk))
 
 
 @router.patch("/channels/{uuid:channel_id}", response=ChannelOut)
 def patch_channel(request: SignedInRequest, channel_id: UUID, body: MergePatch) -> Channel:
     """Of `alerts` and `digest`."""
-    channel = _channel(request, channel_id)
+    channel = _find_channel(request, channel_id)
     channels.choose_topics(channel, body.applied_to(channels.Topics(alerts=channel.alerts, digest=channel.digest)))
     return channel
 
@@ -93,18 +92,18 @@ def patch_channel(request: SignedInRequest, channel_id: UUID, body: MergePatch) 
 @router.put("/channels/{uuid:channel_id}/test", response=ChannelOut)
 def test_channel(request: SignedInRequest, channel_id: UUID) -> Channel:
     """Queues a message or, if some are waiting, tries them now."""
-    channels.send_test(_channel(request, channel_id))
-    return _channel(request, channel_id)
+    channels.send_test(_find_channel(request, channel_id))
+    return _find_channel(request, channel_id)
 
 
 @router.delete("/channels/{uuid:channel_id}", response={204: None})
 def delete_channel(request: SignedInRequest, channel_id: UUID) -> Status[None]:
-    channels.remove_channel(_channel(request, channel_id))
+    channels.remove_channel(_find_channel(request, channel_id))
     return Status(204, None)
 
 
 @router.get("/saved_searches", response=Listing[SavedSearchOut])
-def list_saved_searches(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+def list_saved_searches(request: SignedInRequest, query: Query[Paging]) -> Listed[SavedSearch]:
     return listing(searches.searches_of(request.user), query)
 
 

@@ -19,7 +19,7 @@ from harvester.web.batches.table import BatchRow
 from harvester.web.runs.api import RunFilter
 from harvester.web.shared.api_bodies import MergePatch
 from harvester.web.shared.api_labels import Labelled
-from harvester.web.shared.api_paging import Listing, listing
+from harvester.web.shared.api_paging import Listed, Listing, listing, with_items
 from harvester.web.shared.lookups import find_query
 from harvester.web.shared.views import SignedInRequest
 from projects.accounts.users import find_user
@@ -55,7 +55,7 @@ class JobOut(BaseModel):
 
     @classmethod
     def of_each(cls, batches: Sequence[Batch]) -> list["JobOut"]:
-        """`batches` must have been through `with_state`."""
+        """Return a job for each of the batches, which must have been through `with_state`."""
         unclear = [batch.pk for batch in batches if batch.state in _EXPLAINED_STATES]
         concerns = concerns_of(Batch.objects.filter(pk__in=unclear)) if unclear else {}
         return [cls._of(BatchRow(batch, concerns=concerns.get(batch.pk, ()))) for batch in batches]
@@ -77,6 +77,11 @@ class CreatedJob(JobOut):
 
 class CopyIn(Strict):
     name: OptionalName = ""
+
+
+class CopyQueryIn(Strict):
+    job_id: UUID | None = Field(None, description="The job that the query joins. Without it, a new job is made.")
+    name: OptionalName = Field("", description="Of the new job. The query's, by default.")
 
 
 class OwnerIn(Strict):
@@ -105,7 +110,7 @@ def create_job(request: SignedInRequest, body: JobIn, create_run: bool = False) 
 
 
 @router.get("/jobs", response=Listing[JobOut])
-def list_jobs(request: SignedInRequest, query: Query[JobFilter]) -> dict[str, Any]:
+def list_jobs(request: SignedInRequest, query: Query[JobFilter]) -> Listed[JobOut]:
     batches = with_state(Batch.objects.visible_to(request.user))
     if query.state:
         batches = batches.filter(Q(state=query.state))
@@ -114,8 +119,8 @@ def list_jobs(request: SignedInRequest, query: Query[JobFilter]) -> dict[str, An
         owner = User.objects.named(query.owner)
         batches = batches.filter(owner=owner) if owner else batches.none()
     found = query.labelled(query.within_dates(batches)).select_related("owner", "collection", "project")
-    answer = listing(found.prefetch_related("queries"), query)
-    return answer | {"items": JobOut.of_each(answer["items"])}
+    listed: Listed[Batch] = listing(found.prefetch_related("queries"), query)
+    return with_items(listed, JobOut.of_each(listed["items"]))
 
 
 @router.get("/jobs/{uuid:job_id}", response=JobOut)
@@ -141,9 +146,8 @@ def delete_job(request: SignedInRequest, job_id: UUID) -> Status[None]:
 @router.post("/jobs/{uuid:job_id}/copy", response={201: JobOut})
 def copy_job(request: SignedInRequest, job_id: UUID, body: CopyIn) -> Status[JobOut]:
     """The copy is the caller's, and suspended. It has the seeds, options and triggers, but no one else's logins."""
-    return Status(
-        201, show_job(request, editing.duplicate(request.user, find_batch(request.user, job_id), body.name).pk)
-    )
+    copy = editing.duplicate(request.user, find_batch(request.user, job_id), body.name)
+    return Status(201, show_job(request, copy.pk))
 
 
 @router.put("/jobs/{uuid:job_id}/suspend", response=JobOut)
@@ -161,10 +165,13 @@ def reschedule_job(request: SignedInRequest, job_id: UUID) -> JobOut:
 @router.put("/jobs/{uuid:job_id}/owner", response=JobOut)
 def set_job_owner(request: SignedInRequest, job_id: UUID, body: OwnerIn) -> JobOut:
     """`null` removes the caller; one's own name takes a job that has no owner; admins name anyone."""
-    user, batch = request.user, find_batch(request.user, job_id)
-    if body.username is None and (batch.owner == user or not user.is_admin):
+    user = request.user
+    batch = find_batch(request.user, job_id)
+    may_mean_giving_up = batch.owner == user or not user.is_admin
+    may_mean_taking = batch.owner is None or not user.is_admin
+    if body.username is None and may_mean_giving_up:
         ownership.give_up_ownership(user, batch)
-    elif User.objects.named(body.username or "") == user and (batch.owner is None or not user.is_admin):
+    elif User.objects.named(body.username or "") == user and may_mean_taking:
         ownership.take_ownership(user, batch)
     elif user.is_admin:
         ownership.reassign(user, batch, find_user(body.username) if body.username else None)
@@ -192,19 +199,17 @@ def start_run(request: SignedInRequest, job_id: UUID) -> Status[RunOut]:
 
 
 @router.get("/jobs/{uuid:job_id}/runs", response=Listing[RunOut], tags=["Runs"])
-def list_job_runs(request: SignedInRequest, job_id: UUID, query: Query[RunFilter]) -> dict[str, Any]:
+def list_job_runs(request: SignedInRequest, job_id: UUID, query: Query[RunFilter]) -> Listed[RunOut]:
     return query.answer(Run.objects.visible_to(request.user).filter(source_id=find_batch(request.user, job_id).pk))
-
-
-class CopyQueryIn(Strict):
-    job_id: UUID | None = Field(None, description="The job that the query joins. Without it, a new job is made.")
-    name: OptionalName = Field("", description="Of the new job. The query's, by default.")
 
 
 @router.post("/queries/{uuid:query_id}/copy", response={201: JobOut})
 def copy_query_into_job(request: SignedInRequest, query_id: UUID, body: CopyQueryIn) -> Status[JobOut]:
-    user, query = request.user, find_query(request, query_id)
+    user = request.user
+    query = find_query(request, query_id)
     if body.job_id:
         editing.copy_into_batch(user, query, find_batch(user, body.job_id))
-    job_id = body.job_id or editing.copy_into_new_batch(user, query, body.name or query.name).pk
+        job_id = body.job_id
+    else:
+        job_id = editing.copy_into_new_batch(user, query, body.name or query.name).pk
     return Status(201, show_job(request, job_id))

@@ -1,7 +1,7 @@
 """A project's feed of changes, and its flapping pages."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
 
 from ninja import Query, Router, Status
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from collections_app.documents import feed
 from collections_app.models import Capture
 from harvester.web.documents.api import DocumentSummary, summary
-from harvester.web.shared.api_paging import DatedPaging, Listing, Paging, listing
+from harvester.web.shared.api_paging import DatedPaging, Listed, Listing, Paging, listing
 from harvester.web.shared.lookups import find_project
 from harvester.web.shared.views import SignedInRequest
 
@@ -31,22 +31,22 @@ class ChangeOut(BaseModel):
 
 
 @router.get("/projects/{uuid:project_id}/changes", response=Listing[ChangeOut])
-def list_changes(request: SignedInRequest, project_id: UUID, query: Query[ChangeFilter]) -> dict[str, Any]:
+def list_changes(request: SignedInRequest, project_id: UUID, query: Query[ChangeFilter]) -> Listed[ChangeOut]:
     project = find_project(request, project_id)
     seen = feed.last_look(request.user, project)
     captures = seen.captures_until(feed.end_of(request.user, project)) if query.unseen else Capture.objects.all()
     wanted = query.within_dates(captures, "fetched_at")
     changes = feed.newest_changes(request.user, project, wanted)
 
-    def show(capture: Capture) -> dict[str, Any]:
-        return {
-            "kind": capture.event,
-            "url": capture.page.url,
-            "collection_id": capture.collection_id,
-            "document_id": capture.document.uuid if capture.document else None,
-            "at": capture.fetched_at,
-            "unseen": not seen.has_passed(capture),
-        }
+    def show(capture: Capture) -> ChangeOut:
+        return ChangeOut(
+            kind=capture.event,
+            url=capture.page.url,
+            collection_id=capture.collection_id,
+            document_id=capture.document.uuid if capture.document else None,
+            at=capture.fetched_at,
+            unseen=not seen.has_passed(capture),
+        )
 
     return listing(changes, query, show, by="id")
 
@@ -59,6 +59,6 @@ def mark_changes_seen(request: SignedInRequest, project_id: UUID) -> Status[None
 
 
 @router.get("/flapping_pages", response=Listing[DocumentSummary])
-def list_flapping_pages(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+def list_flapping_pages(request: SignedInRequest, query: Query[Paging]) -> Listed[DocumentSummary]:
     """The latest document of each page that alternates between two forms."""
     return listing(feed.flapping(request.user), query, summary, by="harvested_at")

@@ -1,5 +1,4 @@
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from ninja import Query, Router, Schema, Status
@@ -12,7 +11,7 @@ from collections_app.models import Collection
 from harvester.common.errors import Invalid
 from harvester.common.schemas import Name
 from harvester.web.shared.api_bodies import MergePatch, NameIn
-from harvester.web.shared.api_paging import DatedPaging, Listing, listing
+from harvester.web.shared.api_paging import DatedPaging, Listed, Listing, listing
 from harvester.web.shared.lookups import find_collection, find_project
 from harvester.web.shared.views import SignedInRequest
 from harvester.workflows import deletion, membership
@@ -43,7 +42,7 @@ class CollectionOut(Schema):
 
 
 @router.get("/projects/{uuid:project_id}/collections", response=Listing[CollectionOut])
-def list_collections(request: SignedInRequest, project_id: UUID, query: Query[DatedPaging]) -> dict[str, Any]:
+def list_collections(request: SignedInRequest, project_id: UUID, query: Query[DatedPaging]) -> Listed[Collection]:
     visible = collections_of(request.user, find_project(request, project_id))
     return listing(query.within_dates(visible).prefetch_related("members"), query)
 
@@ -73,7 +72,7 @@ def patch_collection(request: SignedInRequest, collection_id: UUID, body: MergeP
         if member is None:
             raise Invalid("members", f"{name} is not a member of “{collection.project}”.")
         members.append(member)
-    membership.change_collection(request.user, collection, wanted.name, wanted.restricted, members)
+    membership.change_collection(request.user, collection, wanted.name, restricted=wanted.restricted, members=members)
     set_hold(request.user, collection, wanted.on_hold)
     return collection
 

@@ -7,7 +7,7 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field, JsonValue, RootModel
 
 from harvester.web.shared.api_bodies import MergePatch
-from harvester.web.shared.api_paging import Listing, Paging, listing
+from harvester.web.shared.api_paging import Listed, Listing, Paging, listing
 from harvester.web.shared.views import SignedInRequest
 from projects.models import User
 from scheduling.batches.access import find_batch, lock_for_editor
@@ -62,7 +62,7 @@ def _params_shown(destination: Destination, viewer: User) -> dict[str, JsonValue
 
 
 @router.get("/jobs/{uuid:job_id}/destinations", response=Listing[DestinationOut])
-def list_destinations(request: SignedInRequest, job_id: UUID, query: Query[Paging]) -> dict[str, Any]:
+def list_destinations(request: SignedInRequest, job_id: UUID, query: Query[Paging]) -> Listed[DestinationOut]:
     destinations = editing.destinations_of(find_batch(request.user, job_id))
     return listing(destinations, query, lambda each: DestinationOut.of(each, request.user))
 

@@ -1,7 +1,7 @@
 """One document, and what it is to the others of its page."""
 
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -19,7 +19,7 @@ from harvester.engine.compare.differences import Row
 from harvester.engine.evidence.records import file_fields
 from harvester.web.documents import downloads
 from harvester.web.documents.views import find_ignore_rule
-from harvester.web.shared.api_paging import Listing, Paging, listing
+from harvester.web.shared.api_paging import Listed, Listing, Paging, listing, with_items
 from harvester.web.shared.api_problems import answers_with_file
 from harvester.web.shared.views import SignedInRequest
 
@@ -117,17 +117,28 @@ class IgnoreRuleOut(CoverageOut):
     created_at: datetime
 
 
-def summary(document: Document) -> dict[str, Any]:
-    fields = {name: getattr(document, name) for name in ("collection_id", "title", "version", "harvested_at")}
-    return fields | {"id": document.uuid, "url": document.page.url}
+def summary(document: Document) -> DocumentSummary:
+    return DocumentSummary(
+        id=document.uuid,
+        collection_id=document.collection_id,
+        url=document.page.url,
+        title=document.title,
+        version=document.version,
+        harvested_at=document.harvested_at,
+    )
 
 
 def _row(number: int, row: Row) -> RowOut:
-    change: Any = (
-        "moved" if row.is_moved else "edited" if row.before and row.after else "added" if row.after else "removed"
-    )
-    words: Any = [{"change": kind, "text": text} for kind, text in row.words()]
-    return RowOut(row=number, change=change, zone=row.line.zone, words=words, ignored=row.ignored or None)
+    words = [Stretch(change=change, text=text) for change, text in row.words()]
+    return RowOut(row=number, change=_change_of(row), zone=row.line.zone, words=words, ignored=row.ignored or None)
+
+
+def _change_of(row: Row) -> Literal["added", "removed", "edited", "moved"]:
+    if row.is_moved:
+        return "moved"
+    if row.before and row.after:
+        return "edited"
+    return "added" if row.after else "removed"
 
 
 def _coverage(tracked: ignoring.TrackedRule) -> CoverageOut:
@@ -146,58 +157,59 @@ def _ignore_rule(tracked: ignoring.TrackedRule) -> IgnoreRuleOut:
 
 
 @router.get("/documents/{uuid:document_id}", response=DocumentOut)
-def get_document(request: SignedInRequest, document_id: UUID, full_page: bool = False) -> dict[str, Any]:
+def get_document(request: SignedInRequest, document_id: UUID, full_page: bool = False) -> DocumentOut:
     """With `full_page`, `text` is the whole page's, read from the stored source."""
     document = find_document(request.user, document_id)
     evidence = Evidence(document)
-    first, blocks = evidence.first, evidence.blocks(full_page=True) if full_page else None
-    return summary(document) | {
-        **{name: getattr(document, name) for name in ("author", "published_on", "language")},
-        "text": "\n".join(block.text for block in blocks) if blocks else document.text,
-        "sha256": evidence.body_sha256,
-        "images": file_fields(evidence.images)["images"],
-        "has_screenshot": evidence.screenshot_capture is not None,
-        "origin": {
-            "kind": first.source_kind,
-            "name": first.source_name,
-            "owner": first.owner_name,
-            "run_id": first.run_id,
-        },
-    }
+    first = evidence.first
+    blocks = evidence.blocks(full_page=True) if full_page else None
+    return DocumentOut(
+        **dict(summary(document)),
+        text="\n".join(block.text for block in blocks) if blocks else document.text,
+        author=document.author,
+        published_on=document.published_on,
+        language=document.language,
+        sha256=evidence.body_sha256,
+        images=file_fields(evidence.images)["images"],
+        has_screenshot=evidence.screenshot_capture is not None,
+        origin=OriginOut(kind=first.source_kind, name=first.source_name, owner=first.owner_name, run_id=first.run_id),
+    )
 
 
 @router.get("/documents/{uuid:document_id}/diff", response=DiffOut)
 def get_diff(
     request: SignedInRequest, document_id: UUID, against: UUID | None = None, with_ignored: bool = False
-) -> dict[str, Any]:
+) -> DiffOut:
     """Against the version before, unless `against` names another of the same page. Always from older to newer."""
     document = find_document(request.user, document_id)
     diff = diff_of(document, against)
     other = diff.other_than(document)
-    return {
-        "document_id": document_id,
-        "against_id": other.uuid if other else None,
-        "older_id": diff.older.uuid if diff.older else None,
-        "newer_id": diff.newer.uuid,
-        "label": diff.comparison.label,
-        "changes": [
-            _row(n, row) for n, row in enumerate(diff.comparison.rows) if row.counts or (with_ignored and row.differs)
-        ],
-    }
+    changes = []
+    for number, row in enumerate(diff.comparison.rows):
+        is_wanted = row.differs if with_ignored else row.counts
+        if is_wanted:
+            changes.append(_row(number, row))
+    return DiffOut(
+        document_id=document_id,
+        against_id=other.uuid if other else None,
+        older_id=diff.older.uuid if diff.older else None,
+        newer_id=diff.newer.uuid,
+        label=diff.comparison.label,
+        changes=changes,
+    )
 
 
 @router.get("/documents/{uuid:document_id}/history", response=TimelineOut)
-def get_history(request: SignedInRequest, document_id: UUID) -> dict[str, Any]:
+def get_history(request: SignedInRequest, document_id: UUID) -> TimelineOut:
     """Of the document's page, newest first."""
-    return {
-        "events": [EventOut.from_orm(event) for event in timeline_of(find_document(request.user, document_id).page)]
-    }
+    events = timeline_of(find_document(request.user, document_id).page)
+    return TimelineOut(events=[EventOut.from_orm(event) for event in events])
 
 
 @router.get("/documents/{uuid:document_id}/ignore_rules", response=Listing[IgnoreRuleOut])
-def list_ignore_rules(request: SignedInRequest, document_id: UUID, query: Query[Paging]) -> dict[str, Any]:
-    found = listing(find_document(request.user, document_id).page.ignore_rules.all(), query)
-    return found | {"items": [_ignore_rule(tracked) for tracked in ignoring.track(found["items"])]}
+def list_ignore_rules(request: SignedInRequest, document_id: UUID, query: Query[Paging]) -> Listed[IgnoreRuleOut]:
+    listed = listing(find_document(request.user, document_id).page.ignore_rules.all(), query)
+    return with_items(listed, [_ignore_rule(tracked) for tracked in ignoring.track(listed["items"])])
 
 
 @router.post("/documents/{uuid:document_id}/ignore_rules", response={200: CoverageOut, 201: IgnoreRuleOut})

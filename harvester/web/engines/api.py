@@ -1,10 +1,9 @@
-from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Schema, Status
 
-from harvester.web.shared.api_paging import Listing, Paging, listing
+from harvester.web.shared.api_paging import Listed, Listing, Paging, listing
 from harvester.web.shared.views import SignedInRequest
 from harvester.workflows import dependents
 from projects.engines import settings
@@ -20,7 +19,7 @@ class EngineOut(Schema):
 
 
 @router.get("/search_engines", response=Listing[EngineOut])
-def list_search_engines(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+def list_search_engines(request: SignedInRequest, query: Query[Paging]) -> Listed[SearchEngine]:
     return listing(SearchEngine.objects.all(), query)
 
 

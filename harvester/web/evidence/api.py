@@ -26,7 +26,7 @@ class ExportFilter(DocumentFilter):
     def download(self, request: SignedInRequest, source: Collection | Project) -> StreamingHttpResponse:
         criteria = self.criteria()
         criteria.ids = self.id
-        return download(request, source, criteria.documents(collections_of(request.user, source)), self.format)
+        return download(request, source, criteria.documents(collections_of(request.user, source)), kind=self.format)
 
 
 class VerificationOut(BaseModel):
@@ -49,15 +49,12 @@ def export_search(request: SignedInRequest, project_id: UUID, query: Query[Expor
 
 
 @router.get("/collections/{uuid:collection_id}/verify", response=VerificationOut)
-def verify_collection(request: SignedInRequest, collection_id: UUID) -> dict[str, Any]:
+def verify_collection(request: SignedInRequest, collection_id: UUID) -> VerificationOut:
     collection = find_collection(request, collection_id)
     problems = first_problems(collection)
-    return {
-        "intact": not problems,
-        "records": collection.chain_length,
-        "head": collection.chain_head,
-        "problems": problems,
-    }
+    return VerificationOut(
+        intact=not problems, records=collection.chain_length, head=collection.chain_head, problems=problems
+    )
 
 
 @router.get("/documents/{uuid:document_id}/evidence", response=dict[str, Any])

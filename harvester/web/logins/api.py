@@ -1,11 +1,10 @@
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Schema, Status
 
-from harvester.web.shared.api_paging import Listing, Paging, listing
+from harvester.web.shared.api_paging import Listed, Listing, Paging, listing
 from harvester.web.shared.views import SignedInRequest
 from harvester.workflows import dependents
 from projects.logins import storing
@@ -23,7 +22,7 @@ class LoginOut(Schema):
 
 
 @router.get("/logins", response=Listing[LoginOut])
-def list_logins(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+def list_logins(request: SignedInRequest, query: Query[Paging]) -> Listed[SiteLogin]:
     return listing(request.user.logins.all(), query)
 
 

@@ -1,5 +1,4 @@
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from django.db.models import F
@@ -9,7 +8,7 @@ from pydantic import BaseModel, Field
 from collections_app.browser_warnings import warnings_for
 from harvester.common.schemas import Moment, Strict
 from harvester.web.batches.table import BatchRow, rows_for
-from harvester.web.shared.api_paging import Listing, Paging, listing
+from harvester.web.shared.api_paging import Listed, Listing, Paging, listing
 from harvester.web.shared.views import SignedInRequest
 from scheduling.batches.access import find_batch
 from scheduling.batches.concerns import Health
@@ -115,14 +114,13 @@ def get_monitoring(request: SignedInRequest, job_id: UUID) -> MonitoringOut:
 @router.put("/jobs/{uuid:job_id}/monitoring", response=MonitoringOut)
 def set_monitoring(request: SignedInRequest, job_id: UUID, body: MonitoringIn) -> MonitoringOut:
     batch = find_batch(request.user, job_id)
-    settings.set_monitoring(
-        request.user, batch, Monitoring(**{name: getattr(body, name) for name in Monitoring.model_fields})
-    )
+    wanted = Monitoring(**{name: getattr(body, name) for name in Monitoring.model_fields})
+    settings.set_monitoring(request.user, batch, wanted)
     return _monitoring(batch)
 
 
 @router.get("/jobs/{uuid:job_id}/deliveries", response=Listing[DeliveryOut])
-def list_deliveries(request: SignedInRequest, job_id: UUID, query: Query[Paging]) -> dict[str, Any]:
+def list_deliveries(request: SignedInRequest, job_id: UUID, query: Query[Paging]) -> Listed[Delivery]:
     return listing(find_batch(request.user, job_id).deliveries.all(), query, by="expected_at")
 
 
@@ -139,9 +137,14 @@ def infer_schedule(request: SignedInRequest, body: InferIn) -> InferredOut:
 
 
 @router.get("/health", response=HealthOut)
-def get_health(request: SignedInRequest, query: Query[HealthFilter]) -> dict[str, Any]:
+def get_health(request: SignedInRequest, query: Query[HealthFilter]) -> HealthOut:
     """Worst first. A job counts under every health that holds for it."""
     batches = health.by_health(request.user, query.health).annotate(badness=-F("rank"))
-    answer = listing(batches, query, by="badness")
-    answer["items"] = [JobHealthOut.of(row) for row in rows_for(request.user, answer["items"])]
-    return answer | {"counts": health.count_by_health(request.user), "warnings": warnings_for(request.user)}
+    listed: Listed[Batch] = listing(batches, query, by="badness")
+    return HealthOut(
+        items=[JobHealthOut.of(row) for row in rows_for(request.user, listed["items"])],
+        total=listed["total"],
+        next_page=listed["next_page"],
+        counts=health.count_by_health(request.user),
+        warnings=warnings_for(request.user),
+    )

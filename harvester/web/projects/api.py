@@ -1,9 +1,8 @@
-"""Projects and their members."""
+"""Projects, their members, and the audit log."""
 
 import shutil
 import tempfile
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from django.http import StreamingHttpResponse
@@ -14,7 +13,7 @@ from pydantic import BaseModel
 from harvester.common.schemas import Line, OptionalName, Strict
 from harvester.web.projects.views import archive_download
 from harvester.web.shared.api_bodies import MergePatch, NameIn
-from harvester.web.shared.api_paging import DatedPaging, Listing, Paging, listing
+from harvester.web.shared.api_paging import DatedPaging, Listed, Listing, Paging, listing
 from harvester.web.shared.api_problems import answers_with_file
 from harvester.web.shared.lookups import find_project
 from harvester.web.shared.views import SignedInRequest
@@ -23,7 +22,7 @@ from harvester.workflows.archive import importing
 from projects import audit, workspaces
 from projects.access import require_manager
 from projects.accounts.users import named_user
-from projects.models import Project, Role, User
+from projects.models import AuditEntry, Project, Role, User
 
 router = Router(tags=["Projects"])
 
@@ -63,12 +62,12 @@ class AuditEntryOut(Schema):
     detail: str
 
     @staticmethod
-    def resolve_actor(entry: Any) -> str:
-        return str(entry.actor_name)
+    def resolve_actor(entry: AuditEntry) -> str:
+        return entry.actor_name
 
 
 @router.get("/projects", response=Listing[ProjectOut])
-def list_projects(request: SignedInRequest, query: Query[DatedPaging]) -> dict[str, Any]:
+def list_projects(request: SignedInRequest, query: Query[DatedPaging]) -> Listed[Project]:
     return listing(query.within_dates(Project.objects.visible_to(request.user)), query)
 
 
@@ -116,9 +115,9 @@ def export_project(request: SignedInRequest, project_id: UUID) -> StreamingHttpR
 
 
 @router.get("/projects/{uuid:project_id}/members", response=Listing[MemberOut])
-def list_members(request: SignedInRequest, project_id: UUID, query: Query[Paging]) -> dict[str, Any]:
+def list_members(request: SignedInRequest, project_id: UUID, query: Query[Paging]) -> Listed[MemberOut]:
     memberships = find_project(request, project_id).memberships.select_related("user")
-    return listing(memberships, query, lambda each: {"username": each.user.username, "role": each.role}, by="id")
+    return listing(memberships, query, lambda each: MemberOut(username=each.user.username, role=each.role), by="id")
 
 
 @router.put("/projects/{uuid:project_id}/members/{username}", response=MemberOut)
@@ -126,7 +125,7 @@ def set_member(request: SignedInRequest, project_id: UUID, username: Line, body:
     project = find_project(request, project_id)
     require_manager(request.user, project)  # Before the answer can tell whether the name exists.
     member = named_user(username)
-    membership.set_role(request.user, project, member, body.role)
+    membership.set_role(request.user, project, member, role=body.role)
     return MemberOut(username=member.username, role=body.role)
 
 
@@ -134,12 +133,12 @@ def set_member(request: SignedInRequest, project_id: UUID, username: Line, body:
 def remove_member(request: SignedInRequest, project_id: UUID, username: Line) -> Status[None]:
     project = find_project(request, project_id)
     member = get_object_or_404(project.memberships, user=User.objects.named(username)).user
-    membership.set_role(request.user, project, member, None)
+    membership.set_role(request.user, project, member, role=None)
     return Status(204, None)
 
 
 @router.get("/audit_logs", response=Listing[AuditEntryOut])
-def list_audit_log(request: SignedInRequest, query: Query[AuditFilter]) -> dict[str, Any]:
+def list_audit_log(request: SignedInRequest, query: Query[AuditFilter]) -> Listed[AuditEntry]:
     """Admins see everything; others, the projects that they manage and their own tokens."""
     wanted = query.model_dump(include={"project_id", "action"}, exclude_none=True)
     return listing(query.within_dates(audit.visible_to(request.user).filter(**wanted)), query)

@@ -1,7 +1,6 @@
-"""The Query tab, as routes."""
+"""Saved queries, running one once, and previews of a seed."""
 
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from ninja import Query, Router, Schema, Status
@@ -12,7 +11,7 @@ from collections_app.runs.schemas import RunOut
 from harvester.common.schemas import OptionalName, Strict
 from harvester.engine.settings.options import Options
 from harvester.web.shared.api_bodies import MergePatch
-from harvester.web.shared.api_paging import DatedPaging, Listing, listing
+from harvester.web.shared.api_paging import DatedPaging, Listed, Listing, listing
 from harvester.web.shared.lookups import find_collection, find_project, find_query
 from harvester.web.shared.views import SignedInRequest
 from harvester.workflows import previews
@@ -61,7 +60,7 @@ class RunOnceIn(Strict):
 
 
 @router.get("/projects/{uuid:project_id}/queries", response=Listing[QueryOut])
-def list_queries(request: SignedInRequest, project_id: UUID, query: Query[DatedPaging]) -> dict[str, Any]:
+def list_queries(request: SignedInRequest, project_id: UUID, query: Query[DatedPaging]) -> Listed[SavedQuery]:
     queries = queries_visible_to(request.user).filter(project=find_project(request, project_id))
     return listing(query.within_dates(queries), query)
 
@@ -69,7 +68,7 @@ def list_queries(request: SignedInRequest, project_id: UUID, query: Query[DatedP
 @router.post("/projects/{uuid:project_id}/queries", response={201: QueryOut})
 def create_query(request: SignedInRequest, project_id: UUID, body: QueryIn) -> Status[SavedQuery]:
     query = SavedQuery(project=find_project(request, project_id))
-    return Status(201, saved_queries.save_query(request.user, query, body.name, body.seed))
+    return Status(201, saved_queries.save_query(request.user, query, body.name, seed=body.seed))
 
 
 @router.get("/queries/{uuid:query_id}", response=QueryOut)
@@ -81,7 +80,7 @@ def get_query(request: SignedInRequest, query_id: UUID) -> SavedQuery:
 def patch_query(request: SignedInRequest, query_id: UUID, body: MergePatch) -> SavedQuery:
     query = find_query(request, query_id)
     wanted = body.applied_to(QueryIn(name=query.name, seed=query.seed))
-    return saved_queries.save_query(request.user, query, wanted.name, wanted.seed)
+    return saved_queries.save_query(request.user, query, wanted.name, seed=wanted.seed)
 
 
 @router.delete("/queries/{uuid:query_id}", response={204: None})
@@ -92,18 +91,20 @@ def delete_query(request: SignedInRequest, query_id: UUID) -> Status[None]:
 
 @router.post("/queries/{uuid:query_id}/runs", response={201: RunOut})
 def run_query(request: SignedInRequest, query_id: UUID, body: RunOnceIn) -> Status[RunOut]:
-    query, collection = find_query(request, query_id), find_collection(request, body.collection_id)
-    return Status(201, RunOut.of(run_query_once(request.user, query, collection, body.options)))
+    query = find_query(request, query_id)
+    collection = find_collection(request, body.collection_id)
+    return Status(201, RunOut.of(run_query_once(request.user, query, collection, options=body.options)))
 
 
 @router.post("/projects/{uuid:project_id}/previews", response={201: QueryPreviewOut})
-def start_preview(request: SignedInRequest, project_id: UUID, body: QueryPreviewIn) -> Status[dict[str, Any]]:
+def start_preview(request: SignedInRequest, project_id: UUID, body: QueryPreviewIn) -> Status[QueryPreviewOut]:
     """Fetches the first pages that a seed finds, and stores nothing in the project. Poll it until it is `finished`."""
     run = previews.start_preview(request.user, find_project(request, project_id), body.seed)
     return Status(201, get_preview(request, run.pk))
 
 
 @router.get("/previews/{uuid:preview_id}", response=QueryPreviewOut)
-def get_preview(request: SignedInRequest, preview_id: UUID) -> dict[str, Any]:
+def get_preview(request: SignedInRequest, preview_id: UUID) -> QueryPreviewOut:
     run = previews.find_preview(request.user, preview_id)
-    return {"id": run.pk, "finished": not run.is_active, "message": run.message, "pages": previews.previewed_pages(run)}
+    pages = [PreviewedPageOut.from_orm(page) for page in previews.previewed_pages(run)]
+    return QueryPreviewOut(id=run.pk, finished=not run.is_active, message=run.message, pages=pages)

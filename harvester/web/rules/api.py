@@ -1,5 +1,4 @@
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
@@ -12,7 +11,7 @@ from harvester.common.schemas import Strict
 from harvester.engine.settings.rules import Rules
 from harvester.web.rules.views import find_rule_set, score_collection
 from harvester.web.shared.api_bodies import MergePatch
-from harvester.web.shared.api_paging import Listing, Paging, listing
+from harvester.web.shared.api_paging import Listed, Listing, Paging, listing
 from harvester.web.shared.lookups import find_collection, find_project
 from harvester.web.shared.views import SignedInRequest
 from projects import rule_sets
@@ -72,7 +71,7 @@ class GoldOut(BaseModel):
 
 
 @router.get("/projects/{uuid:project_id}/rule_sets", response=Listing[RuleSetOut])
-def list_rule_sets(request: SignedInRequest, project_id: UUID, query: Query[Paging]) -> dict[str, Any]:
+def list_rule_sets(request: SignedInRequest, project_id: UUID, query: Query[Paging]) -> Listed[RuleSet]:
     return listing(find_project(request, project_id).rule_sets.all(), query)
 
 
@@ -99,39 +98,44 @@ def delete_rule_set(request: SignedInRequest, rule_set_id: UUID) -> Status[None]
 
 
 @router.get("/projects/{uuid:project_id}/blocklist", response=BlocklistOut)
-def get_blocklist(request: SignedInRequest, project_id: UUID) -> dict[str, Any]:
-    return {"patterns": find_project(request, project_id).blocklist}
+def get_blocklist(request: SignedInRequest, project_id: UUID) -> BlocklistOut:
+    return BlocklistOut(patterns=find_project(request, project_id).blocklist)
 
 
 @router.put("/projects/{uuid:project_id}/blocklist", response=BlocklistOut)
-def set_blocklist(request: SignedInRequest, project_id: UUID, body: BlocklistIn) -> dict[str, Any]:
+def set_blocklist(request: SignedInRequest, project_id: UUID, body: BlocklistIn) -> BlocklistOut:
     rule_sets.set_blocklist(request.user, find_project(request, project_id), body.patterns)
     return get_blocklist(request, project_id)
 
 
 @router.get("/documents/{uuid:document_id}/gold", response=MarksOut)
-def get_marks(request: SignedInRequest, document_id: UUID) -> dict[str, Any]:
+def get_marks(request: SignedInRequest, document_id: UUID) -> MarksOut:
     blocks = gold_standard.marked_blocks(find_document(request.user, document_id))
-    return {"blocks": [{"number": n, "text": text, "marked": marked} for n, (text, marked) in enumerate(blocks)]}
+    shown = [BlockOut(number=number, text=text, marked=marked) for number, (text, marked) in enumerate(blocks)]
+    return MarksOut(blocks=shown)
 
 
 @router.put("/documents/{uuid:document_id}/gold", response=MarksOut)
-def set_marks(request: SignedInRequest, document_id: UUID, body: MarksIn) -> dict[str, Any]:
+def set_marks(request: SignedInRequest, document_id: UUID, body: MarksIn) -> MarksOut:
     """The numbers of the blocks that are the page's right content. None takes it out of the Gold Standard."""
     gold_standard.mark(request.user, find_document(request.user, document_id), body.blocks)
     return get_marks(request, document_id)
 
 
 @router.get("/collections/{uuid:collection_id}/gold", response=GoldOut)
-def get_gold_score(request: SignedInRequest, collection_id: UUID, rule_set_id: UUID | None = None) -> dict[str, Any]:
+def get_gold_score(request: SignedInRequest, collection_id: UUID, rule_set_id: UUID | None = None) -> GoldOut:
     """Worst pages first."""
     collection = find_collection(request, collection_id)
-    scored = score_collection(
-        collection, get_object_or_404(collection.project.rule_sets, pk=rule_set_id) if rule_set_id else None
-    )
+    rule_set = get_object_or_404(collection.project.rule_sets, pk=rule_set_id) if rule_set_id else None
+    scored = score_collection(collection, rule_set)
     pages = [
-        vars(each) | {"document_id": each.document.uuid, "url": each.document.page.url}
+        PageScore(**dict(_show_score(each)), document_id=each.document.uuid, url=each.document.page.url)
         for each in scored
         if each.document
     ]
-    return {"mean": vars(mean) if (mean := gold_standard.mean_of(scored)) else None, "pages": pages}
+    mean = gold_standard.mean_of(scored)
+    return GoldOut(mean=_show_score(mean) if mean else None, pages=pages)
+
+
+def _show_score(score: gold_standard.Score) -> ScoreOut:
+    return ScoreOut(precision=score.precision, recall=score.recall, f1=score.f1)

@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import UUID
 
 from django.db.models import F, QuerySet
@@ -9,7 +8,7 @@ from collections_app.models import Outcome, Result, Run, Status
 from collections_app.runs import control
 from collections_app.runs.schemas import LogLineOut, RunOut
 from harvester.web.shared.api_labels import Labelled
-from harvester.web.shared.api_paging import DatedPaging, Listing, Paging, listing
+from harvester.web.shared.api_paging import DatedPaging, Listed, Listing, Paging, listing
 from harvester.web.shared.views import SignedInRequest
 from scheduling.models import Batch
 
@@ -20,9 +19,13 @@ class RunFilter(DatedPaging):
     status: Status | None = None
     outcome: Outcome | None = None
 
-    def answer(self, runs: QuerySet[Run]) -> dict[str, Any]:
+    def answer(self, runs: QuerySet[Run]) -> Listed[RunOut]:
         runs = runs.filter(**self.model_dump(include={"status", "outcome"}, exclude_none=True))
         return listing(self.within_dates(runs), self, RunOut.of)
+
+
+class AllRunsFilter(Labelled, RunFilter):
+    job_id: UUID | None = None
 
 
 class LogFilter(Paging):
@@ -57,18 +60,18 @@ def stop_run(request: SignedInRequest, run_id: UUID) -> RunOut:
 
 
 @router.get("/runs/{uuid:run_id}/logs", response=Listing[LogLineOut])
-def list_log_lines(request: SignedInRequest, run_id: UUID, query: Query[LogFilter]) -> dict[str, Any]:
+def list_log_lines(request: SignedInRequest, run_id: UUID, query: Query[LogFilter]) -> Listed[LogLineOut]:
     lines = _find(request, run_id).log.annotate(document_uuid=F("document__uuid"))
-    return listing(lines.filter(result=query.result) if query.result else lines, query, LogLineOut.of, by="id")
-
-
-class AllRunsFilter(Labelled, RunFilter):
-    job_id: UUID | None = None
+    if query.result:
+        lines = lines.filter(result=query.result)
+    return listing(lines, query, LogLineOut.of, by="id")
 
 
 @router.get("/runs", response=Listing[RunOut])
-def list_runs(request: SignedInRequest, query: Query[AllRunsFilter]) -> dict[str, Any]:
+def list_runs(request: SignedInRequest, query: Query[AllRunsFilter]) -> Listed[RunOut]:
     runs = Run.objects.visible_to(request.user)
     if query.labels:
         runs = runs.filter(source_id__in=query.labelled(Batch.objects.visible_to(request.user)).values("pk"))
-    return query.answer(runs.filter(source_id=query.job_id) if query.job_id else runs)
+    if query.job_id:
+        runs = runs.filter(source_id=query.job_id)
+    return query.answer(runs)

@@ -1,7 +1,7 @@
 """Lists and searches of documents."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -10,14 +10,29 @@ from pydantic import BaseModel, Field
 
 from collections_app.documents.appearances import appearances
 from collections_app.documents.finding import Criteria, collections_of
-from collections_app.models import Collection, Page
+from collections_app.models import Collection, Document, Page
 from harvester.common.schemas import Moment
 from harvester.web.documents.api import DocumentSummary, summary
-from harvester.web.shared.api_paging import DatedPaging, Listing, listing
+from harvester.web.shared.api_paging import DatedPaging, Listed, Listing, listing
 from harvester.web.shared.lookups import find_collection, find_project
 from harvester.web.shared.views import SignedInRequest
 
 router = Router(tags=["Search"])
+
+
+class FoundDocument(DocumentSummary):
+    snippet: str | None
+
+
+class SpanOut(BaseModel):
+    appeared: DocumentSummary
+    went: DocumentSummary | None = Field(description="The first later version without the words.")
+
+
+class AppearancesOut(BaseModel):
+    url: str
+    page_gone_at: datetime | None
+    spans: list[SpanOut]
 
 
 class DocumentFilter(DatedPaging):
@@ -42,40 +57,26 @@ class DocumentFilter(DatedPaging):
             current_until=self.current_until,
         )
 
-    def documents(self, collections: QuerySet[Collection]) -> dict[str, Any]:
+    def documents(self, collections: QuerySet[Collection]) -> Listed[FoundDocument]:
         criteria = self.criteria()
 
-        def show(document: Any) -> dict[str, Any]:
-            return summary(document) | {"snippet": "".join(text for _, text in criteria.snippet(document)) or None}
+        def show(document: Document) -> FoundDocument:
+            snippet = "".join(text for _, text in criteria.snippet(document))
+            return FoundDocument(**dict(summary(document)), snippet=snippet or None)
 
         return listing(criteria.newest(collections), self, show, by="harvested_at")
 
-    def appearances(self, collections: QuerySet[Collection]) -> dict[str, Any]:
+    def appearances(self, collections: QuerySet[Collection]) -> Listed[AppearancesOut]:
         criteria = self.criteria()
 
-        def show(page: Page) -> dict[str, Any]:
+        def show(page: Page) -> AppearancesOut:
             spans = [
-                {"appeared": summary(span.first), "went": summary(span.ended_by) if span.ended_by else None}
+                SpanOut(appeared=summary(span.first), went=summary(span.ended_by) if span.ended_by else None)
                 for span in appearances(page, criteria.words)
             ]
-            return {"url": page.url, "page_gone_at": page.gone_at, "spans": spans}
+            return AppearancesOut(url=page.url, page_gone_at=page.gone_at, spans=spans)
 
         return listing(criteria.pages(collections), self, show, by="id")
-
-
-class FoundDocument(DocumentSummary):
-    snippet: str | None
-
-
-class SpanOut(BaseModel):
-    appeared: DocumentSummary
-    went: DocumentSummary | None = Field(description="The first later version without the words.")
-
-
-class AppearancesOut(BaseModel):
-    url: str
-    page_gone_at: datetime | None
-    spans: list[SpanOut]
 
 
 def _of_collection(request: SignedInRequest, collection_id: UUID) -> QuerySet[Collection]:
@@ -87,17 +88,23 @@ def _of_project(request: SignedInRequest, project_id: UUID) -> QuerySet[Collecti
 
 
 @router.get("/collections/{uuid:collection_id}/documents", response=Listing[FoundDocument])
-def list_documents(request: SignedInRequest, collection_id: UUID, query: Query[DocumentFilter]) -> dict[str, Any]:
+def list_documents(
+    request: SignedInRequest, collection_id: UUID, query: Query[DocumentFilter]
+) -> Listed[FoundDocument]:
     return query.documents(_of_collection(request, collection_id))
 
 
 @router.get("/projects/{uuid:project_id}/documents", response=Listing[FoundDocument])
-def list_project_documents(request: SignedInRequest, project_id: UUID, query: Query[DocumentFilter]) -> dict[str, Any]:
+def list_project_documents(
+    request: SignedInRequest, project_id: UUID, query: Query[DocumentFilter]
+) -> Listed[FoundDocument]:
     return query.documents(_of_project(request, project_id))
 
 
 @router.get("/collections/{uuid:collection_id}/appearances", response=Listing[AppearancesOut])
-def list_appearances(request: SignedInRequest, collection_id: UUID, query: Query[DocumentFilter]) -> dict[str, Any]:
+def list_appearances(
+    request: SignedInRequest, collection_id: UUID, query: Query[DocumentFilter]
+) -> Listed[AppearancesOut]:
     """For each page, when the words in `q` appeared and when they went."""
     return query.appearances(_of_collection(request, collection_id))
 
@@ -105,5 +112,5 @@ def list_appearances(request: SignedInRequest, collection_id: UUID, query: Query
 @router.get("/projects/{uuid:project_id}/appearances", response=Listing[AppearancesOut])
 def list_project_appearances(
     request: SignedInRequest, project_id: UUID, query: Query[DocumentFilter]
-) -> dict[str, Any]:
+) -> Listed[AppearancesOut]:
     return query.appearances(_of_project(request, project_id))

@@ -1,6 +1,7 @@
 """Bodies of requests and answers: JSON, YAML and merge patches."""
 
 import json
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import yaml
@@ -26,11 +27,10 @@ class _PlainYaml(yaml.SafeLoader):
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
         tag = super().resolve(kind, value, implicit)
-        if kind is yaml.ScalarNode and (
-            ":" in value or tag.endswith("timestamp") or value.lower() in ("yes", "no", "on", "off")
-        ):
-            return self.DEFAULT_SCALAR_TAG
-        return tag
+        if kind is not yaml.ScalarNode:
+            return tag
+        is_text_in_json = ":" in value or tag.endswith("timestamp") or value.lower() in ("yes", "no", "on", "off")
+        return self.DEFAULT_SCALAR_TAG if is_text_in_json else tag
 
 
 class JsonOrYaml(Parser):
@@ -46,6 +46,10 @@ class Renderer(JSONRenderer):
         return to_json(data)
 
 
+class NameIn(Strict):
+    name: Name
+
+
 class MergePatch(BaseModel):
     """A JSON merge patch (RFC 7386): what it leaves out stays, and null removes a field."""
 
@@ -54,13 +58,13 @@ class MergePatch(BaseModel):
     def applied_to(self, current: Model) -> Model:
         return self.applied_to_data(current.model_dump(mode="json"), type(current))
 
-    def applied_to_data(self, current: dict[str, Any], shape: type[Model]) -> Model:
-        """Only the result has to be valid, so a patch can mend what is not."""
+    def applied_to_data(self, current: Mapping[str, object], shape: type[Model]) -> Model:
+        """Return the patched data as a `shape`. Only the result has to be valid, so a patch can mend bad data."""
         patch = self.model_extra or {}
         if unknown := patch.keys() - current.keys() - shape.model_fields.keys():
             raise Invalid(min(unknown), "is not a known field")
         try:
-            return shape.model_validate(_merge(current, patch))
+            return shape.model_validate(_merge(dict(current), patch))
         except ValidationError as error:
             raise Invalid("", describe_errors(error.errors())) from None
 
@@ -68,9 +72,10 @@ class MergePatch(BaseModel):
 def _merge(current: Any, patch: Any) -> Any:
     if not isinstance(patch, dict):
         return patch
+    merged = {}
     # The params of one kind mean nothing to another.
-    keeps = isinstance(current, dict) and ("params" not in current or patch.get("kind") in (None, current["kind"]))
-    merged = dict(current) if keeps else {}
+    if isinstance(current, dict) and not _changes_kind(current, patch):
+        merged = dict(current)
     for name, value in patch.items():
         if value is None:
             merged.pop(name, None)
@@ -79,5 +84,5 @@ def _merge(current: Any, patch: Any) -> Any:
     return merged
 
 
-class NameIn(Strict):
-    name: Name
+def _changes_kind(current: Mapping[str, object], patch: Mapping[str, object]) -> bool:
+    return "params" in current and patch.get("kind") not in (None, current["kind"])

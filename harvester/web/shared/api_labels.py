@@ -25,13 +25,20 @@ class Labelled(DatedPaging):
     )
 
     def labelled(self, batches: QuerySet[Batch]) -> QuerySet[Batch]:
-        # Not Django's key lookups, which read a key such as "2027" as an index, and a value such as "true" as JSON.
-        each = "json_each" if connection.vendor == "sqlite" else "jsonb_each_text"
-        for key, has_value, value in (text.partition("=") for texts in self.labels for text in texts.split(",")):
-            template = (
-                f"EXISTS (SELECT 1 FROM {each}(%(expressions)s) WHERE key = %%s{' AND value = %%s' * bool(has_value)})"
-            )
-            batches = batches.filter(
-                _HasLabel(F("labels"), template=template, values=[key, value][: 1 + bool(has_value)])
-            )
+        for texts in self.labels:
+            for label in texts.split(","):
+                batches = batches.filter(_has_label(label))
         return batches
+
+
+def _has_label(label: str) -> _HasLabel:
+    # Not Django's key lookups, which read a key such as "2027" as an index, and a value such as "true" as JSON.
+    each = "json_each" if connection.vendor == "sqlite" else "jsonb_each_text"
+    key, has_value, value = label.partition("=")
+    condition = "key = %%s"
+    values = [key]
+    if has_value:
+        condition += " AND value = %%s"
+        values.append(value)
+    template = f"EXISTS (SELECT 1 FROM {each}(%(expressions)s) WHERE {condition})"
+    return _HasLabel(F("labels"), template=template, values=values)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
 
 from django.http import JsonResponse
 from pydantic import BaseModel
@@ -26,6 +25,6 @@ def no_valid_token() -> JsonResponse:
     return problem(401, "Send a valid token as “Authorization: Bearer TOKEN”.", {"WWW-Authenticate": "Bearer"})
 
 
-def answers_with_file(media_type: str) -> dict[str, Any]:
-    """Tells the OpenAPI schema that a route's answer is not JSON."""
+def answers_with_file(media_type: str) -> dict[str, object]:
+    """Return the `openapi_extra` of a route whose answer is not JSON."""
     return {"responses": {200: {"content": {media_type: {"schema": {"type": "string", "format": "binary"}}}}}}

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, Self
+from typing import Self
 from uuid import UUID
 
 from django.db import transaction
@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field, StrictInt, model_validator
 
 from harvester.common.schemas import Moment, OptionalName, Strict
 from harvester.web.shared.api_bodies import MergePatch
-from harvester.web.shared.api_paging import Listing, Paging, listing
+from harvester.web.shared.api_paging import Listed, Listing, Paging, listing
 from harvester.web.shared.views import SignedInRequest
 from scheduling.batches.access import find_batch, lock_for_editor
-from scheduling.models import Trigger
+from scheduling.models import Execution, Trigger
 from scheduling.schedules.conditions import Condition, CronDeadline, in_zone_of
 from scheduling.triggers import editing
 
@@ -48,7 +48,7 @@ class ExecutionOut(Schema):
     slots: int = Field(description="How many slots this firing stands for: more than one for a catch-up.")
 
     @staticmethod
-    def resolve_reason(execution: Any) -> str | None:
+    def resolve_reason(execution: Execution) -> str | None:
         return execution.reason or None
 
 
@@ -71,13 +71,13 @@ class PreviewOut(BaseModel):
 
 
 @router.get("/jobs/{uuid:job_id}/triggers", response=Listing[TriggerOut])
-def list_triggers(request: SignedInRequest, job_id: UUID, query: Query[Paging]) -> dict[str, Any]:
+def list_triggers(request: SignedInRequest, job_id: UUID, query: Query[Paging]) -> Listed[TriggerOut]:
     return listing(find_batch(request.user, job_id).triggers.all(), query, TriggerOut.of)
 
 
 @router.post("/jobs/{uuid:job_id}/triggers", response={201: TriggerOut})
 def create_trigger(request: SignedInRequest, job_id: UUID, body: TriggerIn) -> Status[TriggerOut]:
-    trigger = editing.add_trigger(request.user, find_batch(request.user, job_id), body.name, body.condition)
+    trigger = editing.add_trigger(request.user, find_batch(request.user, job_id), body.name, condition=body.condition)
     return Status(201, TriggerOut.of(trigger))
 
 
@@ -92,7 +92,7 @@ def patch_trigger(request: SignedInRequest, trigger_id: UUID, body: MergePatch) 
         lock_for_editor(request.user, editing.find_trigger(request.user, trigger_id).batch)
         trigger = editing.find_trigger(request.user, trigger_id)
         patched = body.applied_to(TriggerIn(name=trigger.name, condition=trigger.condition))
-        return TriggerOut.of(editing.change_trigger(request.user, trigger, patched.name, patched.condition))
+        return TriggerOut.of(editing.change_trigger(request.user, trigger, patched.name, condition=patched.condition))
 
 
 @router.delete("/triggers/{uuid:trigger_id}", response={204: None})
@@ -112,7 +112,7 @@ def enable_trigger(request: SignedInRequest, trigger_id: UUID) -> TriggerOut:
 
 
 @router.get("/triggers/{uuid:trigger_id}/executions", response=Listing[ExecutionOut])
-def list_executions(request: SignedInRequest, trigger_id: UUID, query: Query[Paging]) -> dict[str, Any]:
+def list_executions(request: SignedInRequest, trigger_id: UUID, query: Query[Paging]) -> Listed[Execution]:
     executions = editing.find_trigger(request.user, trigger_id).executions.all()
     return listing(executions, query, by="scheduled_at")
 

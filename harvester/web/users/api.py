@@ -1,7 +1,6 @@
 """Users, for admins."""
 
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from ninja import Query, Router, Status
@@ -9,7 +8,7 @@ from pydantic import BaseModel, Field, StrictBool
 
 from harvester.common.schemas import Line, Name, OptionalName, Strict
 from harvester.web.shared.api_bodies import MergePatch
-from harvester.web.shared.api_paging import Listing, Paging, listing
+from harvester.web.shared.api_paging import Listed, Listing, Paging, listing
 from harvester.web.shared.views import SignedInRequest
 from harvester.workflows import people
 from projects.access import require_admin
@@ -61,19 +60,21 @@ class InvitedUser(UserOut):
     link: str = Field(description="Sets the password. It works once, for three days.")
 
 
-def show_user(user: User) -> dict[str, Any]:
-    return {
-        "username": user.username,
-        "email": user.email,
-        "timezone": user.timezone or "UTC",
-        "admin": user.is_superuser,
-        "active": user.is_active,
-        "created_at": user.date_joined,
-    }
+def show_user(user: User) -> UserOut:
+    return UserOut(
+        username=user.username,
+        email=user.email,
+        timezone=user.timezone or "UTC",
+        admin=user.is_superuser,
+        active=user.is_active,
+        created_at=user.date_joined,
+    )
 
 
-def _invited(request: SignedInRequest, user: User) -> Status[dict[str, Any]]:
-    return Status(201, show_user(user) | {"link": users.invite(request.user, user, request.build_absolute_uri("/"))})
+def _invite(request: SignedInRequest, user: User) -> Status[InvitedUser]:
+    shown = show_user(user)
+    link = users.invite(request.user, user, request.build_absolute_uri("/"))
+    return Status(201, InvitedUser(**dict(shown), link=link))
 
 
 def _find(request: SignedInRequest, username: str) -> User:
@@ -82,23 +83,23 @@ def _find(request: SignedInRequest, username: str) -> User:
 
 
 @router.get("/users", response=Listing[UserOut])
-def list_users(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+def list_users(request: SignedInRequest, query: Query[Paging]) -> Listed[UserOut]:
     require_admin(request.user)
     return listing(User.objects.all(), query, show_user, by="id")
 
 
 @router.post("/users", response={201: InvitedUser})
-def create_user(request: SignedInRequest, body: UserIn) -> Status[dict[str, Any]]:
-    return _invited(request, users.create_user(request.user, **body.model_dump()))
+def create_user(request: SignedInRequest, body: UserIn) -> Status[InvitedUser]:
+    return _invite(request, users.create_user(request.user, **body.model_dump()))
 
 
 @router.post("/users/{username}/invitations", response={201: InvitedUser})
-def invite_user(request: SignedInRequest, username: Line) -> Status[dict[str, Any]]:
-    return _invited(request, _find(request, username))
+def invite_user(request: SignedInRequest, username: Line) -> Status[InvitedUser]:
+    return _invite(request, _find(request, username))
 
 
 @router.patch("/users/{username}", response=UserOut)
-def patch_user(request: SignedInRequest, username: Line, body: MergePatch) -> dict[str, Any]:
+def patch_user(request: SignedInRequest, username: Line, body: MergePatch) -> UserOut:
     """Takes `active` and `admin`."""
     user = _find(request, username)
     wanted = body.applied_to(StatusIn(active=user.is_active, admin=user.is_superuser))
@@ -127,7 +128,8 @@ def list_duties(request: SignedInRequest, username: Line) -> DutiesOut:
 @router.put("/users/{username}/jobs/owner", response={204: None})
 def hand_over_jobs(request: SignedInRequest, username: Line, body: HandOverIn) -> Status[None]:
     """All of the user's jobs and destinations go to the new owner, or none if that one lacks access to a job."""
-    leaver, heir = _find(request, username), users.find_user(body.username)
+    leaver = _find(request, username)
+    heir = users.find_user(body.username)
     people.hand_over_everything(
         request.user,
         leaver,
