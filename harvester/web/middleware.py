@@ -1,4 +1,4 @@
-"""What holds for every request."""
+"""Middleware: the security policy, the request limit, time zones, signing in, and refusals."""
 
 import logging
 import time
@@ -26,8 +26,6 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-
-
 _DATABASE_AWAY = (OperationalError, InterfaceError)
 
 logger = logging.getLogger(__name__)
@@ -52,15 +50,18 @@ def content_security_policy(get_response: View) -> View:
 
 
 def request_limit(get_response: View) -> View:
-    """For each address, counted by this process alone."""
-    counts, minute = Counter[str](), [0]
+    """Limit the requests a minute from each address. Each process counts by itself."""
+    counts = Counter[str]()
+    counted_minute = 0
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        now, second = divmod(int(time.monotonic()), 60)
-        if now != minute[0]:
-            minute[0] = now
+        nonlocal counted_minute
+        minute, second = divmod(int(time.monotonic()), 60)
+        if minute != counted_minute:
+            counted_minute = minute
             counts.clear()
-        counts[address := request.META.get("REMOTE_ADDR", "")] += 1
+        address = request.META.get("REMOTE_ADDR", "")
+        counts[address] += 1
         if counts[address] > settings.REQUESTS_PER_MINUTE:
             detail = f"More than {settings.REQUESTS_PER_MINUTE:,} requests came from your address within a minute."
             return problem(429, detail, {"Retry-After": str(60 - second)})
@@ -72,10 +73,10 @@ def request_limit(get_response: View) -> View:
 def viewers_time_zone(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         try:
-            zone = None if is_api(request) else getattr(request.user, "timezone", "") or None
+            zone = "" if is_api(request) else getattr(request.user, "timezone", "")
         except _DATABASE_AWAY as error:  # This is the first thing that a page asks of it.
             return _unavailable(error)
-        with timezone.override(zone):
+        with timezone.override(zone or None):
             return get_response(request)
 
     return middleware
@@ -107,7 +108,8 @@ class Refusals(MiddlewareMixin):
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         # Django answers these before the API is reached.
-        if is_api(request) and response.status_code in (404, 405) and "json" not in response.get("Content-Type", ""):
+        has_no_route = response.status_code in (404, 405) and "json" not in response.get("Content-Type", "")
+        if is_api(request) and has_no_route:
             allowed = {"Allow": response["Allow"]} if "Allow" in response else {}
             return problem(response.status_code, f"There is no route {request.method} {request.path}.", allowed)
         return response

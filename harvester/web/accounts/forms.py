@@ -15,7 +15,7 @@ class TimeZoneField(forms.ChoiceField):
 
 
 class DetectsTimeZone(forms.Form):
-    """A script fills this in with the browser's zone."""
+    """Has a hidden field that a script fills in with the browser's zone."""
 
     detected_timezone = forms.CharField(required=False, widget=forms.HiddenInput)
 
@@ -29,14 +29,15 @@ class SignInForm(DetectsTimeZone, auth_forms.AuthenticationForm):
     is_limited = False
 
     def clean(self) -> dict[str, Any]:
-        attempt = self.cleaned_data.get("username", ""), self.request.META["REMOTE_ADDR"] if self.request else ""
-        if not sign_in_limit.admit_attempt(*attempt):
+        username = self.cleaned_data.get("username", "")
+        address = self.request.META["REMOTE_ADDR"] if self.request else ""
+        if not sign_in_limit.admit_attempt(username, address):
             self.is_limited = True
             minutes = sign_in_limit.WINDOW.seconds // 60
             raise forms.ValidationError(f"Too many failed attempts. Wait {minutes} minutes, and try again.")
         cleaned = super().clean()
         if self.user_cache:
-            sign_in_limit.forgive(*attempt)
+            sign_in_limit.forgive(username, address)
         return cleaned
 
 

@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -23,8 +22,8 @@ from scheduling.alerts.create import alerts_of
 from scheduling.models import Batch
 
 
-def bell(request: HttpRequest) -> dict[str, Any]:
-    """A context processor. Nothing is queried until a template asks."""
+def bell(request: HttpRequest) -> dict[str, SimpleLazyObject]:
+    """Add the bell and the warnings to every template's context. Nothing is queried until a template asks."""
     user = getattr(request, "user", None)
     if not isinstance(user, User):
         return {}
@@ -66,7 +65,9 @@ def notifications(request: SignedInRequest) -> HttpResponse:
         "channels": [(channel, TopicsForm(channel)) for channel in channels.channels_of(user)],
         "searches": searches.searches_of(user).order_by("created_at"),
     }
-    return form_page(request, form, add, "alerts/notifications.html", can_mail=bool(settings.EMAIL_HOST), **context)
+    return form_page(
+        request, form, add, template="alerts/notifications.html", can_mail=bool(settings.EMAIL_HOST), **context
+    )
 
 
 @require_POST
@@ -77,9 +78,11 @@ def change_channel(request: SignedInRequest, channel_id: UUID) -> HttpResponse:
         channels.remove_channel(channel)
     elif action == "test":
         channels.send_test(channel)
-    elif (form := TopicsForm(channel, request.POST)).is_valid():
-        topics = channels.Topics(alerts=form.cleaned_data["alerts"], digest=form.cleaned_data["digest"])
-        channels.choose_topics(channel, topics)
+    else:
+        form = TopicsForm(channel, request.POST)
+        if form.is_valid():
+            topics = channels.Topics(alerts=form.cleaned_data["alerts"], digest=form.cleaned_data["digest"])
+            channels.choose_topics(channel, topics)
     return redirect("notifications")
 
 

@@ -49,17 +49,18 @@ class CopyIntoBatchForm(forms.Form):
 
     def clean(self) -> None:
         choice = self.cleaned_data.get("choice")
-        field, message = ("name", "Give the batch a name.") if choice == "new" else ("batch", "Choose a batch.")
+        field = "name" if choice == "new" else "batch"
         if not choice or self.has_error(field):
             return
         if not self.cleaned_data[field]:
-            self.add_error(field, message)
+            self.add_error(field, "Give the batch a name." if choice == "new" else "Choose a batch.")
         elif choice == "new" and (twin := find_twin(self.cleaned_data["name"], self._batches_here)):
             self._offer(twin)
 
     def _offer(self, twin: Batch) -> None:
         data: Any = self.data
-        self.data = data = data.copy()
+        data = data.copy()
+        self.data = data
         data["choice"] = "existing"
         data["batch"] = str(twin.pk)
         self.add_error(
@@ -79,7 +80,8 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
     )
 
     def __init__(self, user: User, batch: Batch, data: Any) -> None:
-        self.batch, self.trigger = batch, trigger_of_form(batch)
+        self.batch = batch
+        self.trigger = trigger_of_form(batch)
         self.queries = list(batch.queries.all())
         self.stored_condition = self.trigger.readable_condition if self.trigger else None
         initial = {
@@ -116,22 +118,20 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
             self.add_error(
                 f"delete_{self.queries[-1].pk}", "A batch needs at least one query. Keep one, or delete the batch."
             )
-        if (
-            self.cleaned_data.get("kind") in ("none", "")
-            and self.cleaned_data.get("schedule_name")
-            and not self.trigger
-        ):
+        has_no_schedule = self.cleaned_data.get("kind") in ("none", "") and not self.trigger
+        if has_no_schedule and self.cleaned_data.get("schedule_name"):
             self.add_error("schedule_name", "Choose a schedule below to go with this name.")
 
     @transaction.atomic
     def save(self) -> None:
-        user, wish = self.user, self.cleaned_data["ownership"]
-        if wish == "take":
+        user = self.user
+        owner_change = self.cleaned_data["ownership"]
+        if owner_change == "take":
             ownership.take_ownership(user, self.batch)
         batch = lock_for_editor(user, self.batch)
         options = {name: value for name, value in self.options() if self.touched(name)}
         config = readable_parts(batch.config)
-        values: dict[str, Any] = {"config": config | {"options": config.get("options", {}) | options}}
+        values: dict[str, object] = {"config": config | {"options": config.get("options", {}) | options}}
         if self.touched("name"):
             values["name"] = self.cleaned_data["name"]
         if self.touched("collection", "new_collection"):
@@ -139,13 +139,14 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
         editing.change(user, batch, values, queries_changed=self._save_queries(batch))
         self._save_schedule(batch)
         Batch.objects.filter(pk=batch.pk).update(schedule_chosen=True)
-        if wish == "remove":
+        if owner_change == "remove":
             ownership.give_up_ownership(user, batch)
 
     def _save_queries(self, batch: Batch) -> bool:
         changed = False
         for query in self.queries:
-            row, name = batch.queries.filter(pk=query.pk), self.cleaned_data[f"query_{query.pk}"]
+            row = batch.queries.filter(pk=query.pk)
+            name = self.cleaned_data[f"query_{query.pk}"]
             if self.cleaned_data[f"delete_{query.pk}"]:
                 changed |= bool(row.delete()[0])
             elif name and self.touched(f"query_{query.pk}"):
@@ -155,14 +156,17 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
         return changed
 
     def _save_schedule(self, batch: Batch) -> None:
-        user, trigger, name = self.user, self.trigger, self.cleaned_data["schedule_name"]
+        user = self.user
+        trigger = self.trigger
+        name = self.cleaned_data["schedule_name"]
         if not self.touched(*SCHEDULE_FIELDS):
-            if trigger and self.stored_condition and self.touched("schedule_name"):
-                triggers.change_trigger(user, trigger, name, self.stored_condition)
+            is_renamed = self.touched("schedule_name")
+            if is_renamed and trigger and self.stored_condition:
+                triggers.change_trigger(user, trigger, name, condition=self.stored_condition)
         elif self.condition and trigger:
-            triggers.change_trigger(user, trigger, name, self.condition, starts_chain=True)
+            triggers.change_trigger(user, trigger, name, condition=self.condition, starts_chain=True)
         elif self.condition:
-            triggers.add_trigger(user, batch, name, self.condition, in_form=True, starts_chain=True)
+            triggers.add_trigger(user, batch, name, condition=self.condition, in_form=True, starts_chain=True)
         elif trigger and trigger.made_in_form:
             triggers.delete_trigger(user, trigger)
         elif trigger:
@@ -170,6 +174,6 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
 
 
 def trigger_of_form(batch: Batch) -> Trigger | None:
-    """The one that the form made, or else the first of the form's two plain kinds."""
+    """Return the trigger that the form made, or else the first of the form's two plain kinds."""
     enabled = batch.triggers.filter(enabled=True).order_by("created_at")
     return enabled.filter(made_in_form=True).first() or enabled.filter(kind__in=("interval", "time_of_day")).first()

@@ -32,7 +32,7 @@ class BatchRow(Facts):
 
     @property
     def troubles(self) -> list[Explanation]:
-        """What keeps it from being healthy, worst first."""
+        """Return what keeps it from being healthy, worst first."""
         return [explain(concern, self) for concern in self.concerns if concern.health]
 
     @property
@@ -41,19 +41,19 @@ class BatchRow(Facts):
 
     @property
     def why_stopped(self) -> Explanation | None:
-        """The concern that decides its state."""
+        """Return the concern that decides its state."""
         return next((explain(each, self) for each in self.concerns if each.state == self.batch.state), None)
 
     @property
     def stopped_though_scheduled(self) -> Explanation | None:
-        """The concern that the pages show in place of the state Scheduled, which would promise too much."""
+        """Return the concern that the pages show in place of the state Scheduled, which would promise too much."""
         if self.batch.state != State.SCHEDULED:
             return None
         return next((explain(each, self) for each in self.concerns if each.health == "stopped"), None)
 
     @property
     def other_troubles(self) -> list[Explanation]:
-        """Those that neither its status nor its last run shows."""
+        """Return the troubles that neither its status nor its last run shows."""
         shown = self.why_stopped or self.stopped_though_scheduled
         others = [each for each in self.troubles if each != shown and each.concern.state != self.batch.state]
         return [each for each in others if each.concern not in _PLAIN_FROM_THE_RUNS]
@@ -119,7 +119,7 @@ def _recent_deliveries(batch_ids: list[UUID]) -> defaultdict[UUID, list[Delivery
 
 
 def paused_together(user: User) -> list[tuple[Cause, list[Batch]]]:
-    """The causes that have paused more than one of the batches that `user` could reschedule."""
+    """Return the causes that have paused more than one of the batches that `user` could reschedule."""
     by_cause = defaultdict(list)
     for batch in Batch.objects.editable_by(user).exclude(paused_at=None).order_by("name"):
         by_cause[Cause(batch.pause_cause)].append(batch)

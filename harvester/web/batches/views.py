@@ -35,8 +35,9 @@ _NO_ADDRESSES = url_list_seed([])
 
 
 def copy_into_batch(request: SignedInRequest, query_id: UUID) -> HttpResponse:
-    user, query = request.user, find_query(request, query_id)
-    form = CopyIntoBatchForm(user, query, posted(request), request.GET.get("find", "").replace("\x00", ""))
+    user = request.user
+    query = find_query(request, query_id)
+    form = CopyIntoBatchForm(user, query, posted(request), find=request.GET.get("find", "").replace("\x00", ""))
 
     def copy() -> HttpResponse:
         if form.cleaned_data["choice"] == "new":
@@ -51,7 +52,7 @@ def copy_into_batch(request: SignedInRequest, query_id: UUID) -> HttpResponse:
         messages.success(request, f"“{query}” has joined the batch “{batch}”.")
         return redirect("batch-list")
 
-    return form_page(request, form, copy, "queries/copy_into_batch.html", **tab_context(request, query))
+    return form_page(request, form, copy, template="queries/copy_into_batch.html", **tab_context(request, query))
 
 
 def batch_list(request: SignedInRequest) -> HttpResponse:
@@ -128,16 +129,16 @@ def edit_query(request: SignedInRequest, batch_id: UUID, number: int) -> HttpRes
         request.user,
         query.name,
         read_seed(query.seed) if query.is_readable else _NO_ADDRESSES,
-        posted(request),
-        request.FILES or None,
+        data=posted(request),
+        files=request.FILES or None,
     )
 
     def save() -> HttpResponse:
-        editing.change_query(request.user, query, form.cleaned_data["name"], form.seed)
+        editing.change_query(request.user, query, form.cleaned_data["name"], seed=form.seed)
         tell_of_headings(request, form)
         return redirect(batch)
 
-    return form_page(request, form, save, "batches/edit_query.html", batch=batch, query=query)
+    return form_page(request, form, save, template="batches/edit_query.html", batch=batch, query=query)
 
 
 @require_POST

@@ -1,4 +1,4 @@
-"""A project's feed of changes, and its flapping pages."""
+"""A project's feed of changes, and the list of projects that leads to it."""
 
 from datetime import timedelta
 from uuid import UUID

@@ -54,7 +54,7 @@ def collection_settings(request: SignedInRequest, collection_id: UUID) -> HttpRe
                 messages.warning(request, f"“{batch}” does not run. {batch.halt_reason}")
         return redirect(collection)
 
-    return form_page(request, form, save, "collections/settings.html", collection=collection)
+    return form_page(request, form, save, template="collections/settings.html", collection=collection)
 
 
 def delete_collection(request: SignedInRequest, collection_id: UUID) -> HttpResponse:

@@ -37,7 +37,7 @@ def edit(request: SignedInRequest, destination_id: UUID) -> HttpResponse:
         editing.change_destination(request.user, destination, form.wanted)
         return redirect("batch-destinations", destination.batch_id)
 
-    return form_page(request, form, save, "destinations/edit.html", destination=destination)
+    return form_page(request, form, save, template="destinations/edit.html", destination=destination)
 
 
 @require_POST

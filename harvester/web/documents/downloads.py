@@ -16,7 +16,7 @@ _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/avi
 def source(document: Document) -> HttpResponse:
     evidence = Evidence(document)
     first = evidence.first
-    media_type = Response(first.final_url, first.http_status, first.headers, b"").media_type
+    media_type = Response(first.final_url, first.http_status, first.headers, body=b"").media_type
     name = f"{document.uuid}{mimetypes.guess_extension(media_type) or '.bin'}"
     return _serve(evidence.read(evidence.body_sha256), "application/octet-stream", name, download=True)
 

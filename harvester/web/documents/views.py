@@ -31,7 +31,8 @@ _EVENTS_BESIDE_A_DOCUMENT = 8
 
 def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     document = find_document(request.user, document_id)
-    evidence, view = Evidence(document), request.GET.get("view", "reader")
+    evidence = Evidence(document)
+    view = request.GET.get("view", "reader")
     blocks = evidence.blocks(full_page=view == "full") if view in ("reader", "full") else None
     context = {
         "document": document,
@@ -89,8 +90,11 @@ def diff_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
 
 def _marked_screenshots(diff: Diff) -> list[tuple[Document, Marked]]:
     versions = [each for each in (diff.older, diff.newer) if each]
-    pictures = [picture for version in versions if (picture := Evidence(version).screenshot())]
-    return list(zip(versions, changed_regions(*pictures), strict=True)) if len(pictures) == 2 else []
+    screenshots = [Evidence(version).screenshot() for version in versions]
+    pictures = [picture for picture in screenshots if picture]
+    if len(pictures) != 2:
+        return []
+    return list(zip(versions, changed_regions(*pictures), strict=True))
 
 
 @require_http_methods(["GET", "POST"])

@@ -22,7 +22,7 @@ def engines(request: SignedInRequest) -> HttpResponse:
         return redirect("engine-list")
 
     rows = [(engine, ENGINE_KINDS.label_of(engine.kind)) for engine in SearchEngine.objects.order_by("created_at")]
-    return form_page(request, form, save, "admin/engines.html", engines=rows)
+    return form_page(request, form, save, template="admin/engines.html", engines=rows)
 
 
 def remove(request: SignedInRequest, engine_id: UUID) -> HttpResponse:

@@ -31,13 +31,12 @@ MOST_PROBLEMS = 100
 def download(
     request: SignedInRequest, source: Collection | Project, documents: QuerySet[Document], kind: str
 ) -> StreamingHttpResponse:
-    return views.download(
-        exports.export(request.user, source, documents, kind), exports.MEDIA_TYPES[kind], source.name, kind
-    )
+    chunks = exports.export(request.user, source, documents, kind=kind)
+    return views.download(chunks, exports.MEDIA_TYPES[kind], name=source.name, ending=kind)
 
 
 def export(request: SignedInRequest, collection_id: UUID | None = None, project_id: Any = None) -> HttpResponseBase:
-    """The ticked documents, or else all that the search finds."""
+    """Export the ticked documents, or else all that the search finds."""
     source = find_collection(request, collection_id) if collection_id else find_project(request, project_id)
     collections = collections_of(request.user, source)
     # The search is in the address. The ticks are posted, since many would not fit there.
@@ -50,7 +49,7 @@ def export(request: SignedInRequest, collection_id: UUID | None = None, project_
     documents = criteria.documents(collections)
     kind = chosen.get("format", "jsonl")
     if kind in exports.MEDIA_TYPES:
-        return download(request, source, documents, kind)
+        return download(request, source, documents, kind=kind)
     entries = exports.report_entries(request.user, source, documents)
     photographed = documents.filter(captures__file_rows__role=FileRole.SCREENSHOT).values_list("uuid", flat=True)
     context = {"source": source, "entries": entries, "photographed": set(map(str, photographed))}

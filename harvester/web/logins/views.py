@@ -21,14 +21,13 @@ def logins(request: SignedInRequest, login_id: UUID | None = None) -> HttpRespon
     form = LoginForm(posted(request), initial=initial)
 
     def save() -> HttpResponse:
-        messages.success(
-            request, f"The login “{storing.save_login(login, form.wanted)}” is saved. Choose it in a query."
-        )
+        saved = storing.save_login(login, form.wanted)
+        messages.success(request, f"The login “{saved}” is saved. Choose it in a query.")
         return redirect("login-list")
 
     rows = [(each, LOGIN_KINDS.label_of(each.kind)) for each in request.user.logins.order_by("name")]
     context = {"logins": rows, "editing": login if login_id else None}
-    return form_page(request, form, save, "accounts/logins.html", **context)
+    return form_page(request, form, save, template="accounts/logins.html", **context)
 
 
 def delete(request: SignedInRequest, login_id: UUID) -> HttpResponse:

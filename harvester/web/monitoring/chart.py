@@ -6,13 +6,17 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-_LEFT, _TOP, _WIDTH, _HEIGHT = 44, 8, 660, 192
-_FEWEST_DAYS, _DATES_NAMED = 7, 6
+_LEFT = 44
+_TOP = 8
+_WIDTH = 660
+_HEIGHT = 192
+_FEWEST_DAYS = 7
+_DATES_NAMED = 6
 
 
 @dataclass
 class Chart:
-    """Places are whole pixels, which no locale writes with a comma."""
+    """What the chart draws. Places are whole pixels, which no locale writes with a comma."""
 
     published: list[tuple[int, int, datetime]]
     looks: list[tuple[int, int]]
@@ -22,18 +26,21 @@ class Chart:
 
 def chart_of(published: Sequence[datetime], looks: Sequence[datetime]) -> Chart:
     today = timezone.localtime()
-    first = min([today - timedelta(days=_FEWEST_DAYS - 1), *map(timezone.localtime, published[:1])])
+    first = today - timedelta(days=_FEWEST_DAYS - 1)
+    if published:
+        first = min(first, timezone.localtime(published[0]))
     days = (today.date() - first.date()).days + 1
 
     def place(moment: datetime) -> tuple[int, int]:
         local = timezone.localtime(moment)
-        across, down = (local.date() - first.date()).days + 0.5, local.hour + local.minute / 60
+        across = (local.date() - first.date()).days + 0.5
+        down = local.hour + local.minute / 60
         return _LEFT + round(_WIDTH * across / days), _TOP + round(_HEIGHT * down / 24)
 
     named = [first + timedelta(days=day) for day in range(0, days, max(1, days // _DATES_NAMED))]
     return Chart(
-        [(*place(moment), moment) for moment in published if moment <= today],
-        sorted({place(moment) for moment in looks if timezone.localtime(moment).date() >= first.date()}),
-        [(place(moment)[0], moment) for moment in named],
-        [(_TOP + _HEIGHT * hour // 24, f"{hour:02}:00") for hour in range(0, 25, 6)],
+        published=[(*place(moment), moment) for moment in published if moment <= today],
+        looks=sorted({place(moment) for moment in looks if timezone.localtime(moment).date() >= first.date()}),
+        dates=[(place(moment)[0], moment) for moment in named],
+        hours=[(_TOP + _HEIGHT * hour // 24, f"{hour:02}:00") for hour in range(0, 25, 6)],
     )

@@ -38,17 +38,20 @@ class MonitoringForm(EditForm):
     wanted: Monitoring
 
     def __init__(self, monitor: Monitor, zone: str, data: Any) -> None:
-        now = monitoring_of(monitor).model_dump()
-        defaults = {"delay": "1h", "timezone": "UTC" if now["deadline"]["kind"] == "cron" else zone or "UTC"}
-        super().__init__(data, initial=defaults | now | now["deadline"] | now["deadline"].get("params", {}))
+        stored = monitoring_of(monitor).model_dump()
+        deadline = stored["deadline"]
+        defaults = {"delay": "1h", "timezone": "UTC" if deadline["kind"] == "cron" else zone or "UTC"}
+        super().__init__(data, initial=defaults | stored | deadline | deadline.get("params", {}))
         field: Any = self.fields["query"]
         field.choices = [("", "All of them"), *enumerate(map(str, monitor.batch.queries.all()))]
 
     def clean(self) -> None:
         if self.errors:
             return
-        values, used = self.cleaned_data, _FIELDS_OF[self.cleaned_data["kind"]]
-        params = {name: values[name] or None if name == "timezone" else values[name] for name in used}
+        values = self.cleaned_data
+        params = {name: values[name] for name in _FIELDS_OF[values["kind"]]}
+        if "timezone" in params:
+            params["timezone"] = params["timezone"] or None
         try:
             deadline: Any = {"kind": values["kind"], "params": params or None}
             self.wanted = Monitoring(enabled=values["enabled"], query=values["query"], deadline=deadline)

@@ -1,4 +1,4 @@
-"""For Prometheus, which signs in with an API token, and is shown what that token's user may see."""
+"""Metrics for Prometheus, which signs in with an API token, and is shown what that token's user may see."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -23,38 +23,33 @@ from scheduling.models import Batch, Shipment
 from scheduling.monitoring.health import by_health, count_by_health
 
 
+@dataclass
+class _Metrics(Collector):
+    user: User
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        user = self.user
+        silent = silent_parts()
+        batches = Batch.objects.visible_to(user)
+        alive = {part: part not in silent for part in Heartbeat.Part.values}
+        yield _gauge("part_up", "Whether it has been heard from lately.", "part", values=alive)
+        yield _gauge("batches", "Batches, by health.", "health", values=count_by_health(user))
+        active = dict.fromkeys(map(str, ACTIVE), 0) | _counted(Run.objects.visible_to(user).active(), "status")
+        yield _gauge("active_runs", "Runs that have not finished.", "status", values=active)
+        waiting = _counted(Shipment.objects.filter(destination__batch__in=batches), "destination__batch")
+        yield _gauge("destination_backlog", "Documents that wait to be sent.", "job_id", values=waiting)
+        messages = Message.objects.all() if user.is_admin else Message.objects.filter(channel__user=user)
+        unsent = {"email": 0, "chat": 0} | _counted(messages, "channel__kind")
+        yield _gauge("outbox_backlog", "Messages that wait to be sent.", "kind", values=unsent)
+        yield _unhealthy_batches(user)
+
+
 @login_not_required
 @require_GET
 def metrics(request: HttpRequest) -> HttpResponse:
     if not (user := TokenAuth()(request)):
         return no_valid_token()
-    return HttpResponse(generate_latest(_Figures(user)), content_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-
-@dataclass
-class _Figures(Collector):
-    user: User
-
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        user, silent = self.user, silent_parts()
-        batches = Batch.objects.visible_to(user)
-        alive = {part: part not in silent for part in Heartbeat.Part.values}
-        yield _gauge("part_up", "Whether it has been heard from lately.", "part", alive)
-        yield _gauge("batches", "Batches, by health.", "health", count_by_health(user))
-        active = dict.fromkeys(map(str, ACTIVE), 0) | _counted(Run.objects.visible_to(user).active(), "status")
-        yield _gauge("active_runs", "Runs that have not finished.", "status", active)
-        waiting = _counted(Shipment.objects.filter(destination__batch__in=batches), "destination__batch")
-        yield _gauge("destination_backlog", "Documents that wait to be sent.", "job_id", waiting)
-        messages = Message.objects.all() if user.is_admin else Message.objects.filter(channel__user=user)
-        unsent = {"email": 0, "chat": 0} | _counted(messages, "channel__kind")
-        yield _gauge("outbox_backlog", "Messages that wait to be sent.", "kind", unsent)
-        labels = ["job_id", "name", "health"]
-        unwell = GaugeMetricFamily("harvester_batch_unhealthy", "1 for each batch that needs someone.", labels=labels)
-        # One that is idle is so because someone wants it.
-        in_trouble = by_health(user).filter(Q(rank__lt=HEALTHS.index("idle")))
-        for pk, name, rank in in_trouble.values_list("pk", "name", "rank"):
-            unwell.add_metric([str(pk), name, HEALTHS[rank]], 1)
-        yield unwell
+    return HttpResponse(generate_latest(_Metrics(user)), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def _counted(rows: QuerySet, by: str) -> dict[Any, int]:
@@ -65,4 +60,14 @@ def _gauge(name: str, meaning: str, label: str, values: Mapping[Any, int]) -> Ga
     gauge = GaugeMetricFamily(f"harvester_{name}", meaning, labels=[label])
     for key, value in values.items():
         gauge.add_metric([str(key)], value)
+    return gauge
+
+
+def _unhealthy_batches(user: User) -> GaugeMetricFamily:
+    labels = ["job_id", "name", "health"]
+    gauge = GaugeMetricFamily("harvester_batch_unhealthy", "1 for each batch that needs someone.", labels=labels)
+    # One that is idle is so because someone wants it.
+    in_trouble = by_health(user).filter(Q(rank__lt=HEALTHS.index("idle")))
+    for pk, name, rank in in_trouble.values_list("pk", "name", "rank"):
+        gauge.add_metric([str(pk), name, HEALTHS[rank]], 1)
     return gauge

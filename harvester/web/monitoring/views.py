@@ -28,20 +28,21 @@ from scheduling.monitoring import probing, settings
 from scheduling.monitoring.deadlines import monitored_history
 from scheduling.triggers import editing as triggers
 
-_CHARTED_DELIVERIES, _CHARTED_LOOKS, _FLAPPING_SHOWN = 60, 1_500, 20
+_CHARTED_DELIVERIES = 60
+_CHARTED_LOOKS = 1_500
+_FLAPPING_SHOWN = 20
 
 
 @saves_in_turn(Batch, pk="batch_id")
 def schedule_step(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
-    user, batch = request.user, find_batch(request.user, batch_id)
+    user = request.user
+    batch = find_batch(request.user, batch_id)
     if request.method == "POST":
         require_editor(user, batch)
     monitor = settings.monitor_of(batch)
-    form, history, trigger = (
-        MonitoringForm(monitor, user.timezone, posted(request)),
-        monitored_history(monitor),
-        trigger_of_form(batch),
-    )
+    form = MonitoringForm(monitor, user.timezone, posted(request))
+    history = monitored_history(monitor)
+    trigger = trigger_of_form(batch)
     inference = history.inference
     looks = Run.objects.filter(source_id=batch.pk).order_by("-created_at").values_list("created_at", flat=True)
 
@@ -66,26 +67,29 @@ def schedule_step(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
         "chart": chart_of(inference.deliveries[-_CHARTED_DELIVERIES:], list(looks[:_CHARTED_LOOKS])),
         "page": table(request, batch.deliveries.all(), sorts={"expected": "-expected_at"}),
     }
-    return form_page(request, form, save, "monitoring/schedule.html", **context)
+    return form_page(request, form, save, template="monitoring/schedule.html", **context)
 
 
 @require_POST
 def adopt(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
-    user, batch = request.user, find_batch(request.user, batch_id)
+    user = request.user
+    batch = find_batch(request.user, batch_id)
     require_editor(user, batch)
-    if (condition := monitored_history(settings.monitor_of(batch)).inference.condition) is None:
+    condition = monitored_history(settings.monitor_of(batch)).inference.condition
+    if condition is None:
         raise Conflict("The source has no pattern to follow.")
     if trigger := trigger_of_form(batch):
-        triggers.change_trigger(user, trigger, trigger.name, condition)
+        triggers.change_trigger(user, trigger, trigger.name, condition=condition)
     else:
-        triggers.add_trigger(user, batch, "", condition, in_form=True)
+        triggers.add_trigger(user, batch, "", condition=condition, in_form=True)
     return redirect("batch-schedule", batch.pk)
 
 
 @require_POST
 def probe(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
-    """The edit form asks once to start it, and then until it has ended."""
-    user, batch = request.user, find_batch(request.user, batch_id)
+    """Start a probe of the source, or show how it stands. The edit form asks again until it has ended."""
+    user = request.user
+    batch = find_batch(request.user, batch_id)
     require_editor(user, batch)
     context = {"batch": batch, "by_itself": not batch.schedule_chosen}
     if not probing.can_be_probed(batch):
@@ -98,7 +102,8 @@ def probe(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
 
 
 def health(request: SignedInRequest) -> HttpResponse:
-    user, chosen = request.user, request.GET.get("health")
+    user = request.user
+    chosen = request.GET.get("health")
     batches = batch_health.by_health(user, chosen)
     page = table(request, batches, search=("name", "project__name"), sorts={"health": "rank,name", "name": "name"})
     alternating = list(flapping(user).order_by("-harvested_at")[:_FLAPPING_SHOWN])

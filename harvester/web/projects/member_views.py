@@ -23,21 +23,28 @@ def members(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     form = MemberForm(posted(request))
 
     def save() -> HttpResponse:
-        user, role = find_user(form.cleaned_data["username"]), Role(form.cleaned_data["role"])
+        user = find_user(form.cleaned_data["username"])
+        role = Role(form.cleaned_data["role"])
         if membership.batches_stopped_by(project, user, role).exists():
             return redirect(f"member-{role}", project.pk, user.pk)
-        membership.set_role(request.user, project, user, role)
+        membership.set_role(request.user, project, user, role=role)
         messages.success(request, f"{user} is now {'an' if role == Role.ANALYST else 'a'} {role}.")
         return _after_change(request, project)
 
     memberships = project.memberships.select_related("user").order_by("user__username")
     return form_page(
-        request, form, save, "projects/members.html", project=project, memberships=memberships, roles=Role.choices
+        request,
+        form,
+        save,
+        template="projects/members.html",
+        project=project,
+        memberships=memberships,
+        roles=Role.choices,
     )
 
 
 def lower_role(request: SignedInRequest, project_id: UUID, user_id: int, role: str = "") -> HttpResponse:
-    """Removes or demotes a member, after showing which batches that stops."""
+    """Remove or demote a member, after showing which batches that stops."""
     project = find_project(request, project_id)
     require_manager(request.user, project)
     member = get_object_or_404(User, pk=user_id, memberships__project=project)
@@ -46,12 +53,12 @@ def lower_role(request: SignedInRequest, project_id: UUID, user_id: int, role: s
     form = HeirForm(colleagues, posted(request), optional=True)
 
     def save() -> HttpResponse:
-        membership.set_role(request.user, project, member, new_role, heir=form.cleaned_data["username"])
+        membership.set_role(request.user, project, member, role=new_role, heir=form.cleaned_data["username"])
         return _after_change(request, project)
 
     batches = membership.batches_stopped_by(project, member, new_role)
     context = {"project": project, "member": member, "role": role, "batches": batches}
-    return form_page(request, form, save, "projects/lower_role.html", **context)
+    return form_page(request, form, save, template="projects/lower_role.html", **context)
 
 
 def _after_change(request: SignedInRequest, project: Project) -> HttpResponse:

@@ -1,4 +1,4 @@
-"""Projects: their list and page, and copying, exporting, importing and deleting them."""
+"""Projects: their list, page and audit log, and copying, exporting, importing and deleting them."""
 
 from uuid import UUID
 
@@ -26,7 +26,7 @@ from projects.naming import unused_name
 from scheduling.models import Batch
 
 
-def _managed(request: SignedInRequest, project_id: UUID) -> Project:
+def _find_managed(request: SignedInRequest, project_id: UUID) -> Project:
     project = find_project(request, project_id)
     require_manager(request.user, project)
     return project
@@ -41,11 +41,12 @@ def project_list(request: SignedInRequest) -> HttpResponse:
         return redirect(workspaces.create_project(request.user, form.cleaned_data["name"]))
 
     rows = [(project, roles.get(project.pk, "admin")) for project in page]
-    return form_page(request, form, create, "projects/list.html", page=page, rows=rows)
+    return form_page(request, form, create, template="projects/list.html", page=page, rows=rows)
 
 
 def project_page(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    user, project = request.user, find_project(request, project_id)
+    user = request.user
+    project = find_project(request, project_id)
     if request.method == "POST":
         require_analyst(user, project)
     form = NewCollectionForm(user, project, posted(request))
@@ -62,41 +63,43 @@ def project_page(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "may_harvest": has_role(user, project, HARVESTING),
         "may_manage": has_role(user, project, MANAGING),
     }
-    return form_page(request, form, create, "projects/project.html", **context)
+    return form_page(request, form, create, template="projects/project.html", **context)
 
 
 @saves_in_turn(Project, pk="project_id")
 def rename(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    project = _managed(request, project_id)
+    project = _find_managed(request, project_id)
     form = ProjectForm(request.user, project, posted(request))
 
     def save() -> HttpResponse:
         workspaces.rename_project(request.user, project, form.cleaned_data["name"])
         return redirect(project)
 
-    return form_page(request, form, save, "projects/rename.html", project=project)
+    return form_page(request, form, save, template="projects/rename.html", project=project)
 
 
 def copy(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    project = _managed(request, project_id)
+    project = _find_managed(request, project_id)
     taken = Project.objects.visible_to(request.user).values_list("name", flat=True)
     form = NameForm(posted(request), initial={"name": unused_name(f"Copy of {project}", taken)})
 
     def save() -> HttpResponse:
         return redirect(importing.copy_project(request.user, project, form.cleaned_data["name"]))
 
-    return form_page(request, form, save, "projects/copy.html", project=project)
+    return form_page(request, form, save, template="projects/copy.html", project=project)
 
 
 def export(request: SignedInRequest, project_id: UUID) -> HttpResponseBase:
     if request.method == "POST":
         return archive_download(request, project_id)
-    return render(request, "projects/export.html", {"project": _managed(request, project_id)})
+    return render(request, "projects/export.html", {"project": _find_managed(request, project_id)})
 
 
 def archive_download(request: SignedInRequest, project_id: UUID) -> StreamingHttpResponse:
     project = find_project(request, project_id)
-    return download(exporting.export_project(request.user, project), "application/zip", project.name, "harvester.zip")
+    return download(
+        exporting.export_project(request.user, project), "application/zip", project.name, ending="harvester.zip"
+    )
 
 
 def import_(request: SignedInRequest) -> HttpResponse:
@@ -105,21 +108,22 @@ def import_(request: SignedInRequest) -> HttpResponse:
     def save() -> HttpResponse:
         return redirect(importing.import_project(request.user, form.cleaned_data["file"], form.cleaned_data["name"]))
 
-    return form_page(request, form, save, "projects/import.html")
+    return form_page(request, form, save, template="projects/import.html")
 
 
 def delete(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    project = _managed(request, project_id)
+    project = _find_managed(request, project_id)
     if request.method == "POST":
         deletion.delete_project(request.user, project)
         messages.success(request, f"The project “{project}” is deleted.")
         return redirect("project-list")
-    documents, batches = documents_in(project.collections.all()), Batch.objects.filter(project=project)
+    documents = documents_in(project.collections.all())
+    batches = Batch.objects.filter(project=project)
     return render(request, "projects/delete.html", {"project": project, "documents": documents, "batches": batches})
 
 
 def audit_log(request: SignedInRequest, project_id: UUID | None = None) -> HttpResponse:
-    project = _managed(request, project_id) if project_id else None
+    project = _find_managed(request, project_id) if project_id else None
     entries = audit.with_wording(audit.visible_to(request.user))
     search = ("actor_name", "action", "wording", "project_name", "detail")
     sorts = {"time": "-created_at", "who": "actor_name"}

@@ -68,7 +68,7 @@ class QueryForm(EditForm, KindForm):
         *,
         project: object = None,
     ) -> None:
-        """Without a seed it is for a new query, which needs a project."""
+        """Set up the form for a stored seed or, without one, for a new query, which needs a project."""
         super().__init__(data, files, initial={"name": name, "project": project, **_initial(seed)})
         self.headings: list[str] = []
         self._stored_seed = seed.stored() if seed else None
@@ -123,7 +123,7 @@ class QueryForm(EditForm, KindForm):
         if self.seed.params.login_id not in (None, *self._own_logins) and self.seed.stored() != self._stored_seed:
             self.add_error("login_id", "This login is not yours. To change the query, choose one of your own, or none.")
 
-    def _as_url_list(self, params: dict[str, Any]) -> dict[str, Any]:
+    def _as_url_list(self, params: dict[str, object]) -> dict[str, object]:
         """Add the addresses, and leave out what does not go with the chosen way of following links."""
         follow = self.cleaned_data.get("follow") or "none"
         for name in _FOLLOWING_FIELDS:
@@ -132,7 +132,7 @@ class QueryForm(EditForm, KindForm):
                 self.errors.pop(name, None)
         return params | {"urls": self._read_urls(), "items": follow == "items"}
 
-    def _keeping_untouched(self, kind: str, params: dict[str, Any], *, has_new_ticks: bool) -> dict[str, Any]:
+    def _keeping_untouched(self, kind: str, params: dict[str, object], *, has_new_ticks: bool) -> dict[str, object]:
         """Keep the stored params wherever the user changed nothing, since a script can set more than we show."""
         if self._stored_seed is None or self._stored_seed["kind"] != kind:
             return params
@@ -191,8 +191,8 @@ def tell_of_headings(request: HttpRequest, form: QueryForm) -> None:
     messages.warning(request, f"Passed over as a heading: {quoted}{rest}.")
 
 
-def _initial(seed: Seed | None) -> dict[str, Any]:
-    initial: dict[str, Any] = {"kind": _URL_LIST, "depth": _SUGGESTED_DEPTH}
+def _initial(seed: Seed | None) -> dict[str, object]:
+    initial: dict[str, object] = {"kind": _URL_LIST, "depth": _SUGGESTED_DEPTH}
     if seed is None:
         return initial
     initial |= seed.params.model_dump() | {"kind": seed.kind, "follow": "none"}

@@ -14,19 +14,19 @@ from projects.access import require_analyst
 
 
 def start(request: SignedInRequest, query_id: UUID | None = None) -> HttpResponse:
-    """Saves nothing."""
+    """Start a preview of the query as it stands in the form, without saving it."""
     query = find_query(request, query_id) if query_id else None
     if request.method != "POST":
         # The page with a preview stands at this address, and so do its links to search and to page.
         return query_tab(request, query_id=query_id)
     if query:
         require_analyst(request.user, query.project)
-    form, run = query_form(request, query), None
+    form = query_form(request, query)
+    run = None
     if form.is_valid():
         with refusals_shown_on(form):
-            run = previews.start_preview(
-                request.user, query.project if query else form.cleaned_data["project"], form.seed
-            )
+            project = query.project if query else form.cleaned_data["project"]
+            run = previews.start_preview(request.user, project, form.seed)
             tell_of_headings(request, form)
     return render(request, "queries/tab.html", tab_context(request, query, form) | {"preview": run})
 

@@ -1,6 +1,5 @@
 """The Query tab."""
 
-from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -29,10 +28,15 @@ _DIALOGS = {"run": "query-run", "copy": "query-copy"}
 
 
 def query_form(request: SignedInRequest, query: SavedQuery | None, *, bound: bool = True) -> QueryForm:
-    data = (posted(request), request.FILES or None) if bound else ()
+    data = None
+    files = None
+    if bound:
+        data = posted(request)
+        files = request.FILES or None
     if query:
-        return QueryForm(request.user, query.name, read_seed(query.seed), *data)
-    return QueryForm(request.user, "", None, *data, project=request.GET.get("project") or _usual_project(request))
+        return QueryForm(request.user, query.name, read_seed(query.seed), data=data, files=files)
+    project = request.GET.get("project") or _usual_project(request)
+    return QueryForm(request.user, name="", seed=None, data=data, files=files, project=project)
 
 
 @saves_in_turn(SavedQuery, pk="query_id")
@@ -55,14 +59,14 @@ def _save(request: SignedInRequest, query: SavedQuery | None, form: QueryForm) -
     dialog = _DIALOGS.get(request.POST.get("action", ""))
     name = form.cleaned_data["name"]
     if query is None:
-        query = saved_queries.save_query(user, SavedQuery(project=form.cleaned_data["project"]), name, form.seed)
-    elif dialog and query.editor != user and (name, form.seed.stored()) != (query.name, query.seed):
+        query = saved_queries.save_query(user, SavedQuery(project=form.cleaned_data["project"]), name, seed=form.seed)
+    elif dialog and query.editor != user and _differs(query, form):
         name = unused_name(name or query.name, [query.name])
-        variant = saved_queries.save_variant(user, query, name, form.seed)
+        variant = saved_queries.save_variant(user, query, name, seed=form.seed)
         messages.info(request, f"Your changes are saved as “{variant}”. The query “{query}” stays as it was.")
         query = variant
     else:
-        saved_queries.save_query(user, query, name, form.seed)
+        saved_queries.save_query(user, query, name, seed=form.seed)
     request.session["project"] = str(query.project_id)
     if not dialog:
         messages.success(request, f"The query “{query}” is saved.")
@@ -70,7 +74,12 @@ def _save(request: SignedInRequest, query: SavedQuery | None, form: QueryForm) -
     return redirect(dialog or "query", query.pk)
 
 
-def tab_context(request: SignedInRequest, query: SavedQuery | None, form: QueryForm | None = None) -> dict[str, Any]:
+def _differs(query: SavedQuery, form: QueryForm) -> bool:
+    name: str = form.cleaned_data["name"]
+    return name != query.name or form.seed.stored() != query.seed
+
+
+def tab_context(request: SignedInRequest, query: SavedQuery | None, form: QueryForm | None = None) -> dict[str, object]:
     queries = queries_visible_to(request.user).select_related("project")
     return {
         "query": query,
@@ -103,6 +112,6 @@ def run_once(request: SignedInRequest, query_id: UUID) -> HttpResponse:
 
     @transaction.atomic
     def start() -> HttpResponse:
-        return redirect(control.run_query_once(request.user, query, form.target(), form.options()))
+        return redirect(control.run_query_once(request.user, query, form.target(), options=form.options()))
 
-    return form_page(request, form, start, "queries/run_once.html", **tab_context(request, query))
+    return form_page(request, form, start, template="queries/run_once.html", **tab_context(request, query))

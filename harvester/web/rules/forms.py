@@ -59,23 +59,6 @@ class RuleSetForm(NameForm, EditForm):
             add_validation_errors(self, error)
 
 
-def _step_as_line(action: str, selector: str) -> str:
-    # An unknown action is shown as it is stored, and refused when the form is saved.
-    spelling = STEP_ACTIONS[action].spellings[0] if action in STEP_ACTIONS else action
-    return f"{spelling} {selector}"
-
-
-def rule_set_initial(rule_set: RuleSet) -> dict[str, Any]:
-    steps = [_step_as_line(step["action"], step["selector"]) for step in rule_set.rules.get("steps", ())]
-    return {
-        "name": rule_set.name,
-        "pattern": rule_set.pattern,
-        "priority": rule_set.priority,
-        **rule_set.rules,
-        "steps": steps,
-    }
-
-
 class BlocklistForm(EditForm):
     patterns = LinesField(
         label="Blocklist",
@@ -87,3 +70,20 @@ class ImportForm(forms.Form):
     file = forms.FileField(
         label="Import rule sets", help_text="JSON from Export. A set with the same name is replaced."
     )
+
+
+def _step_as_line(action: str, selector: str) -> str:
+    # An unknown action is shown as it is stored, and refused when the form is saved.
+    spelling = STEP_ACTIONS[action].spellings[0] if action in STEP_ACTIONS else action
+    return f"{spelling} {selector}"
+
+
+def rule_set_initial(rule_set: RuleSet) -> dict[str, object]:
+    steps = [_step_as_line(step["action"], step["selector"]) for step in rule_set.rules.get("steps", ())]
+    return {
+        "name": rule_set.name,
+        "pattern": rule_set.pattern,
+        "priority": rule_set.priority,
+        **rule_set.rules,
+        "steps": steps,
+    }

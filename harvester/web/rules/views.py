@@ -1,7 +1,6 @@
-"""Rule sets, their editor, and the Gold Standard."""
+"""Rule sets, their editor, the blocklist, and the Gold Standard."""
 
 from contextlib import suppress
-from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -38,7 +37,9 @@ def find_rule_set(request: SignedInRequest, rule_set_id: UUID) -> RuleSet:
 
 @saves_in_turn(Project, pk="project_id")
 def rule_set_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    user, project, action = request.user, find_project(request, project_id), request.POST.get("action")
+    user = request.user
+    project = find_project(request, project_id)
+    action = request.POST.get("action")
     if request.method == "POST":
         require_analyst(user, project)
     blocklist = BlocklistForm(request.POST if action == "blocklist" else None, initial={"patterns": project.blocklist})
@@ -50,9 +51,8 @@ def rule_set_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
             return redirect("rule-set-list", project.pk)
     if upload.is_valid():
         with refusals_shown_on(upload):
-            imported = rule_sets.import_rule_sets(
-                user, project, upload.cleaned_data["file"].read(rule_sets.MAX_FILE_BYTES + 1)
-            )
+            content = upload.cleaned_data["file"].read(rule_sets.MAX_FILE_BYTES + 1)
+            imported = rule_sets.import_rule_sets(user, project, content)
             messages.success(request, f"Rule sets imported: {len(imported)}.")
             return redirect("rule-set-list", project.pk)
     context = {
@@ -65,38 +65,35 @@ def rule_set_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
 
 
 def export(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    data, headers = (
-        rule_sets.export_rule_sets(find_project(request, project_id)),
-        {"Content-Disposition": 'attachment; filename="rule-sets.json"'},
-    )
+    data = rule_sets.export_rule_sets(find_project(request, project_id))
+    headers = {"Content-Disposition": 'attachment; filename="rule-sets.json"'}
     return JsonResponse(data, safe=False, json_dumps_params={"indent": 2}, headers=headers)
 
 
 @saves_in_turn(RuleSet, pk="rule_set_id")
 def editor(request: SignedInRequest, project_id: UUID | None = None, rule_set_id: UUID | None = None) -> HttpResponse:
-    rule_set = (
-        find_rule_set(request, rule_set_id)
-        if rule_set_id
-        else RuleSet(project=find_project(request, project_id or UUID(int=0)))
-    )
+    if rule_set_id:
+        rule_set = find_rule_set(request, rule_set_id)
+    else:
+        rule_set = RuleSet(project=find_project(request, project_id or UUID(int=0)))
     require_analyst(request.user, rule_set.project)
-    sample = _sample(request, rule_set.project, request.GET.get("document", ""), rule_set.pattern)
+    sample = _find_sample(request, rule_set.project, request.GET.get("document", ""), pattern=rule_set.pattern)
     if sample and not rule_set_id:
-        rule_set.name = rule_set.pattern = sample.page.host
+        rule_set.name = sample.page.host
+        rule_set.pattern = sample.page.host
     form = RuleSetForm(posted(request), initial=rule_set_initial(rule_set) | {"document": sample and sample.uuid})
 
     def save() -> HttpResponse:
         assert form.wanted
-        messages.success(
-            request, f"The rule set “{rule_sets.save_rule_set(request.user, rule_set, form.wanted)}” is saved."
-        )
+        saved = rule_sets.save_rule_set(request.user, rule_set, form.wanted)
+        messages.success(request, f"The rule set “{saved}” is saved.")
         return redirect("rule-set-list", rule_set.project_id)
 
-    return form_page(request, form, save, "rules/editor.html", rule_set=rule_set, is_new=not rule_set_id)
+    return form_page(request, form, save, template="rules/editor.html", rule_set=rule_set, is_new=not rule_set_id)
 
 
 def editor_for_document(request: SignedInRequest, document_id: UUID) -> HttpResponse:
-    """The rule set that covers the page, or a new one."""
+    """Redirect to the editor of the rule set that covers the page, or of a new one."""
     document = find_document(request.user, document_id)
     project = document.collection.project
     require_analyst(request.user, project)
@@ -108,25 +105,24 @@ def editor_for_document(request: SignedInRequest, document_id: UUID) -> HttpResp
 
 @require_POST
 def try_out(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    """The sample page and the score under the rules as they stand in the form."""
+    """Show the sample page and the score under the rules as they stand in the form."""
     project = find_project(request, project_id)
     require_analyst(request.user, project)
     data = request.POST.copy()
-    data["name"], data["pattern"] = "Trial", data.get("pattern") or "*"
+    data["name"] = "Trial"
+    data["pattern"] = data.get("pattern") or "*"
     form = RuleSetForm(data)
-    context: dict[str, Any] = {"problems": [message for messages in form.errors.values() for message in messages]}
+    context: dict[str, object] = {"problems": [error for errors in form.errors.values() for error in errors]}
     if wanted := form.wanted:
         collections = collections_of(request.user, project)
-        context["score"] = gold_standard.mean_of(
-            scored := gold_standard.scores(collections, gold_standard.only(wanted.pattern, wanted.rules))
-        )
+        scored = gold_standard.scores(collections, gold_standard.only(wanted.pattern, wanted.rules))
+        scored_without_rules = gold_standard.scores(collections, gold_standard.only(wanted.pattern, NO_RULES))
         context |= {
             "scored": scored,
-            "without": gold_standard.mean_of(
-                gold_standard.scores(collections, gold_standard.only(wanted.pattern, NO_RULES))
-            ),
+            "score": gold_standard.mean_of(scored),
+            "without": gold_standard.mean_of(scored_without_rules),
         }
-        if sample := _sample(request, project, request.POST.get("document", ""), wanted.pattern):
+        if sample := _find_sample(request, project, request.POST.get("document", ""), pattern=wanted.pattern):
             canvas = Canvas(sample)
             context |= {
                 "sample": sample,
@@ -136,7 +132,7 @@ def try_out(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     return render(request, "rules/canvas.html", context)
 
 
-def _sample(request: SignedInRequest, project: Project, document_id: str, pattern: str) -> Document | None:
+def _find_sample(request: SignedInRequest, project: Project, document_id: str, pattern: str) -> Document | None:
     documents = (
         Document.objects.filter(collection__in=collections_of(request.user, project))
         .select_related("page")
@@ -158,20 +154,18 @@ def delete(request: SignedInRequest, rule_set_id: UUID) -> HttpResponse:
 
 
 def score_collection(collection: Collection, rule_set: RuleSet | None) -> list[gold_standard.Score]:
-    """With no rule set, each page under the one that would be used for it."""
-    rules_for = (
-        gold_standard.only(rule_set.pattern, Rules(**rule_set.rules))
-        if rule_set
-        else gold_standard.as_harvested(collection.project)
-    )
+    """Score the marked pages under a rule set. With none, score each under the one that would be used for it."""
+    if rule_set:
+        rules_for = gold_standard.only(rule_set.pattern, Rules(**rule_set.rules))
+    else:
+        rules_for = gold_standard.as_harvested(collection.project)
     return gold_standard.scores(Collection.objects.filter(pk=collection.pk), rules_for)
 
 
 def gold_standard_page(request: SignedInRequest, collection_id: UUID) -> HttpResponse:
     collection = find_collection(request, collection_id)
-    chosen = next(
-        (each for each in collection.project.rule_sets.all() if str(each.pk) == request.GET.get("rule_set")), None
-    )
+    chosen_id = request.GET.get("rule_set")
+    chosen = next((each for each in collection.project.rule_sets.all() if str(each.pk) == chosen_id), None)
     scored = score_collection(collection, chosen)
     unmarked = gold_standard.unmarked(collection).select_related("page").defer("text")
     context = {

@@ -37,20 +37,8 @@ class OptionsForm(forms.Form):
         return any(field.value() and field.value() != field.field.initial for field in self.rare_options())
 
     def options(self) -> Options:
-        return Options(
-            **{name: self.cleaned_data[name] for name in Options.model_fields if self.cleaned_data[name] != ""}
-        )
-
-
-def _rare_choice(schema: FieldInfo) -> RareChoice | None:
-    return next((mark for mark in schema.metadata if isinstance(mark, RareChoice)), None)
-
-
-def _field_for(schema: FieldInfo) -> forms.Field:
-    shown: dict[str, Any] = {"label": schema.title, "help_text": schema.description, "initial": schema.default}
-    if choice := _rare_choice(schema):
-        return forms.ChoiceField(choices=choice.labels.items(), required=False, **shown)
-    return forms.BooleanField(required=False, **shown)
+        chosen = {name: self.cleaned_data[name] for name in Options.model_fields if self.cleaned_data[name] != ""}
+        return Options(**chosen)
 
 
 class TargetForm(forms.Form):
@@ -59,7 +47,8 @@ class TargetForm(forms.Form):
 
     def __init__(self, user: User, project: Project, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.user, self.project = user, project
+        self.user = user
+        self.project = project
         field: Any = self.fields["collection"]
         self._writable = Collection.objects.writable_by(user).select_related("project")
         field.queryset = self._writable
@@ -79,16 +68,18 @@ class TargetForm(forms.Form):
         super().clean()
         chosen = self.cleaned_data.get("collection")
         named = self.cleaned_data.get("new_collection")
+        is_answered = chosen or named or self.has_error("collection") or self.has_error("new_collection")
         if chosen and named:
             self.add_error("new_collection", "Choose a collection or name a new one, not both.")
         elif named and (twin := find_twin(named, self._writable.filter(project=self.project))):
             self._offer(twin)
-        elif not (chosen or named or self.has_error("collection") or self.has_error("new_collection")):
+        elif not is_answered:
             self.add_error("collection", "Choose the collection that the pages go into, or name a new one.")
 
     def _offer(self, twin: Collection) -> None:
         data: Any = self.data
-        self.data = data = data.copy()
+        data = data.copy()
+        self.data = data
         data["collection"] = str(twin.pk)
         data["new_collection"] = ""
         self.add_error(
@@ -98,9 +89,29 @@ class TargetForm(forms.Form):
         )
 
     def target(self) -> Collection:
-        """Makes the collection, if a new one was named."""
+        """Return the chosen collection, or make the one that was named."""
         chosen: Collection | None = self.cleaned_data["collection"]
         return chosen or create_collection(self.user, self.project, self.cleaned_data["new_collection"])
+
+
+class RunOnceForm(TargetForm, OptionsForm):
+    pass
+
+
+def _rare_choice(schema: FieldInfo) -> RareChoice | None:
+    return next((mark for mark in schema.metadata if isinstance(mark, RareChoice)), None)
+
+
+def _field_for(schema: FieldInfo) -> forms.Field:
+    form_field: forms.Field
+    if choice := _rare_choice(schema):
+        form_field = forms.ChoiceField(choices=choice.labels.items(), required=False)
+    else:
+        form_field = forms.BooleanField(required=False)
+    form_field.label = schema.title
+    form_field.help_text = schema.description or ""
+    form_field.initial = schema.default
+    return form_field
 
 
 def _labelled(collections: list[Collection]) -> list[tuple[UUID, str]]:
@@ -113,7 +124,3 @@ def _labelled(collections: list[Collection]) -> list[tuple[UUID, str]]:
             label += f" (made {timezone.localtime(collection.created_at):%d %b %Y, %H:%M:%S})"
         choices.append((collection.pk, label))
     return choices
-
-
-class RunOnceForm(TargetForm, OptionsForm):
-    pass

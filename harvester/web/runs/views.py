@@ -29,7 +29,8 @@ def run_list(request: SignedInRequest) -> HttpResponse:
 
 def run_page(request: SignedInRequest, run_id: UUID) -> HttpResponse:
     run = _find(request, run_id)
-    lines, result = run.log.annotate(document_uuid=F("document__uuid")), request.GET.get("result", "")
+    lines = run.log.annotate(document_uuid=F("document__uuid"))
+    result = request.GET.get("result", "")
     if result in Result.values:
         lines = lines.filter(result=result)
     page = table(request, lines, search=("url",), sorts={"time": "-pk", "url": "url", "result": "result"})

@@ -13,7 +13,7 @@ _MOST_BATCHES = 200
 
 
 class SearchForm(forms.Form):
-    """Nothing that is typed is an error: what cannot be read is left out of the search."""
+    """Narrows a search. Nothing that is typed is an error: what cannot be read is left out."""
 
     site = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "example.org"}))
     batch = forms.UUIDField(required=False, widget=forms.Select)
@@ -34,22 +34,20 @@ class SearchForm(forms.Form):
 
     def criteria(self, typed: str) -> Criteria:
         self.is_valid()
-        values, is_address = (
-            self.cleaned_data,
-            typed.startswith(("http://", "https://", "sftp://", "s3://")) and " " not in typed,
-        )
+        values = self.cleaned_data
+        is_address = typed.startswith(("http://", "https://", "sftp://", "s3://")) and " " not in typed
         return Criteria(
             words="" if is_address else typed,
             url=typed if is_address else "",
             site=values.get("site", ""),
             source_id=values.get("batch"),
-            current_from=_start_of(values.get("since"), 0),
-            current_until=_start_of(values.get("until"), 1),
+            current_from=_start_of(values.get("since")),
+            current_until=_start_of(values.get("until"), days_later=1),
             latest_only=values.get("show") == "latest",
         )
 
 
-def _start_of(day: date | None, days_later: int) -> datetime | None:
+def _start_of(day: date | None, *, days_later: int = 0) -> datetime | None:
     if day is None or not 1900 < day.year < 9000:
         return None
     return timezone.make_aware(datetime.combine(day + timedelta(days=days_later), time()))

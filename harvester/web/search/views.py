@@ -1,6 +1,5 @@
-"""A project's search page."""
+"""A project's search page, and the search that a collection's page shares with it."""
 
-from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -16,7 +15,7 @@ from harvester.web.shared.tables import search_term, table
 from harvester.web.shared.views import SignedInRequest
 
 
-def search_context(request: SignedInRequest, collections: QuerySet[Collection]) -> dict[str, Any]:
+def search_context(request: SignedInRequest, collections: QuerySet[Collection]) -> dict[str, object]:
     form = SearchForm(collections, request.GET)
     criteria = form.criteria(search_term(request))
     if request.GET.get("show") == "when" and criteria.words:

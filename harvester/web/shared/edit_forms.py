@@ -24,7 +24,7 @@ View = Callable[..., HttpResponse]
 
 
 class EditForm(forms.Form):
-    """Its template must render `form.shown`, and its errors that belong to no field."""
+    """Merges an edit with those of others. Its template must render `form.shown`, and the errors of no field."""
 
     # Fields that make one value together, so that half of one edit is never joined to half of another.
     edited_together: Iterable[Iterable[str]] = ()
@@ -80,7 +80,7 @@ class EditForm(forms.Form):
         return groups + [[name] for name in names if name not in grouped]
 
     def _compared_names(self) -> list[str]:
-        """Leave out the fields that never show a stored value."""
+        """Return the names of all fields but those that never show a stored value."""
         unshown = (forms.HiddenInput, forms.FileInput, forms.PasswordInput)
         return [name for name, field in self.fields.items() if not isinstance(field.widget, unshown)]
 

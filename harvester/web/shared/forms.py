@@ -42,8 +42,12 @@ class LinesField(forms.CharField):
         return lines
 
 
+class NameForm(forms.Form):
+    name = NameField()
+
+
 def add_validation_errors(form: forms.BaseForm, error: ValidationError, otherwise: str | None = None) -> None:
-    """Each of pydantic's errors beside the field that its path names."""
+    """Put each of pydantic's errors beside the field that its path names."""
     for each in error.errors()[:10]:
         field = next((str(step) for step in reversed(each["loc"]) if step in form.fields), otherwise)
         message = explain_error(each).rstrip(".")
@@ -52,12 +56,8 @@ def add_validation_errors(form: forms.BaseForm, error: ValidationError, otherwis
         form.add_error(field, f"{message[0].upper()}{message[1:]}.")
 
 
-class NameForm(forms.Form):
-    name = NameField()
-
-
 def posted(request: HttpRequest) -> Any:
-    """Form data to bind, also when every field of a POST is empty."""
+    """Return the form data to bind, also when every field of a POST is empty."""
     return request.POST if request.method == "POST" else None
 
 
@@ -73,7 +73,7 @@ def refusals_shown_on(form: forms.BaseForm, renamed: Mapping[str, str] | None = 
 
 
 def form_page(
-    request: HttpRequest, form: forms.BaseForm, submit: Callable[[], HttpResponse], template: str, **context: Any
+    request: HttpRequest, form: forms.BaseForm, submit: Callable[[], HttpResponse], *, template: str, **context: Any
 ) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):

@@ -12,6 +12,6 @@ def keep_for_next_page(request: HttpRequest, name: str, secret: Any) -> None:
 
 
 def take_kept(request: HttpRequest, name: str) -> Any:
-    """Return the secret and forget it. None if there is none."""
+    """Return the secret and forget it, or return None if there is none."""
     sealed = request.session.pop(f"shown once: {name}", None)
     return decrypt(sealed) if sealed else None

@@ -23,7 +23,7 @@ View = Callable[[HttpRequest], HttpResponseBase]
 
 
 def count_each_form_once(get_response: View) -> View:
-    """Return the middleware."""
+    """Return the middleware that answers a repeated form with the first one's redirect."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if not _is_filled_in_form(request):

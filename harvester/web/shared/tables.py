@@ -29,11 +29,10 @@ class LongList(Protocol):
 def table(
     request: HttpRequest, source: QuerySet | LongList, *, search: tuple[str, ...] = (), sorts: Mapping[str, str]
 ) -> Page:
-    """One page of a table, after the request's search and sort. The first of `sorts` is the default."""
+    """Return one page of a table, after the request's search and sort. The first of `sorts` is the default."""
     rows = source if isinstance(source, QuerySet) else source.rows
     if search:
-        for word in search_term(request).split()[:_MOST_SEARCH_WORDS]:
-            rows = rows.filter(Q(*((f"{field}__icontains", word) for field in search), _connector=Q.OR))
+        rows = _matching(rows, search_term(request), search)
     wanted = request.GET.get("sort", "")
     order = sorts.get(wanted.removeprefix("-")) or next(iter(sorts.values()))
     ordering = (*order.split(","), "-pk" if order.startswith("-") else "pk")
@@ -43,7 +42,24 @@ def table(
         return paginator.get_page(request.GET.get("page"))
     paginator.count = source.count()
     page = paginator.get_page(request.GET.get("page"))
-    if not wanted and page.has_next() and (recent := source.recent(page.end_index())) is not None:
-        found = list(recent.order_by(*ordering)[page.start_index() - 1 : page.end_index()])
-        page.object_list = found if len(found) == ROWS_PER_PAGE else page.object_list
+    if not wanted and page.has_next():
+        _fill_from_recent(page, source, ordering)
     return page
+
+
+def _matching(rows: QuerySet, term: str, fields: tuple[str, ...]) -> QuerySet:
+    """Return the rows that have each word of the term in any of the fields."""
+    for word in term.split()[:_MOST_SEARCH_WORDS]:
+        conditions = [(f"{field}__icontains", word) for field in fields]
+        rows = rows.filter(Q(*conditions, _connector=Q.OR))
+    return rows
+
+
+def _fill_from_recent(page: Page, source: LongList, ordering: tuple[str, ...]) -> None:
+    """Take the page's rows from the list's recent ones, if those fill it."""
+    recent = source.recent(page.end_index())
+    if recent is None:
+        return
+    found = list(recent.order_by(*ordering)[page.start_index() - 1 : page.end_index()])
+    if len(found) == ROWS_PER_PAGE:
+        page.object_list = found

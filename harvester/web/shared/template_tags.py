@@ -1,6 +1,6 @@
 """Tags that every page may use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import groupby
 from typing import Any
@@ -25,7 +25,8 @@ _TONES = {
     "danger": ("failed", "blocked", "paused", "no_access", "overdue", "missed"),
 }
 _TONE_OF = {status: tone for tone, statuses in _TONES.items() for status in statuses}
-_SPANS = (("d", 86_400, 1.5), ("h", 3_600, 1.5), ("min", 60, 1))
+# Each unit, its length in seconds, and the fewest of it that are shown.
+_UNITS = (("d", 86_400, 1.5), ("h", 3_600, 1.5), ("min", 60, 1))
 
 
 @register.filter
@@ -44,19 +45,21 @@ def badge(status: str, label: str = "") -> str:
 
 @register.simple_tag
 def run_strip(runs: list[Any]) -> str:
-    """A picture of recent runs. The words beside it say the same."""
-    marks = ((tone(run.state), run.get_absolute_url(), run.state.capitalize(), _short(run.created_at)) for run in runs)
+    """Return a picture of recent runs. The words beside it say the same."""
+    marks = (
+        (tone(run.state), run.get_absolute_url(), run.state.capitalize(), _short_time(run.created_at)) for run in runs
+    )
     links = format_html_join("", '<a tabindex="-1" class="bg-{}" href="{}" title="{}, {}"></a>', marks)
     return format_html('<span class="strip" aria-hidden="true">{}</span>', links)
 
 
-def _short(moment: datetime) -> str:
+def _short_time(moment: datetime) -> str:
     return f"{timezone.localtime(moment):%d %b %H:%M %Z}"
 
 
 @register.simple_tag
 def when(moment: datetime | None, seconds: bool = False) -> str:
-    """In the viewer's zone, with the zone, and with how far off it is."""
+    """Return a time in the viewer's zone, with the zone, and with how far off it is."""
     if moment is None:
         return "–"
     local = timezone.localtime(moment)
@@ -71,46 +74,57 @@ def when(moment: datetime | None, seconds: bool = False) -> str:
 
 
 def _relative(seconds: float) -> str:
-    unit, size = next(((unit, size) for unit, size, least in _SPANS if abs(seconds) >= size * least), ("s", 1))
-    span = f"{round(abs(seconds) / size)} {unit}"
+    span = _in_largest_unit(abs(seconds))
     return f"in {span}" if seconds > 0 else f"{span} ago"
 
 
+def _in_largest_unit(seconds: float) -> str:
+    for unit, size, fewest in _UNITS:
+        if seconds >= size * fewest:
+            return f"{round(seconds / size)} {unit}"
+    return f"{round(seconds)} s"
+
+
 @register.inclusion_tag("parts/sort_heading.html", takes_context=True)
-def sort_heading(context: Any, label: str, key: str) -> dict[str, Any]:
+def sort_heading(context: Any, label: str, key: str) -> dict[str, object]:
     current = context["request"].GET.get("sort", "")
     arrow = {key: "↑", f"-{key}": "↓"}.get(current, "")
     return {"request": context["request"], "label": label, "arrow": arrow, "next": f"-{key}" if current == key else key}
 
 
 @register.inclusion_tag("parts/tab.html", takes_context=True)
-def tab(context: Any, route: str, label: str, *arguments: Any) -> dict[str, Any]:
-    url, path = reverse(route, args=arguments), context["request"].path
+def tab(context: Any, route: str, label: str, *arguments: Any) -> dict[str, object]:
+    url = reverse(route, args=arguments)
+    path = context["request"].path
     return {"url": url, "label": label, "active": path == url if arguments else path.startswith(url)}
 
 
 @register.inclusion_tag("parts/post_button.html")
-def post_button(label: str, route: str, *arguments: Any, **fields: str) -> dict[str, Any]:
+def post_button(label: str, route: str, *arguments: Any, **fields: str) -> dict[str, object]:
     return {"label": label, "url": reverse(route, args=arguments), "fields": fields}
 
 
 @register.simple_tag(takes_context=True)
 def live(context: Any, seconds: int, is_moving: bool = True) -> str:
-    """The attributes that make an element refresh itself from its own page."""
+    """Return the attributes that make an element refresh itself from its own page."""
     polling = 'id="live" data-live hx-get="{}" hx-select="#live" hx-swap="outerHTML" hx-trigger="every {}s"'
     return format_html(polling, context["request"].get_full_path(), seconds) if is_moving else mark_safe('id="live"')
 
 
 @register.filter
-def option_names(options: dict[str, Any] | None) -> str:
-    chosen = Options(**(options or {}))
+def option_names(options: Mapping[str, object] | None) -> str:
+    chosen = Options.model_validate(options or {})
     names = [field.title for name, field in Options.model_fields.items() if field.title and getattr(chosen, name)]
-    return ", ".join(names + [f"browser {chosen.render}"] * (chosen.render != "auto")) or "defaults"
+    if chosen.render != "auto":
+        names.append(f"browser {chosen.render}")
+    return ", ".join(names) or "defaults"
 
 
 @register.filter
-def grouped_options(groups: list[tuple[str | None, list[dict[str, Any]], int]]) -> Iterator[tuple[str | None, str]]:
+def grouped_options(
+    groups: list[tuple[str | None, list[Mapping[str, object]], int]],
+) -> Iterator[tuple[str | None, str]]:
     for name, alike in groupby(groups, lambda group: group[0]):
         options = (option for _, some, _ in alike for option in some)
-        parts = ((each["value"], " selected" * bool(each["selected"]), each["label"]) for each in options)
+        parts = ((each["value"], " selected" if each["selected"] else "", each["label"]) for each in options)
         yield name, format_html_join("", '<option value="{}"{}>{}</option>', parts)

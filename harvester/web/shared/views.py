@@ -16,7 +16,8 @@ class SignedInRequest(HttpRequest):
 
 def redirect_back(request: HttpRequest, otherwise: str) -> HttpResponse:
     back = request.headers.get("Referer", "")
-    return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) and "//" in back else otherwise)
+    is_our_page = url_has_allowed_host_and_scheme(back, request.get_host()) and "//" in back
+    return redirect(back if is_our_page else otherwise)
 
 
 def download(chunks: Iterable[bytes], media_type: str, name: str, ending: str) -> StreamingHttpResponse:

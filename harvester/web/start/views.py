@@ -45,13 +45,13 @@ def setup(request: HttpRequest, secret: str) -> HttpResponse:
                 raise Conflict("The admin has just been created. Sign in instead.")
             form.instance.is_superuser = True
             admin = form.save()
-            audit.record(admin, "user.created", admin, "As the first admin.")
+            audit.record(admin, "user.created", admin, detail="As the first admin.")
         form.keep_time_zone(admin)
         login(request, admin)
         set_up_demo()
         return redirect("home")
 
-    return form_page(request, form, create_admin, "accounts/setup.html")
+    return form_page(request, form, create_admin, template="accounts/setup.html")
 
 
 def home(request: SignedInRequest) -> HttpResponse:

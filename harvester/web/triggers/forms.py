@@ -1,7 +1,5 @@
 """The Schedule part of a form: its fields become a trigger's condition, and back."""
 
-from typing import Any
-
 from django import forms
 from pydantic import ValidationError
 
@@ -23,8 +21,7 @@ _FIELDS_OF = {
     "schedule": ("expression", "timezone"),
     "on_finish": ("delay",),
 }
-
-
+_SECONDS_IN = {"h": 3600, "m": 60, "s": 1}
 SCHEDULE_FIELDS = ("kind", "every", "unit", "time", "days", "timezone", "expression", "delay")
 
 
@@ -82,29 +79,13 @@ class ScheduleForm(EditForm):
         except ValidationError as error:
             add_validation_errors(self, error, otherwise=used[0])
 
-    def _params(self, kind: str) -> dict[str, Any]:
+    def _params(self, kind: str) -> dict[str, object]:
         values = {name: self.cleaned_data[name] or None for name in _FIELDS_OF[kind]}
         if kind == "interval":
             return {"every": f"{values['every']}{values['unit'] or 'm'}"}
         if values.get("time"):
             values["time"] = f"{values['time']:%H:%M}"
         return values
-
-
-def schedule_initial(condition: Condition | None, zone: str) -> dict[str, Any]:
-    initial: dict[str, Any] = {"kind": "none", "every": 1, "unit": "h", "time": "07:00", "timezone": zone or "UTC"}
-    if condition is None:
-        return initial
-    initial["kind"] = condition.kind
-    if isinstance(condition, Interval):
-        seconds = int(condition.every.total_seconds())
-        unit, size = next(pair for pair in (("h", 3600), ("m", 60), ("s", 1)) if seconds % pair[1] == 0)
-        return initial | {"every": seconds // size, "unit": unit}
-    if isinstance(condition, OnFinish):
-        return initial | {"delay": condition.params.delay if condition.params else None}
-    if isinstance(condition, TimeOfDay):
-        return initial | condition.params.model_dump()
-    return initial | {"expression": condition.params.expression, "timezone": condition.params.timezone or "UTC"}
 
 
 class TriggerForm(ScheduleForm):
@@ -114,3 +95,19 @@ class TriggerForm(ScheduleForm):
         super().clean()
         if self.condition is None and not self.errors:
             self.add_error("kind", "Choose when the trigger fires.")
+
+
+def schedule_initial(condition: Condition | None, zone: str) -> dict[str, object]:
+    initial: dict[str, object] = {"kind": "none", "every": 1, "unit": "h", "time": "07:00", "timezone": zone or "UTC"}
+    if condition is None:
+        return initial
+    initial["kind"] = condition.kind
+    if isinstance(condition, Interval):
+        seconds = int(condition.every.total_seconds())
+        unit = next(unit for unit, size in _SECONDS_IN.items() if seconds % size == 0)
+        return initial | {"every": seconds // _SECONDS_IN[unit], "unit": unit}
+    if isinstance(condition, OnFinish):
+        return initial | {"delay": condition.params.delay if condition.params else None}
+    if isinstance(condition, TimeOfDay):
+        return initial | condition.params.model_dump()
+    return initial | {"expression": condition.params.expression, "timezone": condition.params.timezone or "UTC"}

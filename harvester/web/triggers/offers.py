@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from harvester.web.triggers.forms import schedule_initial
 from scheduling.monitoring.history import PublishingHistory
@@ -20,8 +20,8 @@ class Offer:
         return cls(history.summary, condition) if condition and condition != configured else None
 
     @property
-    def values(self) -> dict[str, Any]:
-        """For the Schedule part of a form."""
+    def values(self) -> dict[str, object]:
+        """Return the values that fill in the Schedule part of a form."""
         return schedule_initial(self.condition, "UTC")
 
     @property

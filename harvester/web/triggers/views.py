@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -19,7 +18,7 @@ from scheduling.triggers import editing
 PREVIEWED_RUNS = 5
 
 
-def preview_context(condition: Condition | None) -> dict[str, Any]:
+def preview_context(condition: Condition | None) -> dict[str, object]:
     times = condition.upcoming(timezone.now(), PREVIEWED_RUNS) if condition else []
     return {"condition": condition, "times": times, "shows_seconds": len({time.second for time in times}) > 1}
 
@@ -39,10 +38,10 @@ def add(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
 
     def save() -> HttpResponse:
         assert form.condition
-        editing.add_trigger(request.user, batch, form.cleaned_data["name"], form.condition, starts_chain=True)
+        editing.add_trigger(request.user, batch, form.cleaned_data["name"], condition=form.condition, starts_chain=True)
         return redirect(batch)
 
-    return form_page(request, form, save, "triggers/edit.html", batch=batch)
+    return form_page(request, form, save, template="triggers/edit.html", batch=batch)
 
 
 def trigger_page(request: SignedInRequest, trigger_id: UUID) -> HttpResponse:
@@ -60,10 +59,12 @@ def edit(request: SignedInRequest, trigger_id: UUID) -> HttpResponse:
 
     def save() -> HttpResponse:
         assert form.condition
-        editing.change_trigger(request.user, trigger, form.cleaned_data["name"], form.condition, starts_chain=True)
+        editing.change_trigger(
+            request.user, trigger, form.cleaned_data["name"], condition=form.condition, starts_chain=True
+        )
         return redirect(trigger.batch)
 
-    return form_page(request, form, save, "triggers/edit.html", batch=trigger.batch, trigger=trigger)
+    return form_page(request, form, save, template="triggers/edit.html", batch=trigger.batch, trigger=trigger)
 
 
 @require_POST

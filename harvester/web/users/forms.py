@@ -14,7 +14,7 @@ class NewUserForm(forms.Form):
 
 
 class HeirForm(forms.Form):
-    """Who takes over batches."""
+    """Asks who takes over batches."""
 
     username = forms.ModelChoiceField(User.objects.none(), to_field_name="username", label="Give the batches to")
     with_personal_project = forms.BooleanField(
@@ -28,7 +28,7 @@ class HeirForm(forms.Form):
     )
 
     def __init__(self, candidates: QuerySet[User], data: Any, *, optional: bool, offers: Container[str] = ()) -> None:
-        """`offers` names the tick boxes to show."""
+        """Offer the active candidates, and the tick boxes that `offers` names."""
         super().__init__(data)
         field: Any = self.fields["username"]
         field.queryset = candidates.filter(is_active=True).order_by("username")

@@ -39,7 +39,7 @@ def user_list(request: SignedInRequest) -> HttpResponse:
     def create() -> HttpResponse:
         return _make_link(request, users.create_user(request.user, **form.cleaned_data))
 
-    return form_page(request, form, create, "admin/users.html", page=page)
+    return form_page(request, form, create, template="admin/users.html", page=page)
 
 
 @never_cache
@@ -59,14 +59,15 @@ def _make_link(request: SignedInRequest, user: User) -> HttpResponse:
 
 @require_POST
 def change_status(request: SignedInRequest, user_id: int) -> HttpResponse:
-    user, change = _find_user(request, user_id), request.POST.get("change")
+    user = _find_user(request, user_id)
+    change = request.POST.get("change")
     is_admin = {"promote": True, "demote": False}.get(change or "", user.is_superuser)
     people.set_status(request.user, user, active=user.is_active or change == "activate", is_admin=is_admin)
     return redirect("user-list")
 
 
 def leaving(request: SignedInRequest, user_id: int, step: str) -> HttpResponse:
-    """Hands over a user's batches, and then deactivates or deletes the user if `step` says so."""
+    """Hand over a user's batches, and then deactivate or delete the user if `step` says so."""
     admin = request.user
     leaver = _find_user(request, user_id)
     duties = people.duties_of(leaver)
@@ -95,7 +96,7 @@ def leaving(request: SignedInRequest, user_id: int, step: str) -> HttpResponse:
             messages.success(request, f"The batches and destinations of {leaver} now belong to {heir}.")
         return redirect("owner-list" if step == "hand-over" else "user-list")
 
-    return form_page(request, form, save, "admin/leaving.html", leaver=leaver, step=step, duties=duties)
+    return form_page(request, form, save, template="admin/leaving.html", leaver=leaver, step=step, duties=duties)
 
 
 def owner_list(request: SignedInRequest) -> HttpResponse:
@@ -117,4 +118,4 @@ def reassign(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
         messages.success(request, f"“{batch}” now belongs to {form.cleaned_data['username']}.")
         return redirect("owner-list")
 
-    return form_page(request, form, save, "admin/reassign.html", batch=batch)
+    return form_page(request, form, save, template="admin/reassign.html", batch=batch)
