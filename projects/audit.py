@@ -7,7 +7,7 @@ from projects.models import MANAGING, NAME_LENGTH, AuditEntry, Project, User
 
 
 def record(actor: User | None, action: str, subject: Model, detail: str = "") -> None:
-    """No actor means the command line."""
+    """Add an entry to the audit log. No actor means the command line."""
     project = subject if isinstance(subject, Project) else getattr(subject, "project", None)
     AuditEntry.objects.create(
         actor=actor,

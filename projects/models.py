@@ -94,15 +94,19 @@ READING = (Role.VIEWER, Role.ANALYST, Role.MANAGER)
 HARVESTING = (Role.ANALYST, Role.MANAGER)
 MANAGING = (Role.MANAGER,)
 # Two built-in projects that no one sees hold collections while they are imported or deleted, a little at a time.
-INCOMING, OUTGOING = BACKSTAGE = ("incoming", "outgoing")
+INCOMING = "incoming"
+OUTGOING = "outgoing"
+BACKSTAGE = (INCOMING, OUTGOING)
 
 
 class ProjectQuerySet(models.QuerySet["Project"]):
     def visible_to(self, user: User, roles: tuple[Role, ...] = READING) -> Self:
-        """An admin counts as a manager of every project."""
+        """Keep the projects in which `user` has one of `roles`. An admin counts as a manager of every project."""
         if user.is_admin:
             return self.exclude(built_in__in=BACKSTAGE)
-        return self.filter(memberships__user=user, memberships__role__in=roles) if user.is_active else self.none()
+        if not user.is_active:
+            return self.none()
+        return self.filter(memberships__user=user, memberships__role__in=roles)
 
 
 class Project(Record):
@@ -272,7 +276,7 @@ class Message(Record):
 
 
 class AuditEntry(Record):
-    """Names are kept by value: an entry outlives whom and what it is about."""
+    """One action in the audit log. Names are kept by value: an entry outlives whom and what it is about."""
 
     actor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     actor_name = models.CharField(max_length=150)

@@ -2,11 +2,10 @@
 
 import json
 from collections import defaultdict
-from typing import Any
 
 from django.db import transaction
 from django.utils.text import Truncator
-from pydantic import Field, StrictInt, TypeAdapter, ValidationError
+from pydantic import Field, JsonValue, StrictInt, TypeAdapter, ValidationError
 from w3lib.encoding import html_to_unicode
 
 from harvester.common.errors import Invalid
@@ -32,7 +31,7 @@ class RuleSetIn(Strict):
     def of(cls, rule_set: RuleSet) -> "RuleSetIn":
         return cls(**{name: getattr(rule_set, name) for name in cls.model_fields})
 
-    def stored(self) -> dict[str, Any]:
+    def stored(self) -> dict[str, JsonValue]:
         return self.model_dump() | {"rules": self.rules.model_dump(mode="json", exclude_defaults=True)}
 
 
@@ -54,13 +53,13 @@ def delete_rule_set(user: User, rule_set: RuleSet) -> None:
     rule_set.delete()
 
 
-def export_rule_sets(project: Project) -> list[dict[str, Any]]:
+def export_rule_sets(project: Project) -> list[dict[str, JsonValue]]:
     return [RuleSetIn.of(rule_set).stored() for rule_set in project.rule_sets.all()]
 
 
 @transaction.atomic
 def import_rule_sets(user: User, project: Project, content: bytes) -> list[RuleSet]:
-    """All or none. One with the name of an existing set replaces it."""
+    """Import all of a file's rule sets, or none. One with the name of an existing set replaces it."""
     require_analyst(user, project)
     if len(content) > MAX_FILE_BYTES:
         raise Invalid("file", "The file is larger than 1 MB.")
@@ -72,9 +71,11 @@ def import_rule_sets(user: User, project: Project, content: bytes) -> list[RuleS
     except (ValueError, RecursionError) as error:
         raise Invalid("file", f"This is not JSON: {error}.") from None
     targets = _sets_to_replace(project, wanted)
-    return [
-        save_rule_set(user, targets.get(number) or RuleSet(project=project), each) for number, each in enumerate(wanted)
-    ]
+    saved = []
+    for number, each in enumerate(wanted):
+        target = targets.get(number) or RuleSet(project=project)
+        saved.append(save_rule_set(user, target, each))
+    return saved
 
 
 def _sets_to_replace(project: Project, wanted: list[RuleSetIn]) -> dict[int, RuleSet]:
@@ -109,7 +110,7 @@ def set_blocklist(user: User, project: Project, patterns: list[str]) -> None:
     require_analyst(user, project)
     project.blocklist = _valid_blocklist(list(dict.fromkeys(patterns)))
     project.save(update_fields=["blocklist"])
-    audit.record(user, "project.blocklist_set", project, ", ".join(project.blocklist)[:1000])
+    audit.record(user, "project.blocklist_set", project, detail=", ".join(project.blocklist)[:1000])
 
 
 def _valid_blocklist(patterns: list[str]) -> list[str]:

@@ -13,9 +13,13 @@ from projects.queries.seeds import Seed
 
 
 def require_usable(user: User | None, seed: Seed) -> None:
-    """Whoever writes or starts a query must own its login. No user means the command line."""
+    """Refuse a query that `user` cannot run.
+
+    Whoever writes or starts a query must own its login. No user means the command line.
+    """
     login_id = seed.params.login_id
-    if user and login_id and not user.logins.filter(pk=login_id).exists():
+    login_is_not_theirs = user and login_id and not user.logins.filter(pk=login_id).exists()
+    if login_is_not_theirs:
         raise Forbidden("This query signs in with a login that is not yours. Choose one of your own in it.")
     seed.require_usable(find_engine)
 

@@ -18,9 +18,10 @@ def create_project(user: User, name: str) -> Project:
 @transaction.atomic
 def rename_project(user: User, project: Project, name: str) -> None:
     require_manager(user, project)
-    old_name, project.name = project.name, name
+    old_name = project.name
+    project.name = name
     project.save(update_fields=["name"])
-    audit.record(user, "project.renamed", project, f"Was “{old_name}”.")
+    audit.record(user, "project.renamed", project, detail=f"Was “{old_name}”.")
 
 
 @transaction.atomic
@@ -32,5 +33,5 @@ def personal_project(user: User) -> Project:
 
 
 def built_in_project(key: str) -> Project:
-    """It has no members, so admins at most see it."""
+    """Return a project that Harvester makes itself. It has no members, so admins at most see it."""
     return Project.objects.get_or_create(built_in=key, defaults={"name": key.replace("_", " ").capitalize()})[0]

@@ -8,11 +8,16 @@ from projects.models import SignInFailure
 
 WINDOW = timedelta(minutes=15)
 # The tight limit counts one name from one address, so that a stranger cannot easily lock a user out.
-PER_NAME_AND_ADDRESS, PER_NAME, PER_ADDRESS = 5, 50, 100
+PER_NAME_AND_ADDRESS = 5
+PER_NAME = 50
+PER_ADDRESS = 100
 
 
 def admit_attempt(username: str, address: str) -> bool:
-    """Counts the attempt as failed before the password is checked, or parallel guesses would all get through."""
+    """Say whether an attempt to sign in may go ahead.
+
+    It counts as failed before the password is checked, or parallel guesses would all get through.
+    """
     SignInFailure.objects.filter(at__lt=timezone.now() - WINDOW).delete()
     attempt = SignInFailure.objects.create(username=username.lower()[:150], address=address)
     for_name = SignInFailure.objects.filter(username=attempt.username)

@@ -17,7 +17,7 @@ _USE_IS_NOTED_EVERY = timedelta(minutes=5)
 def create_token(actor: User | None, user: User, name: str) -> tuple[ApiToken, str]:
     secret = f"hv_{secrets.token_urlsafe(32)}"
     token = ApiToken.objects.create(user=user, name=name, sha256=_hash(secret))
-    audit.record(actor, "token.created", token, f"For {user}.")
+    audit.record(actor, "token.created", token, detail=f"For {user}.")
     return token, secret
 
 

@@ -30,7 +30,7 @@ PASSWORD_LINKS = _PasswordLinks()
 
 @transaction.atomic
 def create_user(actor: User | None, username: str, *, admin: bool = False, email: str = "") -> User:
-    """The user has no password until they follow their link."""
+    """Create a user, who has no password until they follow their link."""
     if actor:
         require_admin(actor)
     user = User(username=User.normalize_username(username), is_superuser=admin, email=email)
@@ -45,7 +45,7 @@ def create_user(actor: User | None, username: str, *, admin: bool = False, email
         raise Invalid(next(iter(error.message_dict)), error.messages[0]) from None
     except IntegrityError:
         raise taken from None
-    audit.record(actor, "user.created", user, "As an admin." if admin else "")
+    audit.record(actor, "user.created", user, detail="As an admin." if admin else "")
     return user
 
 
@@ -57,7 +57,7 @@ def find_user(username: str) -> User:
 
 
 def named_user(username: str) -> User:
-    """For a name in a route, active or not."""
+    """Return the user that a route names, active or not."""
     if user := User.objects.named(username):
         return user
     raise NotFound(f"There is no user named “{username}”.")
@@ -78,5 +78,5 @@ def invite(actor: User | None, user: User, site_url: str) -> str:
 
 
 def setup_link() -> str | None:
-    """Creates the first admin, and so works once."""
+    """Return the link that creates the first admin, or None once there is a user."""
     return None if User.objects.exists() else reverse("setup", args=[_SETUP.signature("setup")])

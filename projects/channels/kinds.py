@@ -100,7 +100,8 @@ class Chat(ChannelKind):
         return f"{service.lower()[:20]}://…"
 
     def send(self, message: Message) -> bool:
-        heading = _time_of(message) + (f" {_CONTINUED}" if message.body.startswith(_CONTINUED) else "\n")
+        ending = f" {_CONTINUED}" if message.body.startswith(_CONTINUED) else "\n"
+        heading = _time_of(message) + ending
         body = message.body.removeprefix(_CONTINUED)
         outcome = chat.send(self.params.address, settings.ADDRESS_GUARD, body, heading=heading)
         if outcome.problem:

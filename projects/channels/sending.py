@@ -22,12 +22,13 @@ Send = Callable[[Message], bool]
 
 
 def raise_alerts(alerts: Iterable[Alert], details: str = "") -> None:
-    """In the caller's transaction. `details` go only into the messages."""
+    """Save alerts and queue their messages, in the caller's transaction. `details` go only into the messages."""
     by_user = {alert.user_id: alert for alert in Alert.objects.bulk_create(alerts)}
     for channel in Channel.objects.filter(user__in=by_user, alerts=True).order_by("pk"):
         alert = by_user[channel.user_id]
         path = reverse("batch", args=[alert.job_id]) if alert.job_id else reverse("alerts")
-        post(channel, alert.message, "\n\n".join(filter(None, [alert.message, details, public_url() + path])))
+        paragraphs = [alert.message, details, public_url() + path]
+        post(channel, alert.message, "\n\n".join(filter(None, paragraphs)))
 
 
 def post(channel: Channel, subject: str, body: str) -> None:
@@ -77,4 +78,4 @@ def _report(channel: Channel, is_failing: bool) -> None:
         Alert.objects.create(user=channel.user, kind="channel_failing", message=message)
 
 
-MESSAGES = Outbox(Channel, "messages", "created_at", _connect, _report, keeps_order=True)
+MESSAGES = Outbox(Channel, queue="messages", order="created_at", connect=_connect, report=_report, keeps_order=True)

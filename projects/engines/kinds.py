@@ -36,7 +36,7 @@ class EngineKind(Kind):
     def engine(self) -> searches.SearchClient:
         """Return what a run asks for results."""
 
-    def _at(self, typed: str) -> Self:
+    def _with_url(self, typed: str) -> Self:
         """Return a copy that has this address, in its normal form."""
         try:
             url = normalise_url(typed)
@@ -52,7 +52,7 @@ class Searxng(EngineKind):
     kind: Literal["searxng"]
 
     def checked(self) -> Self:
-        return self._at(self.params.url)
+        return self._with_url(self.params.url)
 
     def engine(self) -> searches.SearchClient:
         return searches.SearxngSearch(self.params.url)
@@ -69,7 +69,7 @@ class Brave(EngineKind):
     params: BraveParams
 
     def checked(self) -> Self:
-        checked = self._at(self.params.url or searches.BRAVE_URL)
+        checked = self._with_url(self.params.url or searches.BRAVE_URL)
         if not self.params.key:
             raise Invalid("key", "Brave needs an API key.")
         return checked
@@ -91,7 +91,7 @@ class Site(EngineKind):
     params: SiteParams
 
     def checked(self) -> Self:
-        checked = self._at(self.params.url)
+        checked = self._with_url(self.params.url)
         if "{terms}" not in checked.params.url:
             raise Invalid("url", "The address needs {terms} where the search terms go.")
         try:

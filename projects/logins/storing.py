@@ -28,8 +28,8 @@ class LoginIn(Strict):
     def _fits_its_kind(self) -> Self:
         needed = LOGIN_KINDS.named(self.kind).scheme
         given = urlsplit(self.site).scheme
-        fits = given == needed if needed else given in ("http", "https")
-        if not fits:
+        allowed = (needed,) if needed else ("http", "https")
+        if given not in allowed:
             raise ValueError(f"site must start with {needed or 'https'}://")
         return self
 

@@ -30,7 +30,9 @@ class UrlPatternsParams(Strict):
             return False
         if any(is_match(pattern, url) for pattern in self.allow):
             return True
-        return not self.allow if self.default_allow is None else self.default_allow
+        if self.default_allow is None:
+            return not self.allow
+        return self.default_allow
 
 
 class RegexPatternsParams(UrlPatternsParams):

@@ -179,4 +179,5 @@ def login_of(stored: StoredSeed) -> str | None:
 
 
 def without_login(stored: StoredSeed) -> StoredSeed:
-    return stored | {"params": {name: value for name, value in stored["params"].items() if name != "login_id"}}
+    params = {name: value for name, value in stored["params"].items() if name != "login_id"}
+    return stored | {"params": params}
