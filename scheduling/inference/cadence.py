@@ -11,17 +11,20 @@ from scheduling.inference.rhythm import DAY, HOUR, MINUTE, MONTH, WEEK, MonthDay
 PERIODS = (MONTH, WEEK, DAY, *(hours * HOUR for hours in range(12, 0, -1)))
 # Times can only show on which dates a clock changes, so one zone stands for each set of dates.
 CHANGING_ZONES = ("Europe/Berlin", "America/New_York", "Australia/Sydney")
-_JUDGED, _REMEMBERED = 100, 400
+_JUDGED = 100
+_REMEMBERED = 400
 # A phase is found anew for each stretch of this many deliveries, so that drift does no harm.
 _STRETCH = 10
-_WELL_FILLED, _BARELY_FILLED = 0.6, 0.1
+_WELL_FILLED = 0.6
+_BARELY_FILLED = 0.1
 
 
 def without_bursts(moments: Sequence[float], period: float = 0) -> list[float]:
-    """What comes soon after a delivery is part of it."""
-    deliveries, length = list[float](), max(15 * MINUTE, period / 8)
+    """Return the first moment of each delivery. What comes soon after a delivery is part of it."""
+    deliveries: list[float] = []
+    burst_length = max(15 * MINUTE, period / 8)
     for moment in moments:
-        if not deliveries or moment - deliveries[-1] > length:
+        if not deliveries or moment - deliveries[-1] > burst_length:
             deliveries.append(moment)
     return deliveries
 
@@ -33,7 +36,7 @@ def find_rhythm(moments: Sequence[float], blur: float, zone: str) -> Rhythm | No
         if period < 1.9 * blur or len(deliveries) < 5:
             continue
         recent = deliveries[-_JUDGED:]
-        rhythm = min(_grids(period, recent), key=lambda each: _unsteadiness(each, recent))
+        rhythm = min(_candidate_rhythms(period, recent), key=lambda each: _unsteadiness(each, recent))
         if _keeps_time(rhythm, recent, blur):
             return _refined(rhythm, deliveries, zone)
         if _keeps_distance(period, recent):
@@ -41,7 +44,7 @@ def find_rhythm(moments: Sequence[float], blur: float, zone: str) -> Rhythm | No
     return None
 
 
-def _grids(period: int, moments: Sequence[float]) -> Iterator[Rhythm]:
+def _candidate_rhythms(period: int, moments: Sequence[float]) -> Iterator[Rhythm]:
     if period != MONTH:
         yield Rhythm(period)
         return
@@ -57,8 +60,9 @@ def _grids(period: int, moments: Sequence[float]) -> Iterator[Rhythm]:
 
 
 def _steps(rhythm: Rhythm, moments: Sequence[float]) -> list[float]:
-    """How far each delivery's lag is from that of the one before, around the dial."""
-    lags, half = [rhythm.place(moment)[1] for moment in moments], rhythm.period / 2
+    """Return how far each delivery's lag is from that of the one before, around the dial."""
+    lags = [rhythm.place(moment)[1] for moment in moments]
+    half = rhythm.period / 2
     return [abs((later - earlier + half) % rhythm.period - half) for earlier, later in pairwise(lags)]
 
 
@@ -67,15 +71,17 @@ def _unsteadiness(rhythm: Rhythm, moments: Sequence[float]) -> float:
 
 
 def _is_most(count: int, of: int) -> bool:
-    """A short series must agree better, since chance counts for more in it."""
+    """Say whether `count` is a clear majority. A short series must agree better, since chance counts for more in it."""
     return count >= 0.64 * of + 1.5
 
 
 def _keeps_time(rhythm: Rhythm, moments: Sequence[float], blur: float) -> bool:
     if rhythm.period < DAY and DAY % rhythm.period:
         return False
-    reach, stretches = rhythm.period / 8, max(1, len(moments) // _STRETCH)
-    filled, occupancy = 0, []
+    reach = rhythm.period / 8
+    stretches = max(1, len(moments) // _STRETCH)
+    filled = 0
+    occupancy = []
     for number in range(stretches):
         stretch = moments[number * len(moments) // stretches : (number + 1) * len(moments) // stretches]
         local = replace(rhythm, phase=rhythm.densest_lag(stretch, reach))
@@ -85,7 +91,8 @@ def _keeps_time(rhythm: Rhythm, moments: Sequence[float], blur: float) -> bool:
     if not _is_most(filled, len(moments)):
         return False
     # People favour some hours too. A source that leaves many slots empty must be more punctual than they are.
-    punctual = min(rhythm.period / (10 if len(moments) >= 2 * _STRETCH else 40), 30 * MINUTE)
+    parts_of_period = 10 if len(moments) >= 2 * _STRETCH else 40
+    punctual = min(rhythm.period / parts_of_period, 30 * MINUTE)
     is_punctual = len(moments) >= _STRETCH and median(_steps(rhythm, moments)) + blur / 4 <= punctual
     is_possible = rhythm.period >= DAY or median(occupancy) >= _BARELY_FILLED
     return median(occupancy) >= _WELL_FILLED or (is_punctual and is_possible)
@@ -96,9 +103,15 @@ def _keeps_distance(period: int, moments: Sequence[float]) -> bool:
     usual = [gap for gap in gaps if period / 2 <= gap <= 1.5 * period]
     if len(moments) < _STRETCH or not _is_most(len(usual), len(gaps)):
         return False
-    is_odd = period < DAY and DAY % period
-    tolerance = 0.02 if is_odd else 0.3 if period == HOUR else 0.12
-    middles = [fmean(usual)] if period == HOUR else [median(usual)] if is_odd else [median(usual), fmean(usual)]
+    if period < DAY and DAY % period:  # It does not divide a day.
+        tolerance = 0.02
+        middles = [median(usual)]
+    elif period == HOUR:
+        tolerance = 0.3
+        middles = [fmean(usual)]
+    else:
+        tolerance = 0.12
+        middles = [median(usual), fmean(usual)]
     return all(abs(middle / period - 1) <= tolerance for middle in middles)
 
 
@@ -108,35 +121,44 @@ def _refined(rhythm: Rhythm, moments: Sequence[float], zone: str) -> Rhythm:
     rhythm = replace(rhythm, phase=rhythm.densest_lag(moments[-2 * _STRETCH :], rhythm.period / 8))
     if rhythm.period > DAY or DAY % rhythm.period:
         return rhythm
-    slots = {rhythm.place(moment)[0] for moment in moments if moment > moments[-1] - 8 * WEEK}
+    slots = {rhythm.slot_of(moment) for moment in moments if moment > moments[-1] - 8 * WEEK}
     span = range(min(slots), max(slots) + 1)
-    weekdays = _idle(span, slots, rhythm.weekday, 7)
+    weekdays = _idle_groups(span, slots, group_of=rhythm.weekday, groups=7)
     working = [slot for slot in span if rhythm.weekday(slot) not in weekdays]
-    of_day = _idle(working, slots, rhythm.slot_of_day, DAY // rhythm.period)
+    of_day = _idle_groups(working, slots, group_of=rhythm.slot_of_day, groups=DAY // rhythm.period)
     return replace(rhythm, idle_weekdays=weekdays, idle_slots_of_day=of_day)
 
 
 def _on_its_own_clock(rhythm: Rhythm, moments: Sequence[float], zone: str) -> Rhythm:
     def jumps(candidate: Rhythm) -> float:
-        """Between the usual lags of the few deliveries before and after each one."""
+        """Add up the jumps between the usual lags of the few deliveries before and after each one."""
         first = candidate.densest_lag(moments[-2 * _STRETCH :], candidate.period / 8)
         lags = [lag for _, lag in map(replace(candidate, phase=first).place, moments)]
         return sum(abs(median(lags[n : n + 3]) - median(lags[n - 3 : n])) for n in range(3, len(lags) - 1))
 
-    local = min((replace(rhythm, zone=name) for name in (zone, *CHANGING_ZONES)), key=lambda each: round(jumps(each)))
-    return local if jumps(local) < min(jumps(rhythm) - HOUR, 0.9 * jumps(rhythm)) else rhythm
+    candidates = [replace(rhythm, zone=name) for name in (zone, *CHANGING_ZONES)]
+    local = min(candidates, key=lambda each: round(jumps(each)))
+    jumps_in_utc = jumps(rhythm)
+    is_clearly_steadier = jumps(local) < min(jumps_in_utc - HOUR, 0.9 * jumps_in_utc)
+    return local if is_clearly_steadier else rhythm
 
 
-def _idle(span: Sequence[int], filled: set[int], group_of: Callable[[int], int], groups: int) -> frozenset[int]:
-    """The weekdays, or slots of the day, that the source leaves out more often than chance would have it."""
-    chances, hits = Counter(map(group_of, span)), Counter(group_of(slot) for slot in span if slot in filled)
+def _idle_groups(
+    span: Sequence[int], filled: set[int], *, group_of: Callable[[int], int], groups: int
+) -> frozenset[int]:
+    """Return the weekdays, or slots of the day, that the source leaves out more often than chance would have it."""
+    chances = Counter(map(group_of, span))
+    hits = Counter(group_of(slot) for slot in span if slot in filled)
     best = max(hits[group] / chances[group] for group in chances)
     quiet = {group for group in chances if hits[group] / chances[group] <= best / 4}
-    busy_rate = sum(hits[g] for g in chances.keys() - quiet) / (1 + sum(chances[g] for g in chances.keys() - quiet))
+    busy = chances.keys() - quiet
+    busy_rate = sum(hits[group] for group in busy) / (1 + sum(chances[group] for group in busy))
 
     def is_habit(group: int) -> bool:
         # Neighbours that are quiet too, as in a weekend, add to the evidence.
         beside = {group, (group - 1) % groups, (group + 1) % groups} & quiet
-        return float((1 - busy_rate) ** sum(chances[each] - 2 * hits[each] for each in beside)) < 0.01
+        evidence = sum(chances[each] - 2 * hits[each] for each in beside)
+        odds_by_chance = float((1 - busy_rate) ** evidence)
+        return odds_by_chance < 0.01
 
     return frozenset(filter(is_habit, quiet))

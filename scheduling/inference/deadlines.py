@@ -16,7 +16,7 @@ _HABITUAL_SKIPS = 0.25
 
 
 def lately(rhythm: Rhythm, moments: Sequence[float]) -> Rhythm:
-    """With the phase that the last of `moments` had."""
+    """Return the rhythm with the phase that the last of `moments` had."""
     drift = rhythm.densest_lag(moments[-RECENT:], rhythm.period / 8)
     return replace(rhythm, phase=rhythm.phase + drift)
 
@@ -31,11 +31,12 @@ def lags_by_slot(rhythm: Rhythm, moments: Sequence[float]) -> dict[int, float]:
 
 
 def next_delivery(rhythm: Rhythm, moments: Sequence[float], after: float = 0) -> tuple[float, float]:
-    """When the next one is expected, and its deadline."""
+    """Return when the next delivery is expected, and its deadline."""
     if not rhythm.keeps_time:
         return _by_distance(rhythm, moments, after)
     rhythm = lately(rhythm, moments)
-    ahead = (slot for slot in count(rhythm.place(max(moments[-1], after))[0] + 1) if not rhythm.is_idle(slot))
+    last_slot = rhythm.slot_of(max(moments[-1], after))
+    ahead = (slot for slot in count(last_slot + 1) if not rhythm.is_idle(slot))
     slot = next(ahead)
     last_chance = [slot, *islice(ahead, _usual_skips(rhythm, moments))][-1]
     likely = forecast(rhythm, lags_by_slot(rhythm, moments), last_chance)
@@ -45,21 +46,24 @@ def next_delivery(rhythm: Rhythm, moments: Sequence[float], after: float = 0) ->
 
 
 def _with_margin(overrun: float) -> float:
-    """The margin grows with the overrun, since an unsteady source exceeds its own record by more."""
+    """Add a margin. It grows with the overrun, since an unsteady source exceeds its own record by more."""
     return overrun + overrun / 4 + _LEAST_MARGIN
 
 
 def _usual_skips(rhythm: Rhythm, moments: Sequence[float]) -> int:
-    slots = sorted({rhythm.place(moment)[0] for moment in moments[-40:]})
-    skips = [
-        sum(not rhythm.is_idle(slot) for slot in range(earlier + 1, min(later, earlier + 1000)))
-        for earlier, later in pairwise(slots)
-    ]
-    return int(upper_bound(skips, COVERED)) if sum(map(bool, skips)) > _HABITUAL_SKIPS * len(skips) else 0
+    slots = sorted({rhythm.slot_of(moment) for moment in moments[-40:]})
+    skips = [len(rhythm.active_slots(earlier + 1, min(later, earlier + 1000))) for earlier, later in pairwise(slots)]
+    gaps_with_skips = sum(1 for skipped in skips if skipped)
+    if gaps_with_skips > _HABITUAL_SKIPS * len(skips):
+        return int(upper_bound(skips, COVERED))
+    return 0
 
 
 def _for_clock_change(rhythm: Rhythm, moments: Sequence[float], deadline: float) -> float:
-    """Until a source has been seen through a change of the clocks, it may turn out to follow them."""
+    """Return an extra hour if the clocks go back before the deadline, or else 0.
+
+    Until a source has been seen through a change of the clocks, it may turn out to follow them.
+    """
     if rhythm.zone != "UTC" or rhythm.period == HOUR:
         return 0
     for local in (replace(rhythm, zone=zone) for zone in CHANGING_ZONES[:2]):
@@ -72,9 +76,11 @@ def _for_clock_change(rhythm: Rhythm, moments: Sequence[float], deadline: float)
 def _by_distance(rhythm: Rhythm, moments: Sequence[float], after: float) -> tuple[float, float]:
     period = rhythm.period
     gaps = [later - earlier for earlier, later in pairwise(moments[-3 * RECENT :])]
-    longest = upper_bound([gap for gap in gaps if gap <= 1.5 * period] or [period], COVERED)
-    expected = moments[-1] + period * (1 + max(0, round((after - moments[-1]) / period)))
-    while rhythm.is_idle(rhythm.place(expected)[0]):
+    usual_gaps = [gap for gap in gaps if gap <= 1.5 * period]
+    longest = upper_bound(usual_gaps or [period], COVERED)
+    periods_passed = max(0, round((after - moments[-1]) / period))
+    expected = moments[-1] + period * (1 + periods_passed)
+    while rhythm.is_idle(rhythm.slot_of(expected)):
         expected += period
     allowance = _with_margin(max(0, longest - period))
     return expected, expected + allowance + period * _usual_skips(rhythm, moments)

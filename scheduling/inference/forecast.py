@@ -49,7 +49,10 @@ def _level(lags: Sequence[float]) -> float:
 
 
 def _slots_in_cycle(rhythm: Rhythm) -> int:
-    """Some hours of the day, and some days of the week, are always slower than others."""
+    """Return the number of slots after which the lags repeat.
+
+    Some hours of the day, and some days of the week, are always slower than others.
+    """
     if rhythm.period < DAY:
         return DAY // rhythm.period
     return 7 if rhythm.period == DAY else 1

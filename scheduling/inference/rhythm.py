@@ -7,8 +7,11 @@ from datetime import UTC, date, datetime
 from statistics import median
 from zoneinfo import ZoneInfo
 
-MINUTE, HOUR, DAY = 60, 3_600, 86_400
-WEEK, MONTH = 7 * DAY, 2_629_746
+MINUTE = 60
+HOUR = 3_600
+DAY = 86_400
+WEEK = 7 * DAY
+MONTH = 2_629_746
 _FIRST_DAY = date(1970, 1, 1)
 
 
@@ -27,7 +30,8 @@ class MonthDay:
         year, month = divmod(month, 12)
         first_weekday, length = monthrange(year, month + 1)
         days = [day for day in range(length) if self.weekday in (None, (first_weekday + day) % 7)]
-        day = days[-1 if self.number < 0 else min(self.number, len(days)) - 1]
+        index = -1 if self.number < 0 else min(self.number, len(days)) - 1
+        day = days[index]
         return (date(year, month + 1, day + 1) - _FIRST_DAY).days * DAY
 
 
@@ -53,10 +57,11 @@ class Rhythm:
         return as_datetime(wall).replace(tzinfo=ZoneInfo(self.zone)).timestamp()
 
     def usual(self, slot: int) -> float:
-        return (self.month_day.in_month(slot) if self.month_day else slot * self.period) + self.phase
+        start = self.month_day.in_month(slot) if self.month_day else slot * self.period
+        return start + self.phase
 
     def place(self, moment: float) -> tuple[int, float]:
-        """The nearest slot, and how long after its usual time `moment` is."""
+        """Return the nearest slot, and how long after its usual time `moment` is."""
         wall = self.wall(moment)
         if self.month_day:
             day = as_datetime(wall)
@@ -65,6 +70,10 @@ class Rhythm:
         else:
             slot = round((wall - self.phase) / self.period)
         return slot, wall - self.usual(slot)
+
+    def slot_of(self, moment: float) -> int:
+        slot, _ = self.place(moment)
+        return slot
 
     def weekday(self, slot: int) -> int:
         return int(self.usual(slot) // DAY + _FIRST_DAY.weekday()) % 7
@@ -75,13 +84,18 @@ class Rhythm:
     def is_idle(self, slot: int) -> bool:
         return self.weekday(slot) in self.idle_weekdays or self.slot_of_day(slot) in self.idle_slots_of_day
 
+    def active_slots(self, start: int, stop: int) -> list[int]:
+        """Return the slots that are not idle, from `start` up to but not including `stop`."""
+        return [slot for slot in range(start, stop) if not self.is_idle(slot)]
+
     def densest_lag(self, moments: Sequence[float], reach: float) -> float:
-        """The lag that has the most of `moments` within `reach` of it, around the dial."""
+        """Return the lag that has the most of `moments` within `reach` of it, around the dial."""
         lags = [self.place(moment)[1] for moment in moments]
         half = self.period / 2
 
         def arc_from(start: float) -> list[float]:
-            return [start + ahead for lag in lags if (ahead := (lag - start) % self.period) <= 2 * reach]
+            distances = [(lag - start) % self.period for lag in lags]
+            return [start + distance for distance in distances if distance <= 2 * reach]
 
         best = max(map(arc_from, lags), key=lambda arc: (len(arc), min(arc) - max(arc)))
         return (median(best) + half) % self.period - half

@@ -12,7 +12,7 @@ _DAY = timedelta(days=1)
 
 @dataclass(frozen=True)
 class Calendar:
-    """All sequences are sorted."""
+    """The times at which a pattern matches the clock. All sequences are sorted."""
 
     seconds: Sequence[int]
     minutes: Sequence[int]
@@ -36,17 +36,19 @@ class Calendar:
         return min(found, default=None)
 
     def count(self, first: datetime, last: datetime, zone: tzinfo) -> int:
-        """How many moments lie from `first` to `last`, without walking through the ordinary days between."""
-        first_day, last_day = first.astimezone(zone).date(), last.astimezone(zone).date()
-        whole_days, moments = 0, set()
+        """Count the moments from `first` to `last`, without walking through the ordinary days between."""
+        first_day = first.astimezone(zone).date()
+        last_day = last.astimezone(zone).date()
+        whole_days = 0
+        moments = set()
         for day in self._days(first_day - _DAY, last_day):
             midnight = datetime.combine(day, time())
-            if first_day < day < last_day and zone.utcoffset(midnight - _DAY) == zone.utcoffset(midnight + 2 * _DAY):
+            if first_day < day < last_day and _is_far_from_clock_change(midnight, zone):
                 whole_days += 1
             else:
                 moments |= {moment for wall in self._times_on(day) for moment in self._moments(wall, zone)}
         per_day = len(self.hours) * len(self.minutes) * len(self.seconds)
-        return whole_days * per_day + sum(first <= moment <= last for moment in moments)
+        return whole_days * per_day + sum(1 for moment in moments if first <= moment <= last)
 
     def _moments(self, wall: datetime, zone: tzinfo) -> list[datetime]:
         first, second = _passes(wall, zone)
@@ -71,15 +73,26 @@ class Calendar:
             day += _DAY
 
     def _times_on(self, day: date, start: time = time.min) -> Iterator[datetime]:
-        for hour in (hour for hour in self.hours if hour >= start.hour):
-            for minute in (minute for minute in self.minutes if (hour, minute) >= (start.hour, start.minute)):
+        for hour in self.hours:
+            if hour < start.hour:
+                continue
+            for minute in self.minutes:
+                if (hour, minute) < (start.hour, start.minute):
+                    continue
                 for second in self.seconds:
                     if (hour, minute, second) >= (start.hour, start.minute, start.second):
                         yield datetime.combine(day, time(hour, minute, second))
 
 
+def _is_far_from_clock_change(midnight: datetime, zone: tzinfo) -> bool:
+    return zone.utcoffset(midnight - _DAY) == zone.utcoffset(midnight + 2 * _DAY)
+
+
 def _passes(wall: datetime, zone: tzinfo) -> tuple[datetime, datetime]:
-    """Equal for an ordinary time, in order for a repeated one, and reversed for one that the clock skips."""
+    """Return the two moments that a time on the clock can mean.
+
+    They are equal for an ordinary time, in order for a repeated one, and reversed for one that the clock skips.
+    """
     return wall.replace(tzinfo=zone, fold=0).astimezone(UTC), wall.replace(tzinfo=zone, fold=1).astimezone(UTC)
 
 

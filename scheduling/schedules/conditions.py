@@ -3,7 +3,7 @@
 import re
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Literal, get_args
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, TypeAdapter
@@ -18,23 +18,23 @@ DAYS: tuple[Day, ...] = get_args(Day)
 _Expression = Annotated[str, StringConstraints(max_length=1000)]
 
 
-def _time(text: str) -> str:
+def _valid_time(text: str) -> str:
     if not (match := re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", text)):
         raise ValueError("must be a time from 00:00 to 23:59")
     return f"{int(match[1]):02}:{match[2]}"
 
 
-def _seven(expression: str) -> str:
+def _valid_seven_fields(expression: str) -> str:
     parse_seven(expression)
     return expression
 
 
-def _spring(expression: str) -> str:
+def _valid_spring(expression: str) -> str:
     parse_spring(expression)
     return expression
 
 
-def _lower(day: Any) -> Any:
+def _lower(day: object) -> object:
     return day.lower() if isinstance(day, str) else day
 
 
@@ -46,17 +46,21 @@ class Timing(Strict):
         raise NotImplementedError
 
     def count(self, first: datetime, last: datetime) -> int:
-        """The slots from `first`, which is one, to `last`."""
+        """Count the slots from `first`, which is one, to `last`."""
         raise NotImplementedError
 
     def following(self, slot: datetime, now: datetime) -> datetime | None:
-        """The first slot after `now`, given an earlier one."""
+        """Return the first slot after `now`, given an earlier one."""
         return self.next_after(now)
 
     def upcoming(self, after: datetime, count: int) -> list[datetime]:
         times: list[datetime] = []
-        while len(times) < count and (moment := self.next_after(times[-1] if times else after)):
+        while len(times) < count:
+            moment = self.next_after(after)
+            if moment is None:
+                break
             times.append(moment)
+            after = moment
         return times
 
 
@@ -99,11 +103,14 @@ class Interval(Timing):
 
     def summary(self) -> str:
         words = duration_in_words(self.every)
-        return f"Every {words.removeprefix('1 ') if words.count(' ') == 1 else words}"
+        has_one_unit = words.count(" ") == 1
+        if has_one_unit:
+            words = words.removeprefix("1 ")
+        return f"Every {words}"
 
 
 class TimeOfDayParams(Strict):
-    time: Annotated[str, AfterValidator(_time), Field(examples=["07:30"])]
+    time: Annotated[str, AfterValidator(_valid_time), Field(examples=["07:30"])]
     days: list[Annotated[Day, BeforeValidator(_lower)]] | None = optional()
     timezone: TimeZone | None = optional("By default, the zone of the user who saves the trigger.")
 
@@ -114,11 +121,12 @@ class TimeOfDay(_ByTheClock):
 
     def pattern(self) -> tuple[Cron, str]:
         hour, minute = self.params.time.split(":")
-        return parse_seven(f"0 {minute} {hour} * * {','.join(self.params.days or DAYS)}"), self.params.timezone or "UTC"
+        days = ",".join(self.params.days or DAYS)
+        return parse_seven(f"0 {minute} {hour} * * {days}"), self.params.timezone or "UTC"
 
 
 class ScheduleParams(Strict):
-    expression: Annotated[_Expression, AfterValidator(_seven), Field(examples=["0 15 6 * * Mon-Fri *"])]
+    expression: Annotated[_Expression, AfterValidator(_valid_seven_fields), Field(examples=["0 15 6 * * Mon-Fri *"])]
     timezone: TimeZone | None = optional()
 
 
@@ -143,17 +151,19 @@ class OnFinish(Timing):
         return parse_duration(self.params.delay if self.params and self.params.delay else "0s")
 
     def next_after(self, moment: datetime) -> None:
-        """The clock does not decide this: the end of a run does."""
+        """Return None, since the end of a run decides this, and not the clock."""
 
     def count(self, first: datetime, last: datetime) -> int:
         return 1
 
     def summary(self) -> str:
-        return f"{duration_in_words(self.delay) + ' after' if self.delay else 'As soon as'} the last run finishes"
+        if self.delay:
+            return f"{duration_in_words(self.delay)} after the last run finishes"
+        return "As soon as the last run finishes"
 
 
 class CronDeadlineParams(Strict):
-    expression: Annotated[_Expression, AfterValidator(_spring), Field(examples=["0 0 9 LW * *"])]
+    expression: Annotated[_Expression, AfterValidator(_valid_spring), Field(examples=["0 0 9 LW * *"])]
     timezone: TimeZone | None = optional()
 
 
@@ -176,7 +186,6 @@ def read_condition(stored: str) -> Condition:
 
 def in_zone_of(condition: Condition, default_zone: str) -> Condition:
     if isinstance(condition, TimeOfDay) and not condition.params.timezone:
-        return condition.model_copy(
-            update={"params": condition.params.model_copy(update={"timezone": default_zone or "UTC"})}
-        )
+        params = condition.params.model_copy(update={"timezone": default_zone or "UTC"})
+        return condition.model_copy(update={"params": params})
     return condition

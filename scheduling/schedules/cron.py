@@ -1,7 +1,7 @@
 """Reads the two cron dialects: seven fields for triggers, and Spring's six for deadlines."""
 
 import re
-from calendar import monthrange
+from calendar import FRIDAY, SATURDAY, SUNDAY, monthrange
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -35,7 +35,8 @@ _MACROS = {
 _SPRING_MACROS = _MACROS | {"@annually": _MACROS["@yearly"], "@midnight": _MACROS["@daily"]}
 
 # In the seven-field dialect spaces may surround numbers and names, so splitting on them would not find the fields.
-_NUMBER, _NAME = r"\s*+[0-9]++\s*+", r"\s*+[A-Za-z]++\s*+"
+_NUMBER = r"\s*+[0-9]++\s*+"
+_NAME = r"\s*+[A-Za-z]++\s*+"
 _ITEM = rf"(?>(?>[*?]|{_NUMBER}(?:-{_NUMBER})?|{_NAME}-{_NAME})(?:/{_NUMBER})?|{_NAME})"
 _FIELD = rf"\s*+({_ITEM}(?:,{_ITEM})*+)\s*+"
 _SEVEN_FIELDS = re.compile(f"{_FIELD * 6}(?:{_FIELD})?")
@@ -65,7 +66,14 @@ class Cron:
 
     @cached_property
     def calendar(self) -> Calendar:
-        return Calendar(self.seconds, self.minutes, self.hours, self._is_day, self.years, self.literal)
+        return Calendar(
+            seconds=self.seconds,
+            minutes=self.minutes,
+            hours=self.hours,
+            is_day=self._is_day,
+            years=self.years,
+            literal=self.literal,
+        )
 
     def _is_day(self, day: date) -> bool:
         return (
@@ -77,42 +85,76 @@ class Cron:
 
 @lru_cache(maxsize=4096)
 def parse_seven(expression: str) -> Cron:
-    """`second minute hour day month weekday [year]`, where weekday 1 is Sunday."""
+    """Parse `second minute hour day month weekday [year]`, where weekday 1 is Sunday."""
     match = _SEVEN_FIELDS.fullmatch(_MACROS.get(expression.strip(), expression))
     if not match:
         raise _wrong_shape(expression, _SEVEN)
     fields = (SECOND, MINUTE, HOUR, DAY, MONTH, WEEKDAY, YEAR)
     seconds, minutes, hours, days, months, weekdays, years = (
-        sorted({value for item in "".join(text.split()).split(",") for value in _seven_item(item, field)})
-        for text, field in zip(match.groups("*"), fields, strict=True)
+        _seven_field(text, field) for text, field in zip(match.groups("*"), fields, strict=True)
     )
-    return Cron(seconds, minutes, hours, days, months, sorted((day - 2) % 7 for day in weekdays), years)
+    return Cron(
+        seconds=seconds,
+        minutes=minutes,
+        hours=hours,
+        days=days,
+        months=months,
+        weekdays=sorted((day - 2) % 7 for day in weekdays),
+        years=years,
+    )
 
 
 @lru_cache(maxsize=4096)
 def parse_spring(expression: str) -> Cron:
-    """`second minute hour day month weekday`, where weekdays 0 and 7 are Sunday."""
-    texts = [text.strip() for text in _SPRING_MACROS.get(expression.strip().lower(), expression).split(" ")]
-    texts = [text for text in texts if text]
+    """Parse `second minute hour day month weekday`, where weekdays 0 and 7 are Sunday."""
+    expanded = _SPRING_MACROS.get(expression.strip().lower(), expression)
+    texts = [text.strip() for text in expanded.split(" ") if text.strip()]
     if len(texts) != 6:
         raise _wrong_shape(expression, _SPRING)
-    texts[4], texts[5] = _numbered(texts[4], MONTHS), _numbered(texts[5], WEEKDAYS)
-    fields = (SECOND, MINUTE, HOUR, DAY, MONTH, SPRING_WEEKDAY)
-    values: list[set[int]] = [set() for _ in fields]
-    rules: dict[Field, list[DayRule]] = {DAY: [], SPRING_WEEKDAY: []}
-    for text, field, found in zip(texts, fields, values, strict=True):
-        has_rules = field in rules and re.search("[LW#]", text)
-        for item in text.split(","):
-            if has_rules and re.search("[LW#]", item):
-                rules[field].append(_day_rule(item) if field is DAY else _weekday_rule(item))
-            else:
-                found.update(
-                    _spring_item("*" if item == "?" and field in rules and (has_rules or text == "?") else item, field)
-                )
-    seconds, minutes, hours, days, months = map(sorted, values[:5])
-    weekdays = sorted({(day - 1) % 7 for day in values[5]})
-    day_rules, weekday_rules = map(tuple, rules.values())
-    return Cron(seconds, minutes, hours, days, months, weekdays, None, day_rules, weekday_rules, literal=True)
+    second, minute, hour, day, month, weekday = texts
+    seconds = _spring_field(second, SECOND)
+    minutes = _spring_field(minute, MINUTE)
+    hours = _spring_field(hour, HOUR)
+    days, day_rules = _spring_day_field(day, DAY, _day_rule)
+    months = _spring_field(_numbered(month, MONTHS), MONTH)
+    weekdays, weekday_rules = _spring_day_field(_numbered(weekday, WEEKDAYS), SPRING_WEEKDAY, _weekday_rule)
+    return Cron(
+        seconds=seconds,
+        minutes=minutes,
+        hours=hours,
+        days=days,
+        months=months,
+        weekdays=sorted({(number - 1) % 7 for number in weekdays}),
+        day_rules=day_rules,
+        weekday_rules=weekday_rules,
+        literal=True,
+    )
+
+
+def _seven_field(text: str, field: Field) -> list[int]:
+    items = "".join(text.split()).split(",")
+    return sorted({value for item in items for value in _seven_item(item, field)})
+
+
+def _spring_field(text: str, field: Field) -> list[int]:
+    return sorted({value for item in text.split(",") for value in _spring_item(item, field)})
+
+
+def _spring_day_field(
+    text: str, field: Field, read_rule: Callable[[str], DayRule]
+) -> tuple[list[int], tuple[DayRule, ...]]:
+    """Return the values and the L, W and # rules in the field for days of the month, or for weekdays."""
+    allows_question_mark = text == "?" or re.search("[LW#]", text)
+    values: set[int] = set()
+    rules = []
+    for item in text.split(","):
+        if re.search("[LW#]", item):
+            rules.append(read_rule(item))
+        elif item == "?" and allows_question_mark:
+            values.update(_spring_item("*", field))
+        else:
+            values.update(_spring_item(item, field))
+    return sorted(values), tuple(rules)
 
 
 def _seven_item(item: str, field: Field) -> range:
@@ -120,14 +162,15 @@ def _seven_item(item: str, field: Field) -> range:
         if word.isdecimal():
             return within(word, field)
         names = {MONTH: MONTHS, WEEKDAY: (WEEKDAYS[-1], *WEEKDAYS[:-1])}.get(field, ())
+        spelling = {"tues": "tue", "thurs": "thu"}.get(word.lower(), word.lower())
         for number, name in enumerate(names, 1):
-            if {"tues": "tue", "thurs": "thu"}.get(word.lower(), word.lower()) in (name.lower(), name[:3].lower()):
+            if spelling in (name.lower(), name[:3].lower()):
                 return number
         raise InvalidCron(f"“{word}” is not a {field.name}")
 
     if field in (DAY, WEEKDAY):
         item = item.replace("?", "*")
-    values = values_of(item, field, value, field.least)
+    values = values_of(item, field, value, star_from=field.least)
     if values.step > field.most:
         raise InvalidCron(f"the step in “{item}” is over {field.most}, the last {field.name}")
     return values
@@ -135,8 +178,9 @@ def _seven_item(item: str, field: Field) -> range:
 
 def _spring_item(item: str, field: Field) -> range:
     if field is not SPRING_WEEKDAY:
-        return values_of(item, field, lambda word: within(word, field), field.least)
-    return values_of(re.sub(r"^\+?0*7-", "0-", item), field, lambda word: within(word, field), 1)
+        return values_of(item, field, lambda word: within(word, field), star_from=field.least)
+    item = re.sub(r"^\+?0*7-", "0-", item)  # Sunday is 0 where it starts a range.
+    return values_of(item, field, lambda word: within(word, field), star_from=1)
 
 
 def _numbered(text: str, names: tuple[str, ...]) -> str:
@@ -179,12 +223,19 @@ def _last_of_month(day: date) -> date:
 
 def _last_working_day(day: date) -> date:
     last = _last_of_month(day)
-    return last - timedelta(days=max(0, last.weekday() - 4))
+    return last - timedelta(days=max(0, last.weekday() - FRIDAY))
 
 
 def _nearest_working_day(day: date) -> date:
-    """For a Sunday that ends its month this lies in the next one, so Spring skips that month."""
-    return day + timedelta(days={5: 2 if day.day == 1 else -1, 6: 1}.get(day.weekday(), 0))
+    """Return the day from Monday to Friday that is nearest to `day`.
+
+    For a Sunday that ends its month this lies in the next one, so Spring skips that month.
+    """
+    if day.weekday() == SATURDAY:
+        return day + timedelta(days=2 if day.day == 1 else -1)
+    if day.weekday() == SUNDAY:
+        return day + timedelta(days=1)
+    return day
 
 
 @dataclass(frozen=True)

@@ -16,22 +16,34 @@ class Field:
     most: int
 
 
-SECOND, MINUTE, HOUR = Field("second", 0, 59), Field("minute", 0, 59), Field("hour", 0, 23)
-DAY, MONTH, YEAR = Field("day of the month", 1, 31), Field("month", 1, 12), Field("year", 1970, 2100)
-WEEKDAY, SPRING_WEEKDAY = Field("weekday", 1, 7), Field("weekday", 0, 7)
+SECOND = Field("second", 0, 59)
+MINUTE = Field("minute", 0, 59)
+HOUR = Field("hour", 0, 23)
+DAY = Field("day of the month", 1, 31)
+MONTH = Field("month", 1, 12)
+YEAR = Field("year", 1970, 2100)
+WEEKDAY = Field("weekday", 1, 7)
+SPRING_WEEKDAY = Field("weekday", 0, 7)
 
 
 def values_of(item: str, field: Field, value: Callable[[str], int], star_from: int) -> range:
     span, has_step, step = item.partition("/")
     first, has_last, last = span.partition("-")
     if span == "*":
-        start, end = star_from, field.most
+        start = star_from
+        end = field.most
     else:
         start = value(first)
-        end = value(last) if has_last else field.most if has_step else start
+        if has_last:
+            end = value(last)
+        elif has_step:
+            end = field.most
+        else:
+            end = start
     if start > end:
         raise InvalidCron(f"the range “{span}” runs backwards")
-    return range(start, end + 1, within(step, Field("step", 1, 2**31 - 1)) if has_step else 1)
+    step_size = within(step, Field("step", 1, 2**31 - 1)) if has_step else 1
+    return range(start, end + 1, step_size)
 
 
 def within(word: str, field: Field) -> int:

@@ -47,11 +47,11 @@ def _unix_item(item: str, field: Field) -> range:
     if field is SPRING_WEEKDAY:
         # By name Sunday is 0, except where it ends a range that starts on another day.
         item = re.sub(r"(?i)^sun(day)?(-sun(day)?)?\b", lambda match: "0-0" if match[2] else "0", item)
-    return values_of(item, field, value, field.least)
+    return values_of(item, field, value, star_from=field.least)
 
 
 def _weekdays_by_name(weekdays: list[int]) -> str:
-    """Names mean the same in both dialects, but no range of them may end on Sunday."""
+    """Spell weekdays by name, which means the same in both dialects. No range of names may end on Sunday."""
     if len(weekdays) == 7:
         return "*"
     names = [WEEKDAYS[day][:3] for day in weekdays]

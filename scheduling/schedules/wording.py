@@ -1,6 +1,7 @@
 """Schedules in plain words."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from itertools import groupby, product
 
@@ -12,20 +13,23 @@ _MOST_TIMES_LISTED = 6
 
 
 def duration_in_words(duration: timedelta) -> str:
-    left, parts = int(duration.total_seconds()), []
+    left = int(duration.total_seconds())
+    parts = []
     for unit, size in _UNITS:
         count, left = divmod(left, size)
         if count:
-            parts.append(f"{count} {unit}{'s' * (count > 1)}")
+            parts.append(f"{count} {_plural(unit, count)}")
     return " ".join(parts)
 
 
 def cron_in_words(cron: Cron, zone: str) -> str:
     days = listed(cron.days, lambda day: f"the {ordinal(day)}", [rule.words for rule in cron.day_rules])
-    weekdays = listed(cron.weekdays, WEEKDAYS.__getitem__, [rule.words for rule in cron.weekday_rules])
+    weekdays = listed(cron.weekdays, lambda day: WEEKDAYS[day], [rule.words for rule in cron.weekday_rules])
     parts = [_time_in_words(cron)]
     if len(cron.days) < 31:
-        parts.append(f"on {days} of the month" + (f" if it is {weekdays}" if len(cron.weekdays) < 7 else ""))
+        parts.append(f"on {days} of the month")
+        if len(cron.weekdays) < 7:
+            parts.append(f"if it is {weekdays}")
     elif len(cron.weekdays) < 7:
         parts.append(f"on {weekdays}")
     elif parts[0].startswith("at ") and "hour" not in parts[0]:
@@ -38,37 +42,68 @@ def cron_in_words(cron: Cron, zone: str) -> str:
     return f"{sentence[0].upper()}{sentence[1:]} ({zone})"
 
 
+@dataclass(frozen=True)
+class _Dial:
+    """The seconds, the minutes or the hours at which an expression fires."""
+
+    values: Sequence[int]
+    unit: str
+    size: int
+
+    @property
+    def step(self) -> int:
+        """Return the even spacing of the values around the whole dial, or 0."""
+        step = self.size // len(self.values)
+        if len(self.values) == 1 or self.size % step:
+            return 0
+        return step if list(self.values) == list(range(0, self.size, step)) else 0
+
+
 def _time_in_words(cron: Cron) -> str:
     if len(cron.hours) * len(cron.minutes) * len(cron.seconds) <= _MOST_TIMES_LISTED:
         times = product(cron.hours, cron.minutes, cron.seconds)
-        return "at " + _joined(
-            [f"{hour:02}:{minute:02}{f':{second:02}' * bool(second)}" for hour, minute, second in times]
-        )
-    levels = [(cron.seconds, "second", 60), (cron.minutes, "minute", 60), (cron.hours, "hour", 24)]
-    while levels[0][0] == [0] and len(levels) > 1 and (len(levels) == 3 or _step(*levels[1][::2])):
-        del levels[0]
-    (values, unit, size), *larger = levels
-    step = _step(values, size)
-    words = f"every {f'{step} {unit}s' if step > 1 else unit}" if step else f"at {unit} {listed(values, str)}"
-    repeats = bool(step)
-    for values, unit, size in larger:
-        if len(values) < size:
-            words += f" of {unit}{'s' * (len(values) > 1)} {listed(values, str)}"
+        return "at " + _joined([_clock_time(hour, minute, second) for hour, minute, second in times])
+    smallest, *larger = _dials_worth_naming(cron)
+    if smallest.step > 1:
+        words = f"every {smallest.step} {smallest.unit}s"
+    elif smallest.step == 1:
+        words = f"every {smallest.unit}"
+    else:
+        words = f"at {smallest.unit} {listed(smallest.values, str)}"
+    repeats = smallest.step > 0
+    for dial in larger:
+        if len(dial.values) < dial.size:
+            words += f" of {_plural(dial.unit, len(dial.values))} {listed(dial.values, str)}"
             repeats = False
         elif not repeats:
-            words += f" of every {unit}"
+            words += f" of every {dial.unit}"
             repeats = True
     return words
 
 
-def _step(values: Sequence[int], size: int) -> int:
-    """The even spacing of `values` around the whole dial, or 0."""
-    step = size // len(values)
-    return step if len(values) > 1 and size % step == 0 and list(values) == list(range(0, size, step)) else 0
+def _dials_worth_naming(cron: Cron) -> list[_Dial]:
+    """Return the dials, smallest first. Second 0 goes without saying, and so does minute 0 of evenly spaced hours."""
+    seconds = _Dial(cron.seconds, "second", 60)
+    minutes = _Dial(cron.minutes, "minute", 60)
+    hours = _Dial(cron.hours, "hour", 24)
+    if cron.seconds != [0]:
+        return [seconds, minutes, hours]
+    if cron.minutes == [0] and hours.step:
+        return [hours]
+    return [minutes, hours]
+
+
+def _clock_time(hour: int, minute: int, second: int) -> str:
+    return f"{hour:02}:{minute:02}:{second:02}" if second else f"{hour:02}:{minute:02}"
+
+
+def _plural(unit: str, count: int) -> str:
+    return f"{unit}s" if count > 1 else unit
 
 
 def listed(values: Sequence[int], name: Callable[[int], str], more: Sequence[str] = ()) -> str:
     parts = []
+    # Consecutive values are all equally far from their places in the list.
     for _, pairs in groupby(enumerate(values), lambda pair: pair[1] - pair[0]):
         names = [name(value) for _, value in pairs]
         parts += [f"{names[0]} to {names[-1]}"] if len(names) > 2 else names
