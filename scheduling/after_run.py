@@ -41,7 +41,8 @@ def settle(run: Run) -> None:
         return
     try:
         with transaction.atomic():
-            searches.report_matches(run, [] if _has_run_before(run) else range(len(run.frozen_settings.seeds)))
+            first_harvests = [] if _has_run_before(run) else range(len(run.frozen_settings.seeds))
+            searches.report_matches(run, first_harvests)
     except (OperationalError, InterfaceError):
         raise
     except Exception:
@@ -79,7 +80,7 @@ def _act_on_outcome(batch: Batch, run: Run, link: OpenRun) -> None:
         _report_failure(batch, run)
     elif link.started_by:
         message = f"Run now of “{batch}” failed. {run.message} {run.remedy}"
-        alert([link.started_by], batch, "run_failed", message, run, watchers=False)
+        alert([link.started_by], batch, kind="run_failed", message=message, run=run, watchers=False)
     next_fire.arm_after_run(batch, run)
 
 
@@ -91,19 +92,21 @@ def _has_run_before(run: Run) -> bool:
 def _report_failure(batch: Batch, run: Run) -> None:
     if batch.paused_at:
         return
-    message = f"A run of “{batch}” failed. {run.message} {run.remedy}"
-    if not batch.suspended:
+    if batch.suspended:
+        kind = "run_failed"
+        message = f"A run of “{batch}” failed. {run.message} {run.remedy}"
+    else:
         pause(batch, Cause(run.cause), run.message)
+        kind = "batch_paused"
         message = f"“{batch}” is paused, because its run failed. {run.message} {run.remedy} Then choose Reschedule."
-    alert([batch.owner], batch, "run_failed" if batch.suspended else "batch_paused", message, run)
+    alert([batch.owner], batch, kind=kind, message=message, run=run)
 
 
 def _track_troubled_sites(batch: Batch, run: Run) -> None:
-    lines = (
-        run.log.filter(result__in=TROUBLED, is_start=True).order_by("-pk")
-        if run.outcome == Outcome.PARTIAL
-        else run.log.none()
-    )
+    if run.outcome == Outcome.PARTIAL:
+        lines = run.log.filter(result__in=TROUBLED, is_start=True).order_by("-pk")
+    else:
+        lines = run.log.none()
     troubled = {host_of(url): f"{url}: {detail}" for url, detail in lines.values_list("url", "detail")}
     signed_out = set(map(host_of, lines.filter(cause=Cause.LOGIN_REFUSED).values_list("url", flat=True)))
     streaks = dict(batch.troubles.values_list("host", "runs_in_a_row"))
@@ -111,12 +114,14 @@ def _track_troubled_sites(batch: Batch, run: Run) -> None:
         batch.troubles.filter(host=host).delete()
         visited = map(host_of, run.log.filter(url__contains=host).values_list("url", flat=True))
         if streaks[host] >= ALERT_AFTER_PARTIAL_RUNS and host in visited:
-            alert([batch.owner], batch, "site_recovered", f"“{batch}” harvests {host} again.", run)
+            alert([batch.owner], batch, kind="site_recovered", message=f"“{batch}” harvests {host} again.", run=run)
     for host, example in troubled.items():
         before = streaks.get(host, 0)
-        # An expired login will not mend itself, so the owner is told at once.
-        in_a_row = max(before + 1, ALERT_AFTER_PARTIAL_RUNS if host in signed_out else 0)
+        in_a_row = before + 1
+        if host in signed_out:
+            # An expired login will not mend itself, so the owner is told at once.
+            in_a_row = max(in_a_row, ALERT_AFTER_PARTIAL_RUNS)
         batch.troubles.update_or_create(host=host, defaults={"runs_in_a_row": in_a_row})
         if before < ALERT_AFTER_PARTIAL_RUNS <= in_a_row:
             message = f"“{batch}” keeps having trouble with {host}. {example} The schedule goes on."
-            alert([batch.owner], batch, "site_failing", message, run)
+            alert([batch.owner], batch, kind="site_failing", message=message, run=run)

@@ -10,11 +10,14 @@ from scheduling.models import Delivery, Monitor, Trigger
 
 
 def start_over() -> None:
-    """From now on. A slot that comes round a second time is still fired only once."""
+    """Plan everything again from now on. A slot that comes round a second time is still fired only once."""
     now = timezone.now()
     for trigger in Trigger.objects.filter(next_fire_at__gt=now).order_by("batch"):
         with pausing_on_error(trigger.batch_id, "plan its next run"):
-            if (batch := lock(trigger.batch_id)) and (current := batch.triggers.filter(pk=trigger.pk).first()):
+            batch = lock(trigger.batch_id)
+            if batch is None:
+                continue
+            if current := batch.triggers.filter(pk=trigger.pk).first():
                 arm(current, batch)
     Run.objects.filter(retry_at__gt=now).update(retry_at=now)
     Run.objects.active().filter(served_at__gt=now).update(served_at=now)

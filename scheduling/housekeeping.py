@@ -16,12 +16,13 @@ from scheduling.batches.pausing import report_chains_held_up
 from scheduling.models import Execution
 
 _EVERY = timedelta(minutes=2)
-_last: list[datetime] = []
+_last_tidied_at: datetime | None = None
 
 
 def tidy_in_background() -> None:
-    if not _last or abs(timezone.now() - _last[0]) > _EVERY:
-        _last[:] = [timezone.now()]
+    global _last_tidied_at
+    if _last_tidied_at is None or abs(timezone.now() - _last_tidied_at) > _EVERY:
+        _last_tidied_at = timezone.now()
         in_background("housekeeping", tidy)
 
 
@@ -29,19 +30,27 @@ def tidy() -> None:
     report_chains_held_up()
     erasing.erase_due()
     folding.fold_due()
-    # A catch-up stays, since it shows a gap.
-    old = Execution.objects.filter(scheduled_at__lt=timezone.now() - FOLD_AFTER, slots=1)
-    crowded = Execution.objects.values_list("trigger").annotate(count=Count("pk")).filter(count__gt=folding.RUNS_KEPT)
-    for trigger_id, _ in list(crowded):
-        times = Execution.objects.filter(trigger=trigger_id).order_by("-scheduled_at").values_list("scheduled_at")
-        old.filter(trigger=trigger_id, scheduled_at__lt=times[folding.RUNS_KEPT - 1 : folding.RUNS_KEPT]).delete()
+    _forget_old_executions()
     SessionStore.clear_expired()
     _forget_old_submissions()
     refresh_statistics()
 
 
+def _forget_old_executions() -> None:
+    # A catch-up stays, since it shows a gap.
+    old = Execution.objects.filter(scheduled_at__lt=timezone.now() - FOLD_AFTER, slots=1)
+    crowded = Execution.objects.values_list("trigger").annotate(count=Count("pk")).filter(count__gt=folding.RUNS_KEPT)
+    for trigger_id, _ in list(crowded):
+        times = Execution.objects.filter(trigger=trigger_id).order_by("-scheduled_at").values_list("scheduled_at")
+        oldest_kept = times[folding.RUNS_KEPT - 1 : folding.RUNS_KEPT]
+        old.filter(trigger=trigger_id, scheduled_at__lt=oldest_kept).delete()
+
+
 def refresh_statistics() -> None:
-    """PostgreSQL does this by itself. Without it, SQLite reads a whole collection to find a few rows of it."""
+    """Update the statistics by which SQLite plans its queries. PostgreSQL does this by itself.
+
+    Without them, SQLite reads a whole collection to find a few rows of it.
+    """
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA analysis_limit=2000")

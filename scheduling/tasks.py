@@ -2,12 +2,13 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
 
 from celery.worker import state
 from django.db import InterfaceError, OperationalError, connection
+from django.db.models import Model
 
 from collections_app import heartbeats
 from collections_app.evidence.stamping import stamp_in_background
@@ -35,20 +36,20 @@ logger = logging.getLogger(__name__)
 
 @app.task(name="tick")
 def tick() -> None:
-    """Sent by Beat every second, to a consumer that never harvests."""
-    with _outlasting_the_database():
+    """Do the scheduler's duties. Beat sends this every second, to a consumer that never harvests."""
+    with _surviving_database_outage():
         # One that fails must not keep the others from their turn.
-        for duty, *condition in _DUTIES:
+        for duty in _DUTIES:
             try:
-                if not condition or bulk.any_row(*condition):
-                    duty()
+                if duty.may_have_work():
+                    duty.perform()
             except (OperationalError, InterfaceError):
                 raise
             except Exception:
                 logger.exception("The scheduler met an error.")
 
 
-def _stay_in_touch() -> None:
+def _beat_and_wake_workers() -> None:
     quiet = heartbeats.silent_parts(heartbeats.BEAT_EVERY)
     if Heartbeat.Part.SCHEDULER in quiet:
         if heartbeats.has_clock_gone_back():
@@ -58,23 +59,35 @@ def _stay_in_touch() -> None:
         wake_workers()
 
 
-# Some have a table, and rows in it, without which there is nothing to do. That keeps an idle scheduler idle.
-_DUTIES: list[tuple[Any, ...]] = [
-    (fire_due_triggers,),
-    (recovery.attend,),
-    (settle_finished_runs, Run, "awaits_settling"),
-    (attend_monitors, Monitor, "due_at IS NOT NULL"),
-    (_stay_in_touch,),
-    (post_due_digests, Channel, "digest_due_at IS NOT NULL"),
-    (MESSAGES.send_in_background, Channel, "next_try_at IS NOT NULL"),
-    (SHIPMENTS.send_in_background, Destination, "next_try_at IS NOT NULL"),
-    (stamp_in_background,),
-    (tidy_in_background,),
+@dataclass(frozen=True)
+class _Duty:
+    """Something that the scheduler does at each tick."""
+
+    perform: Callable[[], object]
+    # Without a row in `table` that meets the SQL in `where`, there is nothing to do. That keeps an idle scheduler idle.
+    table: type[Model] | None = None
+    where: str = "TRUE"
+
+    def may_have_work(self) -> bool:
+        return self.table is None or bulk.any_row(self.table, self.where)
+
+
+_DUTIES = [
+    _Duty(fire_due_triggers),
+    _Duty(recovery.attend),
+    _Duty(settle_finished_runs, table=Run, where="awaits_settling"),
+    _Duty(attend_monitors, table=Monitor, where="due_at IS NOT NULL"),
+    _Duty(_beat_and_wake_workers),
+    _Duty(post_due_digests, table=Channel, where="digest_due_at IS NOT NULL"),
+    _Duty(MESSAGES.send_in_background, table=Channel, where="next_try_at IS NOT NULL"),
+    _Duty(SHIPMENTS.send_in_background, table=Destination, where="next_try_at IS NOT NULL"),
+    _Duty(stamp_in_background),
+    _Duty(tidy_in_background),
 ]
 
 
 @contextmanager
-def _outlasting_the_database() -> Iterator[None]:
+def _surviving_database_outage() -> Iterator[None]:
     try:
         yield
     except (OperationalError, InterfaceError) as error:
@@ -86,7 +99,7 @@ def _outlasting_the_database() -> Iterator[None]:
 def harvest() -> None:
     from collections_app.harvesting.worker.loop import work  # The scheduler's process has no use for the engine.
 
-    with _outlasting_the_database():
+    with _surviving_database_outage():
         if not WORKER_PROCESSES.at_work():  # Otherwise they speak for themselves, so that it shows when they hang.
             heartbeats.beat(Heartbeat.Part.WORKER)
         if claims.waiting().exists():
@@ -96,5 +109,9 @@ def harvest() -> None:
     # The next machine is woken in turn, and this one must not take the messages that are meant for those with room.
     if WORKER_PROCESSES.is_full():
         wake_workers()
-    while WORKER_PROCESSES.is_full() and state.should_stop is None and state.should_terminate is None:
+    while WORKER_PROCESSES.is_full() and not _is_shutting_down():
         time.sleep(0.25)  # This also paces a worker that keeps dying at its start.
+
+
+def _is_shutting_down() -> bool:
+    return state.should_stop is not None or state.should_terminate is not None

@@ -20,7 +20,9 @@ def alert(
     *,
     watchers: bool = True,
 ) -> None:
-    recipients = {*filter(None, users), *(batch.watchers.all() if watchers else ())}
+    recipients = {user for user in users if user}
+    if watchers:
+        recipients.update(batch.watchers.all())
     raise_alerts(
         Alert(
             user=user,
@@ -37,14 +39,14 @@ def alert(
 
 
 def those_responsible(batch: Batch) -> list[User]:
-    """The owner or, while it has none who can run it, the managers."""
+    """Return the batch's owner or, while it has none who can run it, the managers."""
     if batch.owner and not batch.halt_reported:
         return [batch.owner]
     return list(active_managers(batch.project) or active_admins())
 
 
 def alerts_of(user: User) -> QuerySet[Alert]:
-    """Those about a project or collection that the user has since lost stay hidden."""
+    """Return the user's alerts, except those about a project or collection that they have since lost."""
     collections = Collection.objects.visible_to(user).values("pk")
     return user.alerts.filter(
         Q(collection_id=None) | Q(collection_id__in=collections),

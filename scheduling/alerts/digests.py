@@ -27,7 +27,10 @@ def next_due(user: User) -> datetime | None:
 
 
 def end_of_changes(user: User) -> Bookmark:
-    """Of a collection that the user only comes to see later, a digest lists nothing that is older than this."""
+    """Return a bookmark at the newest change.
+
+    Of a collection that the user only comes to see later, a digest lists nothing that is older than this.
+    """
     newest = newest_capture_id()
     return Bookmark.at_end_of(Collection.objects.visible_to(user), in_others=newest)
 
@@ -38,7 +41,8 @@ def post_due_digests() -> None:
         count, text = _digest(channel.user, Bookmark(**channel.digest_bookmark).captures_until(end))
         with transaction.atomic():
             ours = Channel.objects.filter(pk=channel.pk, digest_due_at=channel.digest_due_at)
-            if ours.update(digest_due_at=next_due(channel.user), digest_bookmark=end.stored()) and count:
+            claimed = ours.update(digest_due_at=next_due(channel.user), digest_bookmark=end.stored())
+            if claimed and count:
                 post(channel, f"Daily digest: {count:,} change{pluralize(count)}", text)
 
 

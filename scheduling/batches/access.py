@@ -27,7 +27,10 @@ def require_editor(user: User, batch: Batch) -> None:
 
 
 def lock(batch_id: UUID) -> Batch | None:
-    """The batch as it now stands. Whatever changes a batch or its triggers, or starts its runs, holds this lock."""
+    """Lock a batch, and return it as it now stands.
+
+    Whatever changes a batch or its triggers, or starts its runs, holds this lock.
+    """
     return Batch.objects.select_for_update(no_key=True).filter(pk=batch_id).first()
 
 

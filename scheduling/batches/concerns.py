@@ -160,7 +160,9 @@ def health_tests() -> dict[Health, Q]:
 def with_state(batches: BatchQuerySet) -> QuerySet:
     """Add `state`, `next_fire_at` and `last_run_at`."""
     tests = concern_tests()
-    deciding = [concern for state in State for concern in Concern if concern.state == state]
+    deciding: list[Concern] = []
+    for state in State:
+        deciding += [concern for concern in Concern if concern.state == state]
     upcoming = Trigger.objects.filter(batch=OuterRef("pk"), enabled=True).exclude(next_fire_at=None)
     runs = Run.objects.filter(source_id=OuterRef("pk")).order_by("-created_at")
     states = [When(tests[concern], then=Value(str(concern.state))) for concern in deciding]

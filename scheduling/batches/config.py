@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import Field, StrictInt, ValidationError, model_validator
+from pydantic import Field, JsonValue, StrictInt, ValidationError, model_validator
 
 from harvester.common.schemas import Line, Name, PositiveDuration, Strict, parse_duration
 from harvester.engine.settings.options import Options
@@ -60,7 +60,7 @@ class BatchSettings(Strict):
     starting_criteria: list[Exclusive] = []
     stopping_criteria: list[Annotated[MaxUrls | MaxDepth | MaxAge, Field(discriminator="kind")]] = []
 
-    def stored(self) -> dict[str, Any]:
+    def stored(self) -> dict[str, JsonValue]:
         return self.model_dump(include=set(BatchSettings.model_fields))
 
     @cached_property
@@ -85,8 +85,10 @@ def read_settings(stored_json: str) -> BatchSettings:
 
 def readable_parts(stored: Any) -> dict[str, Any]:
     """Return a stored config without the parts that are not valid, so that its batch can be shown and mended."""
+    if not isinstance(stored, dict):
+        return {}
     parts = {}
-    for name, part in stored.items() if isinstance(stored, dict) else ():
+    for name, part in stored.items():
         with suppress(ValidationError):
             read_settings(json.dumps({name: part}))
             parts[name] = part

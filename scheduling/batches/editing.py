@@ -49,7 +49,7 @@ def copy_into_batch(user: User, query: SavedQuery, batch: Batch) -> None:
     others = list(batch.queries.all())
     position = others[-1].position + 1 if others else 0
     batch.queries.create(name=unused_name(query.name, map(str, others)), seed=query.seed, position=position)
-    audit.record(user, "batch.edited", batch, f"Added the query “{query}”.")
+    audit.record(user, "batch.edited", batch, detail=f"Added the query “{query}”.")
 
 
 @transaction.atomic
@@ -61,7 +61,7 @@ def change_query(user: User, query: BatchQuery, name: str, seed: Seed) -> None:
     elif name == query.name:
         return
     batch.queries.filter(pk=query.pk).update(name=name, seed=stored)
-    audit.record(user, "batch.edited", batch, f"Changed the query “{query}”.")
+    audit.record(user, "batch.edited", batch, detail=f"Changed the query “{query}”.")
 
 
 def _require_fit(user: User, batch: Batch, seed: Seed) -> None:
@@ -93,18 +93,30 @@ def create_batch(user: User, definition: BatchDefinition) -> Batch:
 
 @transaction.atomic
 def duplicate(user: User, batch: Batch, name: str = "") -> Batch:
-    """It is the user's own, and suspended. Others' logins, destinations and monitoring do not go along."""
+    """Copy a batch. The copy is the user's own, and suspended.
+
+    Others' logins, destinations and monitoring do not go along.
+    """
     batch = lock_for_editor(user, batch)
-    same = {each: getattr(batch, each) for each in ("project", "collection", "labels", "config", "schedule_chosen")}
     name = name or unused_name(f"Copy of {batch}"[:NAME_LENGTH], batch.project.batches.values_list("name", flat=True))
-    copy = Batch.objects.create(name=name, owner=user, suspended=True, **same)
+    copy = Batch.objects.create(
+        name=name,
+        owner=user,
+        suspended=True,
+        project=batch.project,
+        collection=batch.collection,
+        labels=batch.labels,
+        config=batch.config,
+        schedule_chosen=batch.schedule_chosen,
+    )
     for query in batch.queries.all():
-        copy.queries.create(name=query.name, seed=query.seed if batch.owner == user else without_login(query.seed))
+        seed = query.seed if batch.owner == user else without_login(query.seed)
+        copy.queries.create(name=query.name, seed=seed)
     for saved in SavedQuery.objects.filter(uses__batch_id=batch.pk):
         note_use(user, saved, batch_id=copy.pk, collection_id=copy.collection_id)
     for trigger in batch.triggers.values("name", "kind", "params", "enabled", "made_in_form"):
         copy.triggers.create(**trigger)
-    audit.record(user, "batch.created", copy, f"As a copy of “{batch}”.")
+    audit.record(user, "batch.created", copy, detail=f"As a copy of “{batch}”.")
     return copy
 
 
@@ -121,7 +133,7 @@ def as_definition(batch: Batch) -> dict[str, Any]:
 
 
 def replace_batch(user: User, batch: Batch, definition: BatchDefinition) -> None:
-    """`batch` must be locked for this editor."""
+    """Make a batch match `definition`. `batch` must be locked for this editor."""
     if definition.collection_id is None and batch.collection_id:
         raise Invalid("collection_id", "cannot be removed; name another collection")
     target = _target(user, definition.collection_id) if definition.collection_id else None
@@ -139,7 +151,7 @@ def replace_batch(user: User, batch: Batch, definition: BatchDefinition) -> None
 
 
 def change(user: User, batch: Batch, values: Mapping[str, Any], *, queries_changed: bool = False) -> None:
-    """`batch` must be locked for this editor."""
+    """Set these fields of a batch, and record which changed. `batch` must be locked for this editor."""
     changed = [name for name, value in values.items() if getattr(batch, name) != value]
     _require_no_wider_reach(user, batch, values)
     was_on_hold = batch.is_on_hold
@@ -154,14 +166,16 @@ def change(user: User, batch: Batch, values: Mapping[str, Any], *, queries_chang
         QueryUse.objects.filter(batch_id=batch.pk).update(collection_id=batch.collection_id)
     if was_on_hold and not batch.is_on_hold:
         next_fire.arm_all(batch)
-    if changed := changed + ["queries"] * queries_changed:
-        audit.record(user, "batch.edited", batch, f"Changed: {', '.join(changed)}.")
+    if queries_changed:
+        changed.append("queries")
+    if changed:
+        audit.record(user, "batch.edited", batch, detail=f"Changed: {', '.join(changed)}.")
 
 
 def suspend(user: User, batch: Batch) -> None:
     """Stop its triggers. A run that is going well goes on, and one that only waits out an outage ends."""
     with transaction.atomic():
-        _set_suspended(user, lock_for_editor(user, batch), True, "batch.suspended")
+        _set_suspended(user, lock_for_editor(user, batch), suspended=True, action="batch.suspended")
     runs = Run.objects.active().filter(source_id=batch.pk)
     runs.exclude(retry_until=None).update(retry_until=None)
     _stop_all(runs.exclude(cause=""), f"{user} suspended the batch while this run was trying again.")
@@ -173,7 +187,7 @@ def reschedule(user: User, batch: Batch) -> bool:
     batch = lock_for_editor(user, batch)
     require_readable(batch)
     if batch.suspended or batch.paused_at:
-        _set_suspended(user, batch, False, "batch.rescheduled")
+        _set_suspended(user, batch, suspended=False, action="batch.rescheduled")
         return True
     has_restarted = next_fire.restart_chains(batch)
     if has_restarted:
@@ -182,7 +196,7 @@ def reschedule(user: User, batch: Batch) -> bool:
 
 
 def delete_batch(user: User, batch: Batch) -> None:
-    """Its documents and runs stay."""
+    """Delete a batch, and stop its active runs. Its documents and runs stay."""
     with transaction.atomic():
         batch = lock_for_editor(user, batch)
         audit.record(user, "batch.deleted", batch)
@@ -192,13 +206,13 @@ def delete_batch(user: User, batch: Batch) -> None:
 
 
 def _stop_all(runs: QuerySet[Run], reason: str) -> None:
-    """Call it without the batch's lock: a worker locks a run before its batch."""
+    """Stop these runs. Call it without the batch's lock: a worker locks a run before its batch."""
     for run in runs:
         with suppress(Conflict):
             stop_because(run, reason)
 
 
-def _set_suspended(user: User, batch: Batch, suspended: bool, action: str) -> None:
+def _set_suspended(user: User, batch: Batch, *, suspended: bool, action: str) -> None:
     batch.suspended = suspended
     batch.paused_at = None
     batch.pause_cause = ""
@@ -258,12 +272,20 @@ def _match_queries(before: list[BatchQuery], wanted: list[BatchQuery]) -> dict[i
 
 
 def _require_no_wider_reach(user: User, batch: Batch, values: Mapping[str, Any]) -> None:
-    """Where a signed-in query goes, and where its pages end up, is for the login's owner to say."""
-    config = values.get("config") or readable_parts(batch.config)
-    widens = values.get("collection", batch.collection) != batch.collection or any(
-        config.get(name, []) != readable_parts(batch.config).get(name, []) for name in ("filters", "stopping_criteria")
+    """Refuse a new target, filters or limits for a batch that signs in with someone else's login.
+
+    Where a signed-in query goes, and where its pages end up, is for the login's owner to say.
+    """
+    old_config = readable_parts(batch.config)
+    new_config = values.get("config") or old_config
+    changes_target = values.get("collection", batch.collection) != batch.collection
+    changes_limits = any(
+        new_config.get(name, []) != old_config.get(name, []) for name in ("filters", "stopping_criteria")
     )
-    if widens and batch.owner_id not in (None, user.pk) and any(login_of(each.seed) for each in batch.queries.all()):
+    if not (changes_target or changes_limits):
+        return
+    has_another_owner = batch.owner_id not in (None, user.pk)
+    if has_another_owner and any(login_of(each.seed) for each in batch.queries.all()):
         raise Forbidden(
             f"“{batch}” signs in with a login of {batch.owner}, so only they may change its target or filters."
         )

@@ -47,29 +47,25 @@ def explain(concern: Concern, facts: Facts) -> Explanation:
             return Explanation(concern, batch.pause_message, f"{batch.pause_remedy} Then choose Reschedule.")
         case Concern.NO_OWNER:
             take = Shortcut("Take it over", f"{edit_url}#ownership")
-            return Explanation(concern, batch.halt_reason, "It waits until someone takes it.", take)
+            return Explanation(concern, batch.halt_reason, "It waits until someone takes it.", shortcut=take)
         case Concern.NO_ACCESS:
             return Explanation(concern, batch.halt_reason, "Restore the access, or have an admin reassign it.")
         case Concern.NO_TARGET:
-            return Explanation(concern, "It has no target collection.", "", Shortcut("Give it a target", edit_url))
+            return Explanation(
+                concern, "It has no target collection.", "", shortcut=Shortcut("Give it a target", edit_url)
+            )
         case Concern.HELD_UP:
             paused = next((run for run in facts.runs if run.status == Status.PAUSED), None)
             cause = "No run can start while a paused run is in the way."
-            return Explanation(concern, cause, "Resume or stop that run.", _shortcut_to(paused))
+            return Explanation(concern, cause, "Resume or stop that run.", shortcut=_shortcut_to(paused))
         case Concern.CHAIN_ENDED:
             cause = "It runs when its last run finishes, but that one was stopped, or none is under way."
             return Explanation(concern, cause, "Choose Reschedule to start it again.")
         case Concern.CHAIN_NOT_BEGUN:
             cause = "It runs when its last run finishes, and waits for a first one."
             return Explanation(concern, cause, "Choose Reschedule or Run now.")
-        case Concern.NO_LOGIN:
-            cause = "A query cannot be harvested: it signs in with a login that the batch's owner does not have."
-            remedy = "The owner needs to enter a login, and choose it in the query."
-            return Explanation(concern, cause, remedy, _queries_of(batch))
-        case Concern.NO_ENGINE:
-            cause = "A query cannot be harvested: its search engine is not set up."
-            remedy = "Choose another engine in the query, or have an admin add it."
-            return Explanation(concern, cause, remedy, _queries_of(batch))
+        case Concern.NO_LOGIN | Concern.NO_ENGINE:
+            return _explain_query(concern, batch)
         case Concern.OVERDUE:
             cause = "A run is due, and no scheduler or worker has taken it."
             return Explanation(concern, cause, "Ask an admin to check that Harvester is running.")
@@ -77,16 +73,28 @@ def explain(concern: Concern, facts: Facts) -> Explanation:
             failing = facts.failing_destination
             cause = f"Documents cannot be sent to {failing}. {failing.last_error}" if failing else ""
             mend = Shortcut("Destinations", reverse("batch-destinations", args=[batch.pk]))
-            return Explanation(concern, cause, "Mend the destination. What waits is then sent.", mend)
+            return Explanation(concern, cause, "Mend the destination. What waits is then sent.", shortcut=mend)
         case Concern.UNWATCHED:
             cause = "Monitoring is on, but its deadline expects no delivery, so a quiet source would go unnoticed."
-            return Explanation(concern, cause, "Its Schedule step says what is missing.", _deadline_of(batch))
+            return Explanation(concern, cause, "Its Schedule step says what is missing.", shortcut=_deadline_of(batch))
         case Concern.SUSPENDED:
             return Explanation(concern, "It is suspended.", "Choose Reschedule to start it again.")
         case Concern.SCHEDULE_GONE | Concern.RUN_BY_SCRIPT:
-            return Explanation(concern, "No trigger will start it.", "", Shortcut("Give it a schedule", edit_url))
+            return Explanation(
+                concern, "No trigger will start it.", "", shortcut=Shortcut("Give it a schedule", edit_url)
+            )
         case _:
             assert_never(concern)
+
+
+def _explain_query(concern: Concern, batch: Batch) -> Explanation:
+    if concern is Concern.NO_LOGIN:
+        cause = "A query cannot be harvested: it signs in with a login that the batch's owner does not have."
+        remedy = "The owner needs to enter a login, and choose it in the query."
+    else:
+        cause = "A query cannot be harvested: its search engine is not set up."
+        remedy = "Choose another engine in the query, or have an admin add it."
+    return Explanation(concern, cause, remedy, shortcut=_queries_of(batch))
 
 
 def _explain_delivery(concern: Concern, facts: Facts) -> Explanation:
@@ -97,7 +105,7 @@ def _explain_delivery(concern: Concern, facts: Facts) -> Explanation:
         remedy = "Get the batch running again."
     else:
         remedy = "Ask the source, or allow it a later deadline."
-    return Explanation(concern, delivery.detail if delivery else "", remedy, _deadline_of(facts.batch))
+    return Explanation(concern, delivery.detail if delivery else "", remedy, shortcut=_deadline_of(facts.batch))
 
 
 def _explain_run(concern: Concern, facts: Facts) -> Explanation:
@@ -109,7 +117,7 @@ def _explain_run(concern: Concern, facts: Facts) -> Explanation:
         remedy = "See the run's log for the pages that were not harvested."
         if concern is Concern.FAILED:
             remedy = f"{run.remedy if run else ''} Then run it again.".strip()
-    return Explanation(concern, run.message if run else "", remedy, _shortcut_to(run))
+    return Explanation(concern, run.message if run else "", remedy, shortcut=_shortcut_to(run))
 
 
 def _shortcut_to(run: Run | None) -> Shortcut | None:

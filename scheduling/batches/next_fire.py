@@ -9,7 +9,10 @@ from scheduling.schedules.conditions import OnFinish
 
 
 def arm(trigger: Trigger, batch: Batch, *, start_chain: bool = True) -> None:
-    """From now on. Without `start_chain`, an `on_finish` trigger waits for a run that something else starts."""
+    """Set when a trigger is next due, from now on, and save it.
+
+    Without `start_chain`, an `on_finish` trigger waits for a run that something else starts.
+    """
     condition = trigger.readable_condition
     now = timezone.now()
     if batch.is_on_hold or not trigger.enabled:
@@ -26,7 +29,7 @@ def arm(trigger: Trigger, batch: Batch, *, start_chain: bool = True) -> None:
 
 
 def replan_deliveries(batch: Batch) -> None:
-    """A deadline may follow the schedule."""
+    """Have the batch's monitor plan again at the next tick, since a deadline may follow the schedule."""
     Monitor.objects.filter(batch=batch, enabled=True).update(due_at=timezone.now())
 
 
@@ -45,7 +48,10 @@ def restart_chains(batch: Batch) -> bool:
 
 
 def arm_after_run(batch: Batch, run: Run) -> None:
-    """One chain per trigger: one that is already due, or whose own run is still going, is left alone."""
+    """Set when the `on_finish` triggers are due, now that a run has ended.
+
+    Each trigger has one chain: one that is already due, or whose own run is still going, is left alone.
+    """
     if batch.is_on_hold or run.finished_at is None:
         return
     for trigger in batch.triggers.filter(kind="on_finish", enabled=True, next_fire_at=None):

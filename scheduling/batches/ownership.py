@@ -49,32 +49,38 @@ def hand_over(actor: User, batch: Batch, new_owner: User | None, *, owner_leaves
         raise Invalid("username", f"{new_owner} may not harvest into “{where}”, which “{batch}” needs.")
     if batch.owner == new_owner:
         return
-    audit.record(actor, "batch.reassigned", batch, f"From {batch.owner or 'no one'} to {new_owner or 'no one'}.")
+    audit.record(actor, "batch.reassigned", batch, detail=f"From {batch.owner or 'no one'} to {new_owner or 'no one'}.")
     Batch.objects.filter(pk=batch.pk).update(owner=new_owner, halt_reported=False)
     if new_owner:
         leaver = batch.owner if owner_leaves else None
         batch.owner = new_owner
         handed = hand_over_destinations(actor, _stranded_destinations(batch, leaver), new_owner)
-        sentences = [f"{actor} made you the owner of “{batch}”. It runs with your rights."]
-        if handed:
-            sentences.append(f"So do its destinations {', '.join(map(str, handed))}.")
-        lacking = [f"“{query}”" for query in batch.queries_lacking_login]
-        lacking += [str(destination) for destination in handed if lacks_login(destination, new_owner)]
-        if lacking:
-            sentences.append(f"Enter a login of your own for: {', '.join(lacking)}.")
-        alert([new_owner], batch, "ownership_assigned", " ".join(sentences))
+        message = _message_to_new_owner(actor, batch, new_owner=new_owner, handed=handed)
+        alert([new_owner], batch, kind="ownership_assigned", message=message)
     else:
         report_halts(Batch.objects.filter(pk=batch.pk))
 
 
+def _message_to_new_owner(actor: User, batch: Batch, *, new_owner: User, handed: list[Destination]) -> str:
+    sentences = [f"{actor} made you the owner of “{batch}”. It runs with your rights."]
+    if handed:
+        sentences.append(f"So do its destinations {', '.join(map(str, handed))}.")
+    lacking = [f"“{query}”" for query in batch.queries_lacking_login]
+    lacking += [str(destination) for destination in handed if lacks_login(destination, new_owner)]
+    if lacking:
+        sentences.append(f"Enter a login of your own for: {', '.join(lacking)}.")
+    return " ".join(sentences)
+
+
 def _stranded_destinations(batch: Batch, leaver: User | None) -> QuerySet[Destination]:
     authors = User.objects.filter(pk__in=batch.destinations.values("author"))
-    able = [each for each in authors if each != leaver and Batch.objects.visible_to(each).filter(pk=batch.pk).exists()]
+    staying = [author for author in authors if author != leaver]
+    able = [author for author in staying if Batch.objects.visible_to(author).filter(pk=batch.pk).exists()]
     return batch.destinations.exclude(author__in=able)
 
 
 def require_owner_can_follow(batch: Batch) -> None:
-    """A new target must be one that the owner may write to, or the edit would stop the batch."""
+    """Refuse a new target that the owner may not write to, since the edit would stop the batch."""
     if batch.owner and not may_edit(batch.owner, batch):
         raise Invalid("collection_id", f"The batch's owner, {batch.owner}, may not harvest into “{batch.collection}”.")
 
@@ -86,19 +92,25 @@ def report_halts(batches: BatchQuerySet, remark: str = "") -> None:
         is_halted = bool(batch.halt_reason)
         changed = Batch.objects.filter(pk=batch.pk, halt_reported=not is_halted).update(halt_reported=is_halted)
         if changed and is_halted:
-            kind = "no_access" if batch.owner else "no_owner"
-            remedy = (
-                "Restore the access, or ask an admin to reassign it." if batch.owner else "Edit it to take it over."
-            )
+            if batch.owner:
+                kind = "no_access"
+                remedy = "Restore the access, or ask an admin to reassign it."
+            else:
+                kind = "no_owner"
+                remedy = "Edit it to take it over."
             message = " ".join(filter(None, [f"“{batch}” no longer runs.", batch.halt_reason, remark, remedy]))
             batch.halt_reported = True
-            alert(those_responsible(batch), batch, kind, message)
+            alert(those_responsible(batch), batch, kind=kind, message=message)
 
 
 @transaction.atomic
 def set_watching(user: User, batch: Batch, watching: bool) -> None:
-    if lock(batch.pk):
-        (batch.watchers.add if watching else batch.watchers.remove)(user)
+    if not lock(batch.pk):
+        return
+    if watching:
+        batch.watchers.add(user)
+    else:
+        batch.watchers.remove(user)
 
 
 def hand_over_destinations(actor: User, destinations: QuerySet[Destination], heir: User) -> list[Destination]:
@@ -108,7 +120,7 @@ def hand_over_destinations(actor: User, destinations: QuerySet[Destination], hei
     rows.update(author=heir)
     try_now(rows)
     for destination in handed:
-        audit.record(actor, "batch.destination_reassigned", destination.batch, f"{destination}, to {heir}.")
+        audit.record(actor, "batch.destination_reassigned", destination.batch, detail=f"{destination}, to {heir}.")
     return handed
 
 

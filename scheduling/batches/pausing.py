@@ -59,7 +59,7 @@ def _pause_and_tell(batch_id: UUID, cause: Cause, reason: str) -> None:
     elif batch:
         pause(batch, cause, reason)
         message = f"“{batch}” is paused. {reason} {cause.remedy} Then choose Reschedule."
-        alert(those_responsible(batch), batch, "batch_paused", message)
+        alert(those_responsible(batch), batch, kind="batch_paused", message=message)
 
 
 def note_held_up(batch: Batch, paused_run_id: UUID) -> None:
@@ -69,7 +69,10 @@ def note_held_up(batch: Batch, paused_run_id: UUID) -> None:
 
 
 def report_chains_held_up() -> None:
-    """An `on_finish` trigger has no firing that could be refused, so its paused run is looked for now and then."""
+    """Tell the owners of batches that a paused run holds up.
+
+    An `on_finish` trigger has no firing that could be refused, so its paused run is looked for now and then.
+    """
     held_up = Batch.objects.filter(concern_tests()[Concern.HELD_UP])
     for link in OpenRun.objects.filter(run__status=Status.PAUSED, batch__in=held_up):
         with transaction.atomic():
@@ -86,4 +89,9 @@ def report_ended_chain(batch: Batch) -> None:
 
 def _tell_of_waiting(batch: Batch, concern: Concern) -> None:
     why = explain(concern, Facts(batch))
-    alert(those_responsible(batch), batch, "batch_waiting", f"“{batch}” does not run. {why.cause} {why.remedy}")
+    alert(
+        those_responsible(batch),
+        batch,
+        kind="batch_waiting",
+        message=f"“{batch}” does not run. {why.cause} {why.remedy}",
+    )

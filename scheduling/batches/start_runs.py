@@ -42,7 +42,7 @@ class Start:
 
 @transaction.atomic
 def run_now(user: User, batch: Batch) -> Run:
-    """One run, also while the batch is suspended or paused. The schedule stays as it was."""
+    """Start one run, also while the batch is suspended or paused. The schedule stays as it was."""
     start = Start(lock_for_editor(user, batch).pk, started_by=user)
     require_readable(batch)
     start_batches([start])
@@ -54,12 +54,13 @@ def run_now(user: User, batch: Batch) -> Run:
 
 def require_readable(batch: Batch) -> None:
     """Refuse a batch whose stored settings are no longer valid."""
-    if not all(query.is_readable for query in batch.queries.all()) or readable_parts(batch.config) != batch.config:
+    queries_are_readable = all(query.is_readable for query in batch.queries.all())
+    if not queries_are_readable or readable_parts(batch.config) != batch.config:
         raise Conflict(f"The stored settings of “{batch}” cannot be read. Edit it and its queries, and save them.")
 
 
 def start_batches(starts: Sequence[Start]) -> None:
-    """The batches must be locked."""
+    """Start a run for each of `starts`, or set its refusal. The batches must be locked."""
     ids = {start.batch_id for start in starts}
     found = Batch.objects.filter(pk__in=ids).with_owner_access()
     # As text, a config that many batches share is parsed only once.
@@ -87,13 +88,6 @@ def start_batches(starts: Sequence[Start]) -> None:
                 start.refusal += " A paused run is in the way."
                 note_held_up(batch, paused_run_id)
         else:
-            settings = RunSettings(
-                seeds=[read_seed(stored) for stored in seeds[batch.pk]],
-                options=rules.options,
-                filters=rules.filters,
-                max_depth=rules.max_depth,
-                max_urls=rules.max_urls,
-            )
             plan = RunPlan(
                 project_id=batch.project_id,
                 collection_id=batch.collection_id,
@@ -101,26 +95,40 @@ def start_batches(starts: Sequence[Start]) -> None:
                 source_id=batch.pk,
                 source_name=batch.name,
                 owner=owner,
-                settings=settings,
+                settings=_run_settings(rules, seeds[batch.pk]),
                 max_age=rules.max_age,
                 retry_until=start.retry_until,
             )
             start.run_id = plan.run_id
             active.add(batch)
             plans.append(plan)
-            links.append(
-                {
-                    "run_id": plan.run_id,
-                    "batch_id": batch.pk,
-                    "trigger_id": start.trigger_id,
-                    "started_by_id": start.started_by.pk if start.started_by else None,
-                    "query_keys": keys[batch.pk],
-                }
-            )
+            links.append(_open_run_row(start, keys[batch.pk]))
     start_runs(plans)
     bulk.insert(OpenRun, links)
-    if unreported := [pk for pk, batch in batches.items() if batch.halt_reported == batch.owner_has_access]:
+    # Those that have lost their owner's access, or got it back, since the managers were last told.
+    unreported = [pk for pk, batch in batches.items() if batch.halt_reported == batch.owner_has_access]
+    if unreported:
         report_halts(Batch.objects.filter(pk__in=unreported))
+
+
+def _run_settings(rules: BatchSettings, seeds: list[StoredSeed]) -> RunSettings:
+    return RunSettings(
+        seeds=[read_seed(stored) for stored in seeds],
+        options=rules.options,
+        filters=rules.filters,
+        max_depth=rules.max_depth,
+        max_urls=rules.max_urls,
+    )
+
+
+def _open_run_row(start: Start, query_keys: list[str]) -> bulk.Row:
+    return {
+        "run_id": start.run_id,
+        "batch_id": start.batch_id,
+        "trigger_id": start.trigger_id,
+        "started_by_id": start.started_by.pk if start.started_by else None,
+        "query_keys": query_keys,
+    }
 
 
 class _ActiveRuns:
@@ -138,11 +146,14 @@ class _ActiveRuns:
 
     def refusal(self, batch: Batch, rules: BatchSettings) -> str:
         for criterion in rules.starting_criteria:
-            by_labels, limit = criterion.params.by == "labels", criterion.params.limit
-            if (self._sharing_labels(batch) if by_labels else self._per_batch[batch.pk]) >= limit:
+            by_labels = criterion.params.by == "labels"
+            limit = criterion.params.limit
+            active = self._sharing_labels(batch) if by_labels else self._per_batch[batch.pk]
+            if active >= limit:
                 runs = "A run" if limit == 1 else f"{limit} runs"
                 whose = "with the same labels" if by_labels else "of it"
-                return f"{runs} {whose} {'is' if limit == 1 else 'are'} still active, and it is exclusive."
+                verb = "is" if limit == 1 else "are"
+                return f"{runs} {whose} {verb} still active, and it is exclusive."
         if self._per_batch[batch.pk] >= MOST_ACTIVE_RUNS:
             return f"{MOST_ACTIVE_RUNS} runs of it are already active."
         return ""
@@ -165,10 +176,14 @@ class _ActiveRuns:
                 cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LABELS_LOCK])
         nearby = Q(batch__project=batch.project_id) | Q(batch__owner=batch.owner_id)
         links = OpenRun.objects.filter(nearby, run__in=Run.objects.active()).select_related("batch")
-        return sum(_counts_against(other, batch) for other in [*(link.batch for link in links), *self._about_to_start])
+        others = [link.batch for link in links] + self._about_to_start
+        return sum(1 for other in others if _counts_against(other, batch))
 
 
 def _counts_against(other: Batch, batch: Batch) -> bool:
-    """Only within one project or one owner's batches, so that a stranger's labels can hold nothing up."""
+    """Say whether a run of `other` counts as one with the labels of `batch`.
+
+    It does only within one project or one owner's batches, so that a stranger's labels can hold nothing up.
+    """
     is_nearby = other.project_id == batch.project_id or other.owner_id == batch.owner_id
     return is_nearby and batch.labels.items() <= other.labels.items()

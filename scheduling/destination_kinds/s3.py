@@ -43,7 +43,8 @@ class S3(DestinationKind):
 
     def checked(self, author: User) -> Self:
         url = self.params.url.rstrip("/")
-        if not url.startswith("s3://") or {".", ".."} & set(unquote(url).split("/")):
+        has_dot_segment = any(segment in (".", "..") for segment in unquote(url).split("/"))
+        if not url.startswith("s3://") or has_dot_segment:
             raise Invalid("url", "This must look like s3://bucket/prefix.")
         checked = self.restored({"url": url})
         if checked.lacks_login(author):

@@ -36,7 +36,7 @@ def add_destination(user: User, batch: Batch, wanted: DestinationKind) -> Destin
         raise Conflict(f"A batch has at most {MOST_DESTINATIONS} destinations.")
     params = wanted.checked(user).params.model_dump(mode="json")
     destination = batch.destinations.create(author=user, kind=wanted.kind, sealed_params=encrypt(params))
-    audit.record(user, "batch.destination_added", batch, str(destination))
+    audit.record(user, "batch.destination_added", batch, detail=str(destination))
     return find_destination(user, destination.pk)
 
 
@@ -51,7 +51,7 @@ def change_destination(user: User, destination: Destination, wanted: Destination
     row = Destination.objects.filter(pk=destination.pk)
     row.update(author=user, kind=wanted.kind, sealed_params=encrypt(params))
     try_now(row)
-    audit.record(user, "batch.destination_changed", batch, f"From {destination} to {row.get()}.")
+    audit.record(user, "batch.destination_changed", batch, detail=f"From {destination} to {row.get()}.")
 
 
 def _refuse_to_redirect_secrets(destination: Destination, wanted: DestinationKind) -> None:
@@ -68,7 +68,7 @@ def _refuse_to_redirect_secrets(destination: Destination, wanted: DestinationKin
 
 @transaction.atomic
 def remove_destination(user: User, destination: Destination) -> None:
-    audit.record(user, "batch.destination_removed", lock_for_editor(user, destination.batch), str(destination))
+    audit.record(user, "batch.destination_removed", lock_for_editor(user, destination.batch), detail=str(destination))
     destination.delete()
 
 

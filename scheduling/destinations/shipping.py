@@ -17,12 +17,19 @@ from scheduling.models import Batch, Destination, Shipment
 
 
 def queue_documents(batch: Batch, run: Run) -> None:
-    """All that were new to the batch, also those that a colleague's run had stored first."""
-    if not run.deliveries or not (destinations := list(batch.destinations.values_list("pk", flat=True))):
+    """Queue all documents that were new to the batch, also those that a colleague's run had stored first."""
+    if not run.deliveries:
+        return
+    destinations = list(batch.destinations.values_list("pk", flat=True))
+    if not destinations:
         return
     delivered = run.log.filter(delivered=True).exclude(document=None).values_list("document", flat=True)
     documents = sorted(set(delivered))
-    rows = [{"destination_id": to, "document_id": each, "refusals": 0} for to in destinations for each in documents]
+    rows = [
+        {"destination_id": destination_id, "document_id": document_id, "refusals": 0}
+        for destination_id in destinations
+        for document_id in documents
+    ]
     bulk.insert(Shipment, rows, unique=("destination_id", "document_id"))
     wake(batch.destinations.all())
 
@@ -95,7 +102,7 @@ def _report(destination: Destination, is_failing: bool) -> None:
     else:
         kind = "destination_recovered"
         message = f"“{batch}” sends to {destination} again."
-    alert([*those_responsible(batch), destination.author], batch, kind, message)
+    alert([*those_responsible(batch), destination.author], batch, kind=kind, message=message)
 
 
-SHIPMENTS = Outbox(Destination, "shipments", "pk", _connect, _report, counter="sent")
+SHIPMENTS = Outbox(Destination, queue="shipments", order="pk", connect=_connect, report=_report, counter="sent")

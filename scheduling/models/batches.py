@@ -31,7 +31,7 @@ class State(models.TextChoices):
 
 class BatchQuerySet(models.QuerySet["Batch"]):
     def visible_to(self, user: User, roles: tuple[Role, ...] = READING) -> Self:
-        """A batch is as hidden as its target."""
+        """Keep the batches that `user` may see in one of `roles`. A batch is as hidden as its target."""
         untargeted = Q(collection=None, project__in=Project.objects.visible_to(user, roles))
         return self.filter(untargeted | Q(collection__in=Collection.objects.visible_to(user, roles)))
 
@@ -105,13 +105,16 @@ class Batch(Record):
 
     @cached_property
     def queries_lacking_login(self) -> list["BatchQuery"]:
-        """Logins never go along with a batch, so a new owner has to enter their own."""
+        """Return the queries whose login the owner does not have.
+
+        Logins never go along with a batch, so a new owner has to enter their own.
+        """
         own = {str(pk) for pk in self.owner.logins.values_list("pk", flat=True)} if self.owner else set()
         return [query for query in self.queries.all() if login_of(query.seed) not in (None, *own)]
 
     @property
     def halt_reason(self) -> str:
-        """Why it cannot run with its owner's rights. Empty if it can."""
+        """Return why it cannot run with its owner's rights. Empty if it can."""
         if self.owner is None:
             return "It has no owner."
         if not self.owner.is_active:
@@ -122,7 +125,7 @@ class Batch(Record):
 
 
 class BatchQuery(models.Model):
-    """A copy: it knows nothing of the saved query that it came from."""
+    """A batch's copy of a query. It knows nothing of the saved query that it came from."""
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="queries")
     name = models.CharField(max_length=NAME_LENGTH, blank=True)
@@ -138,7 +141,9 @@ class BatchQuery(models.Model):
         ordering = ["position", "pk"]
 
     def __str__(self) -> str:
-        return self.name or (read_seed(self.seed).default_name() if self.is_readable else "A query")
+        if self.name:
+            return self.name
+        return read_seed(self.seed).default_name() if self.is_readable else "A query"
 
     @cached_property
     def is_readable(self) -> bool:
@@ -169,7 +174,7 @@ class Trigger(Record):
 
     @property
     def readable_condition(self) -> Condition | None:
-        """The condition, for pages, which must open even if what is stored has been damaged."""
+        """Return the condition, or None if what is stored has been damaged. Pages must open even then."""
         try:
             return self.condition
         except ValidationError:
@@ -181,7 +186,8 @@ class Trigger(Record):
 
     @condition.setter
     def condition(self, condition: Condition) -> None:
-        self.kind, self.params = condition.kind, condition.model_dump().get("params")
+        self.kind = condition.kind
+        self.params = condition.model_dump().get("params")
 
 
 class Execution(models.Model):

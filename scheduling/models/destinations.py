@@ -32,7 +32,7 @@ class Destination(Record, Retried):
 
     @cached_property
     def target(self) -> DestinationKind | None:
-        """Where it sends. None if its kind is unknown, or if it was stored under another secret key."""
+        """Return where it sends, or None if its kind is unknown or it was stored under another secret key."""
         if self.kind not in DESTINATION_KINDS.names or decrypt(self.sealed_params) is None:
             return None
         return DESTINATION_KINDS.named(self.kind).restored(self.params)

@@ -33,7 +33,7 @@ class Monitor(models.Model):
 
 
 class Delivery(models.Model):
-    """One that is or was expected."""
+    """A delivery that is or was expected."""
 
     class Status(models.TextChoices):
         PENDING = "pending"

@@ -20,13 +20,14 @@ from scheduling.monitoring.wording import at
 
 LOOK_AHEAD = timedelta(minutes=10)
 # How long the look at a deadline may wait for a worker, and how long it may take.
-LONGEST_UNTAKEN, LONGEST_LOOK = timedelta(seconds=20), timedelta(minutes=30)
+LONGEST_UNTAKEN = timedelta(seconds=20)
+LONGEST_LOOK = timedelta(minutes=30)
 # A source that stays quiet raises one alert a day, however many deliveries it misses.
 ALERT_AGAIN_AFTER = timedelta(hours=20)
 _SOONEST_LOOK_AFTER_MISS = timedelta(minutes=1)
 _NEXT_TICK = timedelta(milliseconds=500)
 _SECONDS_PER_TICK = 0.5
-_OURS = (*OUR_OWN_FAULTS, Cause.INTERNAL, Cause.NO_ACCESS, Cause.KILLED_WORKER, Cause.FORBIDDEN_ADDRESS)
+_OUR_CAUSES = (*OUR_OWN_FAULTS, Cause.INTERNAL, Cause.NO_ACCESS, Cause.KILLED_WORKER, Cause.FORBIDDEN_ADDRESS)
 
 
 def attend_monitors() -> None:
@@ -43,26 +44,35 @@ def attend_monitors() -> None:
 
 
 def attend(monitor: Monitor) -> None:
-    """The batch must be locked."""
-    now, batch, wake_at = timezone.now(), monitor.batch, list[datetime]()
-    pending = batch.deliveries.filter(status=Delivery.Status.PENDING).order_by("expected_at")
+    """Do what is due for a monitor, and save when it is next due. The batch must be locked."""
+    now = timezone.now()
     if monitor.enabled:
-        for delivery in pending.filter(deadline_at__lte=now):
-            if verdict := _verdict(batch, delivery, now):
-                _note_missed(monitor, delivery, *verdict, now)
+        _judge_overdue(monitor, now)
         plan(monitor, now)
-        upcoming = list(pending.all())
+        upcoming = list(_pending(monitor.batch))
         looks = [_look_before(each) for each in upcoming if each.deadline_at > now]
         looks += _look_after_miss(monitor, upcoming)
         if passed := [look for look in looks if look <= now]:
-            _look(batch, since=max(passed))
+            _look(monitor.batch, since=max(passed))
         # One that came early is no longer pending, and its slot still opens the next.
-        wake_at += batch.deliveries.filter(expected_at__gt=now).values_list("expected_at", flat=True)
-        wake_at += [max(each.deadline_at, now + _NEXT_TICK) for each in upcoming] + [
-            look for look in looks if look > now
-        ]
-    monitor.due_at = min(wake_at, default=None)
+        wake_at = list(monitor.batch.deliveries.filter(expected_at__gt=now).values_list("expected_at", flat=True))
+        wake_at += [max(each.deadline_at, now + _NEXT_TICK) for each in upcoming]
+        wake_at += [look for look in looks if look > now]
+        monitor.due_at = min(wake_at, default=None)
+    else:
+        monitor.due_at = None
     monitor.save()
+
+
+def _pending(batch: Batch) -> QuerySet[Delivery]:
+    return batch.deliveries.filter(status=Delivery.Status.PENDING).order_by("expected_at")
+
+
+def _judge_overdue(monitor: Monitor, now: datetime) -> None:
+    for delivery in _pending(monitor.batch).filter(deadline_at__lte=now):
+        if verdict := _verdict(monitor.batch, delivery, now):
+            fault, why = verdict
+            _note_missed(monitor, delivery, fault=fault, why=why, now=now)
 
 
 def _look_before(delivery: Delivery) -> datetime:
@@ -71,7 +81,10 @@ def _look_before(delivery: Delivery) -> datetime:
 
 
 def _look_after_miss(monitor: Monitor, upcoming: list[Delivery]) -> list[datetime]:
-    """Less and less often, so that a late delivery is found soon, and a dead source costs little."""
+    """Return when to look for a missed delivery.
+
+    We look less and less often, so that a late delivery is found soon, and a dead source costs little.
+    """
     last = _runs(monitor.batch).first()
     if monitor.quiet_since is None or last is None:
         return []
@@ -88,10 +101,13 @@ def _runs(batch: Batch) -> QuerySet[Run]:
 
 
 def _look(batch: Batch, since: datetime) -> str:
-    """Start a run, unless one has started since or is under way. Returns why none can be."""
+    """Start a run, unless one has started since or is under way. Return why none can be started, if so."""
+    if batch.paused_at:
+        return "The batch is paused."
+    if batch.suspended:
+        return "The batch is suspended."
     if batch.is_on_hold:
-        state = "is paused" if batch.paused_at else "is suspended" if batch.suspended else "has no target collection"
-        return f"The batch {state}."
+        return "The batch has no target collection."
     if batch.open_runs.exists() or _runs(batch).filter(created_at__gte=since).exists():
         return ""
     start = Start(batch.pk)
@@ -100,14 +116,17 @@ def _look(batch: Batch, since: datetime) -> str:
 
 
 def _verdict(batch: Batch, delivery: Delivery, now: datetime) -> tuple[Delivery.Fault, str] | None:
-    """None while the look at the deadline is still to end."""
-    ours, looks = Delivery.Fault.HARVESTER, _runs(batch).filter(created_at__gte=delivery.deadline_at)
+    """Return whose fault a miss is and why, or None while the look at the deadline is still to end."""
+    ours = Delivery.Fault.HARVESTER
+    looks = _runs(batch).filter(created_at__gte=delivery.deadline_at)
     settled = looks.filter(status=Status.FINISHED).exclude(pk__in=batch.open_runs.values("run")).first()
     if settled is None:
         if refusal := _look(batch, since=delivery.deadline_at):
             return ours, f"{refusal} So we did not look."
-        return (ours, why) if (why := _why_stuck(batch, delivery, now)) else None
-    if settled.outcome == Outcome.STOPPED or settled.cause in _OURS:
+        if why := _why_stuck(batch, delivery, now):
+            return ours, why
+        return None
+    if settled.outcome == Outcome.STOPPED or settled.cause in _OUR_CAUSES:
         return ours, f"Our look at the deadline did not work. {settled.message} {settled.remedy}".strip()
     if settled.outcome != Outcome.SUCCEEDED:
         return Delivery.Fault.SOURCE, f"We looked at the deadline, and could not read all of it. {settled.message}"
@@ -127,16 +146,20 @@ def _why_stuck(batch: Batch, delivery: Delivery, now: datetime) -> str:
     return ""
 
 
-def _note_missed(monitor: Monitor, delivery: Delivery, fault: Delivery.Fault, why: str, now: datetime) -> None:
+def _note_missed(monitor: Monitor, delivery: Delivery, *, fault: Delivery.Fault, why: str, now: datetime) -> None:
     batch = monitor.batch
-    delivery.status, delivery.fault, delivery.detail = Delivery.Status.MISSED, fault, why
+    delivery.status = Delivery.Status.MISSED
+    delivery.fault = fault
+    delivery.detail = why
     delivery.save()
     for later in batch.deliveries.filter(status=Delivery.Status.PENDING, expected_at__gt=delivery.deadline_at):
         later.opens_at = opening_after_miss(delivery, later)
         later.save()
-    monitor.status, monitor.quiet_since = delivery.status, monitor.quiet_since or delivery.deadline_at
+    monitor.status = delivery.status
+    monitor.quiet_since = monitor.quiet_since or delivery.deadline_at
     if monitor.alerted_at is None or now - monitor.alerted_at > ALERT_AGAIN_AFTER:
         whose = "the source's" if fault == Delivery.Fault.SOURCE else "ours, not the source's"
         message = f"“{batch}” missed a delivery that was due by {at(delivery.deadline_at, batch)}."
-        alert(those_responsible(batch), batch, "delivery_missed", f"{message} The fault is {whose}. {why}")
+        message += f" The fault is {whose}. {why}"
+        alert(those_responsible(batch), batch, kind="delivery_missed", message=message)
         monitor.alerted_at = now

@@ -44,7 +44,7 @@ def deadline_of(monitor: Monitor) -> Deadline:
 
 
 def monitored_key(monitor: Monitor) -> UUID | None:
-    """All queries, once the chosen one has been deleted."""
+    """Return the key of the monitored query. None means all queries, also once the chosen one has been deleted."""
     key = monitor.query_key
     return key if key and monitor.batch.queries.filter(key=key).exists() else None
 
@@ -54,28 +54,30 @@ def monitored_history(monitor: Monitor) -> PublishingHistory:
 
 
 def next_slot(batch: Batch, after: datetime) -> datetime | None:
-    """Of the configured schedule, also while the batch is on hold."""
+    """Return the next slot of the configured schedule, also while the batch is on hold."""
     slots = []
     for trigger in batch.triggers.filter(enabled=True):
         due = trigger.next_fire_at
         if due is None:
             slots.append(trigger.condition.next_after(after))
+        elif due > after:
+            slots.append(due)
         else:
-            slots.append(due if due > after else trigger.condition.following(due, after))
+            slots.append(trigger.condition.following(due, after))
     return min(filter(None, slots), default=None)
 
 
 def expect(monitor: Monitor, after: datetime) -> Expectation | None:
-    """The first delivery that is expected later than `after`."""
+    """Return the first delivery that is expected later than `after`."""
     deadline = deadline_of(monitor)
     if isinstance(deadline, CronDeadline):
         moment = deadline.next_after(after)
         return Expectation(moment, moment) if moment else None
     if isinstance(deadline, Recommended):
         return monitored_history(monitor).inference.upcoming(after)
-    if deadline.params.source_days_only and (
-        of_source := monitored_history(monitor).inference.upcoming(after, eager=True)
-    ):
-        after = max(after, of_source.expected_at - timedelta(seconds=1))
+    if deadline.params.source_days_only:
+        of_source = monitored_history(monitor).inference.upcoming(after, eager=True)
+        if of_source:
+            after = max(after, of_source.expected_at - timedelta(seconds=1))
     slot = next_slot(monitor.batch, after)
     return Expectation(slot, slot + parse_duration(deadline.params.delay)) if slot else None

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from collections_app.models import Run
 from scheduling.alerts.create import alert, those_responsible
+from scheduling.inference import Expectation
 from scheduling.models import Batch, Delivery, Monitor, Publication
 from scheduling.monitoring.deadlines import (
     Deadline,
@@ -30,14 +31,33 @@ _JUST_NOW = timedelta(seconds=5)
 
 
 def plan(monitor: Monitor, now: datetime) -> None:
-    batch, deadline = monitor.batch, deadline_of(monitor)
-    if isinstance(deadline, Delay) and not batch.is_on_hold and not deadline.params.source_days_only:
-        for ahead in batch.deliveries.filter(status=Delivery.Status.PENDING, expected_at__gt=now):
-            if next_slot(batch, ahead.expected_at - timedelta(microseconds=1)) != ahead.expected_at:
-                ahead.delete()  # The schedule has changed.
+    batch = monitor.batch
+    deadline = deadline_of(monitor)
+    follows_every_slot = isinstance(deadline, Delay) and not deadline.params.source_days_only
+    if follows_every_slot and not batch.is_on_hold:
+        _drop_unscheduled(batch, now)
     last = batch.deliveries.order_by("-expected_at").first()
     if last and not _is_behind_us(last, deadline, now):
         return
+    expectation = _next_expectation(monitor, deadline, last=last, now=now)
+    if expectation is None:
+        return
+    delivery = Delivery(batch=batch, expected_at=expectation.expected_at, deadline_at=expectation.deadline_at)
+    delivery.opens_at = _opening(last, delivery, deadline) if last else now
+    delivery.save()
+    _forget_old_deliveries(batch)
+
+
+def _drop_unscheduled(batch: Batch, now: datetime) -> None:
+    """Delete the deliveries ahead whose slots are gone, because the schedule has changed."""
+    for ahead in batch.deliveries.filter(status=Delivery.Status.PENDING, expected_at__gt=now):
+        if next_slot(batch, ahead.expected_at - timedelta(microseconds=1)) != ahead.expected_at:
+            ahead.delete()
+
+
+def _next_expectation(
+    monitor: Monitor, deadline: Deadline, *, last: Delivery | None, now: datetime
+) -> Expectation | None:
     expectation = None
     if isinstance(deadline, Recommended):
         inference = monitored_history(monitor).inference
@@ -47,14 +67,15 @@ def plan(monitor: Monitor, now: datetime) -> None:
             expectation = inference.next(last.expected_at if last else None)
     if expectation is None or expectation.deadline_at <= now:
         # Slots that passed while no scheduler ran are not made up for.
-        expectation = expect(monitor, max(last.expected_at, now - _JUST_NOW) if last else now)
-    if expectation is None:
-        return
-    delivery = Delivery(batch=batch, expected_at=expectation.expected_at, deadline_at=expectation.deadline_at)
-    delivery.opens_at = _opening(last, delivery, deadline) if last else now
-    delivery.save()
-    for oldest_kept in batch.deliveries.order_by("-expected_at").values_list("expected_at", flat=True)[KEPT : KEPT + 1]:
-        batch.deliveries.filter(expected_at__lte=oldest_kept).delete()
+        after = max(last.expected_at, now - _JUST_NOW) if last else now
+        expectation = expect(monitor, after)
+    return expectation
+
+
+def _forget_old_deliveries(batch: Batch) -> None:
+    times = batch.deliveries.order_by("-expected_at").values_list("expected_at", flat=True)
+    for newest_surplus in times[KEPT : KEPT + 1]:
+        batch.deliveries.filter(expected_at__lte=newest_surplus).delete()
 
 
 def _opening(last: Delivery, following: Delivery, deadline: Deadline) -> datetime:
@@ -67,15 +88,19 @@ def _opening(last: Delivery, following: Delivery, deadline: Deadline) -> datetim
 
 
 def _is_behind_us(last: Delivery, deadline: Deadline, now: datetime) -> bool:
-    """A delay may be longer than the time between slots, so each slot opens the next, whatever becomes of its own."""
-    return last.expected_at <= now if isinstance(deadline, Delay) else last.status != Delivery.Status.PENDING
+    """Say whether it is time to plan the delivery after `last`."""
+    if isinstance(deadline, Delay):
+        # A delay may be longer than the time between slots, so each slot opens the next, whatever becomes of its own.
+        return last.expected_at <= now
+    return last.status != Delivery.Status.PENDING
 
 
 def credit(batch: Batch, run: Run, publications: Sequence[Publication]) -> None:
     monitor = Monitor.objects.filter(batch=batch, enabled=True).first()
     if monitor is None:
         return
-    monitor.batch, monitor.due_at = batch, timezone.now()
+    monitor.batch = batch
+    monitor.due_at = timezone.now()
     key = monitored_key(monitor)
     if found := [each for each in publications if key in (None, each.query_key)]:
         _credit(monitor, run, _arrival(found))
@@ -96,7 +121,8 @@ def _arrival(found: Sequence[Publication]) -> _Arrival:
     seen_at = found[0].seen_at
     since = min(each.looked_at or seen_at for each in found)
     # The source's own word counts where it fits what we saw.
-    if stated := [each.stated_at for each in found if each.stated_at and since <= each.stated_at <= seen_at]:
+    stated = [each.stated_at for each in found if each.stated_at and since <= each.stated_at <= seen_at]
+    if stated:
         return _Arrival(earliest=min(stated), latest=max(stated), seen_at=seen_at, is_stated=True)
     return _Arrival(earliest=since, latest=seen_at, seen_at=seen_at, is_stated=False)
 
@@ -109,8 +135,9 @@ def _credit(monitor: Monitor, run: Run, arrival: _Arrival) -> None:
         # Otherwise the source skipped that delivery, and this one is the next.
         if not pending or arrival.earliest < max(pending[0].opens_at, missed.deadline_at + _SURELY_LATE):
             late = missed
-        _end_silence(monitor, late, arrival.earliest if arrival.is_stated else arrival.latest, run)
-    if late and pending and not _answers_both(arrival, run, late, following=pending[0]):
+        came_at = arrival.earliest if arrival.is_stated else arrival.latest
+        _end_silence(monitor, late, came_at=came_at, run=run)
+    if late and pending and not _answers_both(arrival, run, late=late, following=pending[0]):
         # Nothing is owed any more, so the source need not wait until the next is due.
         following = pending[0]
         following.opens_at = min(following.opens_at, halfway(late.deadline_at, following.expected_at))
@@ -119,10 +146,11 @@ def _credit(monitor: Monitor, run: Run, arrival: _Arrival) -> None:
     counts_from = arrival.latest if isinstance(deadline_of(monitor), Recommended) else arrival.seen_at
     for number, delivery in enumerate(pending):
         # One delivery answers every slot that has passed, or else the next.
-        if counts_from < delivery.opens_at or (number and arrival.seen_at < delivery.expected_at):
+        is_further_ahead = number > 0 and arrival.seen_at < delivery.expected_at
+        if counts_from < delivery.opens_at or is_further_ahead:
             continue
         if arrival.is_stated and arrival.earliest > delivery.deadline_at:
-            _note_late(monitor, delivery, arrival.earliest, run)
+            _note_late(monitor, delivery, came_at=arrival.earliest, run=run)
         else:
             delivery.status = Delivery.Status.ON_TIME
             # Our look at the deadline ends just after it, and that is not the source's doing.
@@ -143,25 +171,30 @@ def _answers_both(arrival: _Arrival, run: Run, late: Delivery, following: Delive
 
 
 def _end_silence(monitor: Monitor, late: Delivery | None, came_at: datetime, run: Run) -> None:
-    monitor.quiet_since = monitor.alerted_at = None
+    monitor.quiet_since = None
+    monitor.alerted_at = None
     if late:
-        _note_late(monitor, late, came_at, run)
+        _note_late(monitor, late, came_at=came_at, run=run)
     else:
         monitor.status = Delivery.Status.ON_TIME
         message = f"“{monitor.batch}” delivers again. What it missed did not come."
-        alert(those_responsible(monitor.batch), monitor.batch, "delivery_resumed", message, run)
+        alert(those_responsible(monitor.batch), monitor.batch, kind="delivery_resumed", message=message, run=run)
 
 
 def _note_late(monitor: Monitor, delivery: Delivery, came_at: datetime, run: Run) -> None:
     batch = monitor.batch
     if came_at <= delivery.deadline_at:
-        delivery.fault, why = Delivery.Fault.HARVESTER, "The source was on time, so the fault is ours."
+        delivery.fault = Delivery.Fault.HARVESTER
+        why = "The source was on time, so the fault is ours."
     elif delivery.fault == Delivery.Fault.HARVESTER:
         why = "We could not look at the deadline, so the source may have been on time."
     else:
-        delivery.fault, why = Delivery.Fault.SOURCE, f"The source was {how_long(came_at - delivery.deadline_at)} late."
-    delivery.status, delivery.delivered_at, delivery.detail = Delivery.Status.LATE, came_at, why
+        delivery.fault = Delivery.Fault.SOURCE
+        why = f"The source was {how_long(came_at - delivery.deadline_at)} late."
+    delivery.status = Delivery.Status.LATE
+    delivery.delivered_at = came_at
+    delivery.detail = why
     delivery.save()
     monitor.status = delivery.status
     message = f"The delivery for “{batch}” that was due by {at(delivery.deadline_at, batch)} has come late. {why}"
-    alert(those_responsible(batch), batch, "delivery_late", message, run)
+    alert(those_responsible(batch), batch, kind="delivery_late", message=message, run=run)

@@ -26,9 +26,12 @@ _YEAR_FIRST = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?=\D|$|
 _DAY_FIRST = re.compile(r"(?<!\d)(\d\d)\.(\d\d)\.((?:19|20)\d\d)(?!\d)")
 _MONTH_ONLY = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_](\d\d)(?![-_]?\d)")
 
+# A query's key, the time that the source states, and the day in the file's name.
+_Fact = tuple[str, datetime | None, date | None]
+
 
 def date_in_name(url: str) -> date | None:
-    """Only forms that cannot be misread: 03-04-2027 is left alone."""
+    """Return the date in an address's path. Read only forms that cannot be misread: 03-04-2027 is left alone."""
     path = unquote(url.partition("?")[0].split("/", 3)[-1])
     found = [(year, month, day) for year, _, month, day in _YEAR_FIRST.findall(path)]
     found += [parts[::-1] for parts in _DAY_FIRST.findall(path)]
@@ -40,35 +43,59 @@ def date_in_name(url: str) -> date | None:
 
 
 def record(batch: Batch, run: Run, keys: Sequence[str]) -> tuple[list[Publication], list[int]]:
-    """What the run found, and the seeds that it was the first to harvest. The batch must be locked."""
+    """Save and return what the run found, with the seeds that it was the first to harvest.
+
+    The batch must be locked.
+    """
     looked_at = {str(key): at for key, at in batch.queries.values_list("key", "looked_at")}
     harvested = run.log.filter(result__in=HARVESTED)
-    seeds = [0] * any(map(run.counts.get, HARVESTED)) if len(keys) == 1 else _seeds_in(harvested)
+    if len(keys) == 1:
+        has_harvested = any(run.counts.get(result) for result in HARVESTED)
+        seeds = [0] if has_harvested else []
+    else:
+        seeds = _seeds_in(harvested)
     batch.queries.filter(key__in=[keys[seed] for seed in seeds]).update(looked_at=run.created_at)
     publications = []
     if run.deliveries:
         lines = run.log.filter(delivered=True).values_list("seed", "url", "result", "modified_at")
-        publications = from_lines(lines.iterator(), keys, looked_at, run.finished_at or run.created_at)
-        columns = ("query_key", "stated_at", "named_on", "looked_at", "seen_at")
-        rows = [{"batch_id": batch.pk} | {name: getattr(each, name) for name in columns} for each in publications]
-        bulk.insert(Publication, rows)
+        publications = from_lines(
+            lines.iterator(), keys, looked_at=looked_at, seen_at=run.finished_at or run.created_at
+        )
+        bulk.insert(Publication, [_publication_row(batch, each) for each in publications])
         _prune(batch, {each.query_key for each in publications})
     return publications, [seed for seed in seeds if looked_at.get(keys[seed]) is None]
+
+
+def _publication_row(batch: Batch, publication: Publication) -> bulk.Row:
+    return {
+        "batch_id": batch.pk,
+        "query_key": publication.query_key,
+        "stated_at": publication.stated_at,
+        "named_on": publication.named_on,
+        "looked_at": publication.looked_at,
+        "seen_at": publication.seen_at,
+    }
 
 
 def from_lines(
     lines: Iterable[Any], keys: Sequence[str], looked_at: dict[str, datetime | None], seen_at: datetime
 ) -> list[Publication]:
-    facts: dict[tuple[str, datetime | None, date | None], None] = {}
+    facts: dict[_Fact, None] = {}  # A set that keeps its order.
     for seed, url, result, stated_at in lines:
         before = looked_at.get(keys[seed])
         named_on = date_in_name(url) if result != Result.CHANGED else None
+        if named_on and named_on > seen_at.date():
+            named_on = None
         # A page that changed after our last look, and claims to be older, keeps no true date.
         is_stale = before and stated_at and result == Result.CHANGED and stated_at < before - timedelta(days=1)
-        facts[
-            keys[seed], None if is_stale else stated_at, named_on if named_on and named_on <= seen_at.date() else None
-        ] = None
-    newest = sorted(facts, key=lambda fact: (fact[1] or seen_at, fact[2] or date.max))[-KEPT:]
+        true_date = None if is_stale else stated_at
+        facts[keys[seed], true_date, named_on] = None
+
+    def recency(fact: _Fact) -> tuple[datetime, date]:
+        _, stated_at, named_on = fact
+        return stated_at or seen_at, named_on or date.max
+
+    newest = sorted(facts, key=recency)[-KEPT:]
     return [
         Publication(
             query_key=UUID(key), stated_at=stated_at, named_on=day, looked_at=looked_at.get(key), seen_at=seen_at
@@ -119,7 +146,10 @@ def history_of(batch: Batch, query_key: UUID | None = None) -> PublishingHistory
 
 
 def learn(publications: Sequence[Publication], zone: str) -> PublishingHistory:
-    """Files that were copied in together all have one time, and then their names know better."""
+    """Infer the source's rhythm from its times or, failing that, from the dates in its files' names.
+
+    Files that were copied in together all have one time, and then their names know better.
+    """
     by_time = _learn(publications, zone, names_first=False)
     if by_time.inference.rhythm or not any(each.named_on for each in publications):
         return by_time
@@ -128,25 +158,39 @@ def learn(publications: Sequence[Publication], zone: str) -> PublishingHistory:
 
 
 def _learn(publications: Sequence[Publication], zone: str, *, names_first: bool) -> PublishingHistory:
-    exact, by_day, observed = set[datetime](), list[tuple[datetime, Publication]](), dict[datetime, timedelta]()
+    exact: set[datetime] = set()
+    by_day: list[tuple[datetime, Publication]] = []
+    observed: dict[datetime, timedelta] = {}
     for each in publications:
         stated = None if names_first and each.named_on else each.stated_at
         if stated and stated.time() != time.min:
             exact.add(stated)
-        elif day := stated or (datetime.combine(each.named_on, time.min, UTC) if each.named_on else None):
-            by_day.append((day, each))
+        elif stated:
+            by_day.append((stated, each))
+        elif each.named_on:
+            by_day.append((datetime.combine(each.named_on, time.min, UTC), each))
         elif each.looked_at:
             observed[each.seen_at] = each.seen_at - each.looked_at
     if len(exact) > len(by_day):  # Then midnight is a time like any other.
         exact |= {day for day, each in by_day if each.stated_at == day}
         by_day = [(day, each) for day, each in by_day if each.stated_at != day]
-    waits = [each.seen_at - day for day, each in by_day if each.looked_at and each.seen_at - day < timedelta(days=4)]
-    wait = timedelta(seconds=median(map(timedelta.total_seconds, waits[:20]))) if waits else _END_OF_DAY
+    wait = _usual_wait(by_day)
     days = {day + wait for day, _ in by_day}
     leans_on_looks = len(observed) > len(exact) + len(days)
-    blur = timedelta(seconds=median(map(timedelta.total_seconds, observed.values())) if leans_on_looks else 0)
+    blur = _median_span(observed.values()) if leans_on_looks else timedelta()
     inference = Inference([*exact, *days, *observed], blur=blur, zone=zone or "UTC")
     evidence = {"modification_times": len(exact), "dates": len(days), "changes_seen": len(observed)}
     gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(sorted(observed))]
     outruns = leans_on_looks and len(gaps) >= 4 and median(gaps) < 1.5 * blur.total_seconds()
-    return PublishingHistory(inference, evidence, outruns and not inference.rhythm)
+    return PublishingHistory(inference, evidence, outruns_our_looks=outruns and not inference.rhythm)
+
+
+def _usual_wait(by_day: list[tuple[datetime, Publication]]) -> timedelta:
+    """Return how long after the start of its day we usually saw something that is dated by day only."""
+    waits = [each.seen_at - day for day, each in by_day if each.looked_at]
+    prompt = [wait for wait in waits if wait < timedelta(days=4)]
+    return _median_span(prompt[:20]) if prompt else _END_OF_DAY
+
+
+def _median_span(spans: Iterable[timedelta]) -> timedelta:
+    return timedelta(seconds=median(span.total_seconds() for span in spans))

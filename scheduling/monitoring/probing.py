@@ -30,7 +30,10 @@ def _dated_queries(batch: Batch) -> list[BatchQuery]:
 
 @transaction.atomic
 def probe_of(user: User, batch: Batch) -> Run:
-    """With the rights and logins of `user`, who must be an editor of the batch. A recent one is used again."""
+    """Return a run that reads the dates in the batch's listings. A recent one is used again.
+
+    It runs with the rights and logins of `user`, who must be an editor of the batch.
+    """
     stored_seeds = [query.seed for query in _dated_queries(batch)]
     source_id = uuid5(batch.pk, f"{user.pk} {stored_seeds}")
     if recent := Run.objects.filter(source_id=source_id, created_at__gt=timezone.now() - _FRESH_FOR).first():
@@ -52,5 +55,6 @@ def probe_of(user: User, batch: Batch) -> Run:
 
 def history_from(probe: Run, zone: str) -> PublishingHistory:
     lines = probe.log.filter(cause="").values_list("seed", "url", "result", "modified_at")
-    keys = [str(uuid4())] * len(probe.frozen_settings.seeds)
-    return learn(from_lines(lines, keys, {}, probe.created_at), zone)
+    shared_key = str(uuid4())
+    keys = [shared_key for _ in probe.frozen_settings.seeds]
+    return learn(from_lines(lines, keys, looked_at={}, seen_at=probe.created_at), zone)

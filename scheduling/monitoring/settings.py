@@ -41,7 +41,8 @@ def monitoring_of(monitor: Monitor) -> Monitoring:
 
 @transaction.atomic
 def set_monitoring(user: User, batch: Batch, wanted: Monitoring) -> None:
-    monitor = monitor_of(batch := lock_for_editor(user, batch))
+    batch = lock_for_editor(user, batch)
+    monitor = monitor_of(batch)
     if wanted == monitoring_of(monitor):
         return
     keys = list(batch.queries.values_list("key", flat=True))
@@ -49,17 +50,20 @@ def set_monitoring(user: User, batch: Batch, wanted: Monitoring) -> None:
         raise Invalid("query", f"must be less than {len(keys)}, the number of the job's seeds")
     if isinstance(wanted.deadline, CronDeadline) and not wanted.deadline.next_after(timezone.now()):
         raise Invalid("expression", "No such time lies ahead, so this deadline would never come.")
-    monitor.enabled, monitor.deadline = wanted.enabled, wanted.deadline.model_dump()
+    monitor.enabled = wanted.enabled
+    monitor.deadline = wanted.deadline.model_dump()
     monitor.query_key = None if wanted.query is None else keys[wanted.query]
     if not wanted.enabled:
-        monitor.status, monitor.quiet_since, monitor.alerted_at = "", None, None
+        monitor.status = ""
+        monitor.quiet_since = None
+        monitor.alerted_at = None
     batch.deliveries.filter(Q(status=Delivery.Status.PENDING) | Q(expected_at__gt=timezone.now())).delete()
     attend(monitor)
-    audit.record(user, "batch.monitoring_set", batch, wanted.deadline.summary() if wanted.enabled else "Off.")
+    audit.record(user, "batch.monitoring_set", batch, detail=wanted.deadline.summary() if wanted.enabled else "Off.")
 
 
 def obstacle(monitor: Monitor, inference: Inference) -> str:
-    """Why the monitor's deadline expects nothing, if so."""
+    """Return why the monitor's deadline expects nothing, if so."""
     deadline = deadline_of(monitor)
     if isinstance(deadline, Delay) and not next_slot(monitor.batch, timezone.now()):
         return "The batch has no schedule for the delay to follow."
@@ -73,8 +77,15 @@ def why_none_is_recommended(inference: Inference) -> str:
 
 
 def looks_more_often(batch: Batch, inference: Inference) -> bool:
-    """Whether some slots of the configured schedule can have no delivery, as the source publishes."""
-    slots, moment = list[datetime](), timezone.now()
-    while len(slots) < _SLOTS_COMPARED and (slot := next_slot(batch, moment)):
-        slots.append(moment := slot)
-    return bool(slots) and inference.slots_between(slots[0], slots[-1]) + 2 < len(slots) if inference.rhythm else False
+    """Say whether some slots of the configured schedule can have no delivery, as the source publishes."""
+    slots: list[datetime] = []
+    after = timezone.now()
+    while len(slots) < _SLOTS_COMPARED:
+        slot = next_slot(batch, after)
+        if slot is None:
+            break
+        slots.append(slot)
+        after = slot
+    if not slots or inference.rhythm is None:
+        return False
+    return inference.slots_between(slots[0], slots[-1]) + 2 < len(slots)

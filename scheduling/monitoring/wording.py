@@ -6,10 +6,13 @@ from scheduling.schedules.wording import duration_in_words
 
 
 def at(moment: datetime, batch: Batch) -> str:
-    """In its owner's zone."""
-    local = moment.astimezone(ZoneInfo((batch.owner and batch.owner.timezone) or "UTC"))
+    """Return a moment in words, in the zone of the batch's owner."""
+    zone = batch.owner.timezone if batch.owner else ""
+    local = moment.astimezone(ZoneInfo(zone or "UTC"))
     return f"{local:%a} {local.day} {local:%b, %H:%M %Z}"
 
 
 def how_long(span: timedelta) -> str:
-    return " ".join(duration_in_words(max(span, timedelta(seconds=1))).split()[:4])
+    """Return a span in its two largest units, such as "2 hours 5 minutes"."""
+    words = duration_in_words(max(span, timedelta(seconds=1))).split()
+    return " ".join(words[:4])

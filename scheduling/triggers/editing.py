@@ -36,7 +36,7 @@ def add_trigger(
     trigger = Trigger(batch=batch, name=name, made_in_form=in_form)
     trigger.condition = in_zone_of(condition, user.timezone)
     arm(trigger, batch, start_chain=starts_chain)
-    audit.record(user, "batch.trigger_added", batch, trigger.condition.summary())
+    audit.record(user, "batch.trigger_added", batch, detail=trigger.condition.summary())
     return trigger
 
 
@@ -45,14 +45,17 @@ def change_trigger(
     user: User, trigger: Trigger, name: str, condition: Condition, *, starts_chain: bool = False
 ) -> Trigger:
     batch, trigger = _lock(user, trigger)
-    before, was_due = (trigger.name, trigger.readable_condition), trigger.next_fire_at is not None
-    trigger.name, trigger.condition = name, in_zone_of(condition, user.timezone)
-    if trigger.condition == before[1]:
+    old_name = trigger.name
+    old_condition = trigger.readable_condition
+    was_due = trigger.next_fire_at is not None
+    trigger.name = name
+    trigger.condition = in_zone_of(condition, user.timezone)
+    if trigger.condition == old_condition:
         trigger.save()
     else:
         arm(trigger, batch, start_chain=starts_chain or was_due)
-    if (trigger.name, trigger.condition) != before:
-        audit.record(user, "batch.trigger_changed", batch, trigger.condition.summary())
+    if trigger.name != old_name or trigger.condition != old_condition:
+        audit.record(user, "batch.trigger_changed", batch, detail=trigger.condition.summary())
     return trigger
 
 
@@ -62,14 +65,15 @@ def set_enabled(user: User, trigger: Trigger, enabled: bool) -> Trigger:
     if trigger.enabled != enabled or trigger.next_fire_at is None:
         trigger.enabled = enabled
         arm(trigger, batch)
-        audit.record(user, f"batch.trigger_{'enabled' if enabled else 'disabled'}", batch, str(trigger))
+        action = "batch.trigger_enabled" if enabled else "batch.trigger_disabled"
+        audit.record(user, action, batch, detail=str(trigger))
     return trigger
 
 
 @transaction.atomic
 def delete_trigger(user: User, trigger: Trigger) -> None:
     batch, trigger = _lock(user, trigger)
-    audit.record(user, "batch.trigger_deleted", batch, str(trigger))
+    audit.record(user, "batch.trigger_deleted", batch, detail=str(trigger))
     trigger.delete()
     replan_deliveries(batch)
 

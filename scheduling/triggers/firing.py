@@ -56,7 +56,7 @@ def _fire_some(now: datetime) -> bool:
         locked = due.filter(batch__in=list(ours.values_list("pk", flat=True)))
         rows = locked.values_list("pk", "batch", "kind", "params", "next_fire_at")
         triggers = [
-            _Due(pk, batch_id, json.dumps({"kind": kind, "params": params}), at)
+            _Due(pk=pk, batch_id=batch_id, condition=json.dumps({"kind": kind, "params": params}), at=at)
             for pk, batch_id, kind, params, at in rows
             if at
         ]
@@ -87,7 +87,8 @@ def _fire(triggers: list[_Due], now: datetime) -> None:
     # A slot comes round again if the clock has been set back.
     recorded = Execution.objects.filter(trigger__in=[each.pk for each in triggers], scheduled_at__gte=triggers[0].at)
     fired = set(recorded.values_list("trigger", "scheduled_at"))
-    firings, next_times = [], {}
+    firings = []
+    next_times = {}
     for trigger_id, batch_id, condition, due_at in triggers:
         for slot in _slots(condition, due_at, now):
             next_times[trigger_id] = slot.following
@@ -97,7 +98,10 @@ def _fire(triggers: list[_Due], now: datetime) -> None:
     executed_at = timezone.now()
     bulk.insert(Execution, [_execution(start, slot, executed_at) for start, slot, _ in firings])
     for start, _, condition in firings:
-        if start.refusal and start.trigger_id and isinstance(chain := read_condition(condition), OnFinish):
+        if not start.refusal or start.trigger_id is None:
+            continue
+        chain = read_condition(condition)
+        if isinstance(chain, OnFinish):
             next_times[start.trigger_id] = _after_refusal(start, chain, now)
     bulk.update(Trigger, "next_fire_at", next_times)
 
@@ -107,8 +111,14 @@ def _slots(stored_condition: str, due_at: datetime, now: datetime) -> list[_Slot
     condition = read_condition(stored_condition)
 
     def slot(at: datetime, stands_for: int, following: datetime | None) -> _Slot:
-        gap = condition.delay if isinstance(condition, OnFinish) else following - now if following else timedelta.max
-        return _Slot(at, stands_for, following, now + min(gap / 4, LONGEST_RETRYING))
+        if isinstance(condition, OnFinish):
+            gap = condition.delay
+        elif following:
+            gap = following - now
+        else:
+            gap = timedelta.max
+        retry_until = now + min(gap / 4, LONGEST_RETRYING)
+        return _Slot(at=at, stands_for=stands_for, following=following, retry_until=retry_until)
 
     if now - due_at > CATCH_UP_AFTER:
         return [slot(due_at, condition.count(due_at, now), condition.following(due_at, now))]
@@ -119,7 +129,10 @@ def _slots(stored_condition: str, due_at: datetime, now: datetime) -> list[_Slot
 
 
 def _after_refusal(start: Start, chain: OnFinish, now: datetime) -> datetime | None:
-    """A refusal does not end a chain. If the batch's own run is in the way, the end of that run carries it on."""
+    """Return when to try again, since a refusal does not end a chain.
+
+    Return None if the batch's own run is in the way: the end of that run carries the chain on.
+    """
     if Run.objects.active().filter(source_id=start.batch_id).exists():
         return None
     return now + max(chain.delay, SHORTEST_WAIT_AFTER_REFUSAL)
