@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from playwright.async_api import Error, Page, WebSocketRoute
 
+from harvester.engine.browser.events import RequestPaused
 from harvester.engine.net.logins import Login
 from harvester.engine.urls.blocklist import Blocklist
 
@@ -28,7 +28,7 @@ async def block_while_signing_in(page: Page, login: Login) -> None:
     # Not `page.route`, which is not asked where a redirect leads.
     cdp = await page.context.new_cdp_session(page)
 
-    async def decide(event: dict[str, Any]) -> None:
+    async def decide(event: RequestPaused) -> None:
         handle = {"requestId": event["requestId"]}
         request = event["request"]
         sends_form = request["method"] == "POST" and login.covers(request["url"])

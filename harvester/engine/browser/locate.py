@@ -28,7 +28,7 @@ LAUNCH_ARGUMENTS = [
 
 
 def locate_browser(configured: str = "") -> str | None:
-    """None leaves it to Playwright to use the browser that it downloaded."""
+    """Return the browser's executable, or None to let Playwright use the browser that it downloaded."""
     if configured:
         return shutil.which(configured) or configured
     return next(filter(None, map(shutil.which, _CANDIDATES)), None)
@@ -45,7 +45,10 @@ def downloaded_browser(full_chromium: str) -> str:
 
 
 def needless_arguments() -> list[str]:
-    """Playwright keeps Chromium out of shared memory, which containers lack. That slows screenshots."""
+    """Return those of Playwright's default arguments that this machine is better off without.
+
+    Playwright keeps Chromium out of shared memory, which containers lack. That slows screenshots.
+    """
     has_room = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2**31
     return ["--disable-dev-shm-usage"] if has_room else []
 
@@ -62,4 +65,5 @@ def _playwright_has_one() -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(not (locate_browser(os.environ.get("HARVESTER_BROWSER", "")) or _playwright_has_one()))
+    has_browser = locate_browser(os.environ.get("HARVESTER_BROWSER", "")) or _playwright_has_one()
+    sys.exit(0 if has_browser else 1)

@@ -33,9 +33,9 @@ class BrowserUser:
 
     def may(self, permission: str, path: Path) -> bool:
         """Try a permission of test(1), such as -r, as this user. Only a try takes ACLs and mounts into account."""
-        becoming = ["setpriv", f"--reuid={self.uid}", f"--regid={self.gid}", "--clear-groups", "--inh-caps=-all"]
+        switch_user = ["setpriv", f"--reuid={self.uid}", f"--regid={self.gid}", "--clear-groups", "--inh-caps=-all"]
         attempt = subprocess.run(
-            [*becoming, "test", permission, str(path)],
+            [*switch_user, "test", permission, str(path)],
             cwd="/",
             env={"PATH": os.environ.get("PATH", os.defpath)},
             capture_output=True,

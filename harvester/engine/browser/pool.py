@@ -50,7 +50,8 @@ class BrowserPool:
         self._starting = asyncio.Lock()
         self._turns = Turns(TABS)
         self._failed_start = (0.0, "")
-        self._renewing, self._loads = asyncio.Lock(), 0
+        self._renewing = asyncio.Lock()
+        self._loads = 0
         self.demand = 0
 
     @property
@@ -65,7 +66,7 @@ class BrowserPool:
     async def render(self, run: str, page: Response, options: RenderOptions) -> Rendering:
         self.demand += 1
         try:
-            await self._close_if_worn()
+            await self._close_after_many_loads()
             async with self._turns.take(host_of(page.url)):
                 for _ in range(_TRIES):
                     try:
@@ -98,7 +99,8 @@ class BrowserPool:
             await _close(context)
 
     async def keep_only(self, runs: Collection[str]) -> None:
-        for session in [session for session in self._sessions if session.partition("/")[0] not in runs]:
+        ended = [session for session in self._sessions if session.partition("/")[0] not in runs]
+        for session in ended:
             await _close(self._sessions.pop(session).context)
 
     async def close(self) -> None:
@@ -113,7 +115,7 @@ class BrowserPool:
         await self._launcher.stop()
         await self._proxy.close()
 
-    async def _close_if_worn(self) -> None:
+    async def _close_after_many_loads(self) -> None:
         async with self._renewing, AsyncExitStack() as held:
             if self._loads >= LOADS_PER_BROWSER:
                 for _ in range(TABS):
@@ -122,13 +124,13 @@ class BrowserPool:
             self._loads += 1
 
     async def _render_once(self, run: str, page: Response, options: RenderOptions) -> Rendering:
-        session, host, tab = await self._session(run), host_of(page.url), None
+        session = await self._session(run)
+        host = host_of(page.url)
+        tab = None
         try:
             # Playwright's own timeouts do not cover a script that never returns.
             async with asyncio.timeout(PAGE_DEADLINE_SECONDS), _ended_by(session.context, "close"):
-                # A tab that stays on one host keeps its process, and that process's compiled scripts.
-                session.idle_tabs.sort(key=lambda idle: (idle[0] == host, not self._turns.is_wanted(idle[0])))
-                tab = session.idle_tabs.pop()[1] if session.idle_tabs else await Tab.open(session.context)
+                tab = await self._take_tab(session, host)
                 async with _ended_by(tab.page, "crash"):
                     rendering = await tab.render(page, self._gates, options)
             if tab.loads < _LOADS_PER_TAB:
@@ -139,9 +141,24 @@ class BrowserPool:
             if tab:
                 await tab.close()
 
+    async def _take_tab(self, session: _Session, host: str) -> Tab:
+        """Return an idle tab, or else a new one. Best is one that was on this host, then one that no host wants."""
+        if not session.idle_tabs:
+            return await Tab.open(session.context)
+
+        def preference(idle: tuple[str, Tab]) -> tuple[bool, bool]:
+            last_host, _ = idle
+            return last_host == host, not self._turns.is_wanted(last_host)
+
+        # A tab that stays on one host keeps its process, and that process's compiled scripts.
+        session.idle_tabs.sort(key=preference)
+        _, tab = session.idle_tabs.pop()
+        return tab
+
     async def _session(self, run: str) -> _Session:
         async with self._starting:
-            if run not in self._sessions or not (self._browser and self._browser.is_connected()):
+            is_connected = self._browser is not None and self._browser.is_connected()
+            if run not in self._sessions or not is_connected:
                 context = await self._new_context()
                 await context.add_init_script(WATCH)
                 self._sessions[run] = _Session(context)
@@ -173,7 +190,10 @@ class BrowserPool:
 
 @asynccontextmanager
 async def _ended_by(source: Any, event: str) -> AsyncIterator[None]:
-    """Playwright never answers a call that was under way when the browser or the tab died."""
+    """Interrupt the block with Playwright's `Error` when `source` emits `event`.
+
+    Playwright never answers a call that was under way when the browser or the tab died.
+    """
     cut_off = asyncio.timeout(None)
 
     def end(_: object) -> None:

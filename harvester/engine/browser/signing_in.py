@@ -16,34 +16,29 @@ _NAME = 'input:is([type="text" i], [type="email" i], :not([type])):visible'
 
 
 async def sign_in(context: BrowserContext, login: Login) -> None:
-    """Leaves the site's cookies in `login`."""
-    page, password = await context.new_page(), login.secret["password"]
+    """Sign in through the site's form, and leave the site's cookies in `login`."""
+    page = await context.new_page()
+    password = login.secret["password"]
     page.set_default_timeout(_WAIT_MILLISECONDS)
 
     async def only_to_its_site(route: Route) -> None:
         request = route.request
-        is_leak = not login.covers(request.url) and (request.method != "GET" or password in request.url)
-        await (route.abort() if is_leak else route.continue_())
+        may_hold_password = request.method != "GET" or password in request.url
+        if may_hold_password and not login.covers(request.url):
+            await route.abort()
+        else:
+            await route.continue_()
 
     if login.blocklist.patterns:
         await block_while_signing_in(page, login)
     await page.goto(login.secret["sign_in_url"])
     await page.route("**/*", only_to_its_site)
     try:
-        await page.locator(f"{_PASSWORD}, {_NAME}").first.wait_for()
-        if not await page.locator(_PASSWORD).count():  # Some sites ask for the name first.
-            await _enter(page, login, page.locator(_NAME).first, login.secret["username"], submit=True)
-        field = page.locator(_PASSWORD).first
-        await field.wait_for()
-        in_form = field.locator("xpath=ancestor::form").locator(_NAME)
-        name = (in_form if await field.locator("xpath=ancestor::form").count() else page.locator(_NAME)).first
-        if await name.count():
-            await _enter(page, login, name, login.secret["username"], submit=False)
-        await _enter(page, login, field, password, submit=True)
+        password_field = await _submit_form(page, login)
     except PlaywrightTimeout:
         raise Failure(Cause.LOGIN_REFUSED, "No form with a password field was found at the sign-in address.") from None
     try:
-        await field.wait_for(state="hidden")
+        await password_field.wait_for(state="hidden")
     except PlaywrightTimeout:
         raise Failure(
             Cause.LOGIN_REFUSED, f"{host_of(login.site)} did not accept the user name and password."
@@ -54,6 +49,22 @@ async def sign_in(context: BrowserContext, login: Login) -> None:
     if not cookies or await page.locator(_PASSWORD).count():
         raise Failure(Cause.LOGIN_REFUSED, f"{host_of(login.site)} did not accept the user name and password.")
     login.state["cookies"] = {cookie["name"]: cookie["value"] for cookie in cookies}
+
+
+async def _submit_form(page: Page, login: Login) -> Locator:
+    """Enter the user name and the password, and return the password's field."""
+    await page.locator(f"{_PASSWORD}, {_NAME}").first.wait_for()
+    if not await page.locator(_PASSWORD).count():  # Some sites ask for the name first.
+        await _enter(page, login, page.locator(_NAME).first, login.secret["username"], submit=True)
+    password_field = page.locator(_PASSWORD).first
+    await password_field.wait_for()
+    form = password_field.locator("xpath=ancestor::form")
+    container = form if await form.count() else page
+    name_field = container.locator(_NAME).first
+    if await name_field.count():
+        await _enter(page, login, name_field, login.secret["username"], submit=False)
+    await _enter(page, login, password_field, login.secret["password"], submit=True)
+    return password_field
 
 
 async def _enter(page: Page, login: Login, field: Locator, text: str, *, submit: bool) -> None:

@@ -24,14 +24,17 @@ from harvester.engine.settings.step_actions import STEP_ACTIONS
 from harvester.engine.urls import origin_of
 from harvester.engine.urls.blocklist import NOTHING_BLOCKED, Blocklist
 
-VIEWPORT_WIDTH, VIEWPORT_HEIGHT = 1280, 800
+VIEWPORT_WIDTH = 1280
+VIEWPORT_HEIGHT = 800
 MAX_SCREENSHOT_HEIGHT = 30_000
 SETTLE_SECONDS = 15
 
-WATCH, _SNAPSHOT, _REVEAL, _HIDE_DIALOGS = (
-    (Path(__file__).parent / f"{name}.js").read_text("utf-8") for name in ("watch", "snapshot", "reveal", "dialogs")
-)
-_NO_POPUPS = (Path(__file__).parent / "no_popups.js").read_text("utf-8")
+_SCRIPTS = Path(__file__).parent
+WATCH = (_SCRIPTS / "watch.js").read_text("utf-8")
+_SNAPSHOT = (_SCRIPTS / "snapshot.js").read_text("utf-8")
+_REVEAL = (_SCRIPTS / "reveal.js").read_text("utf-8")
+_HIDE_DIALOGS = (_SCRIPTS / "dialogs.js").read_text("utf-8")
+_NO_POPUPS = (_SCRIPTS / "no_popups.js").read_text("utf-8")
 _HIDE = """(selectors) => {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(selectors.map((selector) => `${selector}:not(html, body) { display: none !important }`).join(""));
@@ -76,7 +79,8 @@ class Rendering:
 
 class Tab:
     def __init__(self, page: Page, cdp: CDPSession) -> None:
-        self.page, self._cdp = page, cdp
+        self.page = page
+        self._cdp = cdp
         self._traffic: Traffic | None = None
         self._blocks_sockets = False
         self.loads = 0
@@ -101,51 +105,77 @@ class Tab:
             await asyncio.wait_for(self.page.close(), 5)
 
     async def render(self, page: Response, gates: Gates, options: RenderOptions) -> Rendering:
-        ads = options.ads
-        screenshot = options.screenshot
         self.loads += 1
+        await self._prepare(page, options)
+        traffic = Traffic(
+            page,
+            self._cdp,
+            gates,
+            ads=options.ads,
+            login=options.login,
+            blocklist=options.blocklist,
+            paints=options.screenshot,
+        )
+        self._traffic = traffic
+        try:
+            await self._load(page.url, traffic, options)
+            rendering = await self._read(traffic)
+            if options.screenshot:
+                await self._photograph(rendering, options.ads)
+            return rendering
+        finally:
+            self._traffic = None
+            traffic.close()
+
+    async def _prepare(self, page: Response, options: RenderOptions) -> None:
         if "#" in page.url:
             await self.page.goto("about:blank")  # Or the browser might only scroll.
-        if sent := page.cookies | (options.login.cookies_for(page.url) if options.login else {}):
+        sent = page.cookies
+        if options.login:
+            sent = sent | options.login.cookies_for(page.url)
+        if sent:
             site = f"{origin_of(page.url)}/"
             cookies: Any = [{"name": name, "value": value, "url": site} for name, value in sent.items()]
             await self.page.context.add_cookies(cookies)
         if options.blocklist.patterns and not self._blocks_sockets:
             await block_sockets(self.page, options.blocklist)
             self._blocks_sockets = True
-        traffic = self._traffic = Traffic(
-            page, self._cdp, gates, ads, options.login, blocklist=options.blocklist, paints=screenshot
-        )
-        try:
-            await self.page.goto(page.url, wait_until="commit", timeout=_COMMIT_MILLISECONDS)
+
+    async def _load(self, url: str, traffic: Traffic, options: RenderOptions) -> None:
+        await self.page.goto(url, wait_until="commit", timeout=_COMMIT_MILLISECONDS)
+        await self._settle(traffic)
+        for step in options.steps:
+            await self._evaluate(_LAY_OUT)
+            await STEP_ACTIONS[step.action].take(self.page, step.selector, wait_seconds=SETTLE_SECONDS)
             await self._settle(traffic)
-            for step in options.steps:
-                await self._evaluate(_LAY_OUT)
-                await STEP_ACTIONS[step.action].take(self.page, step.selector, wait_seconds=SETTLE_SECONDS)
-                await self._settle(traffic)
-            if options.scrolls and await self._evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT):
-                await self._settle(traffic)
-            if not self.page.url.startswith("http"):
-                raise traffic.refusal or Failure(
-                    Cause.RENDERING, "The page leads on to an address that is forbidden or does not answer."
-                )
-            require_page(traffic.status)
-            main = self.page.main_frame
-            html = await (_snapshot(main) if main.child_frames else self._evaluate(_SNAPSHOT, []))
-            rendering = Rendering(html, self.page.url, traffic.loaded_data, traffic.missing, traffic.scripts)
-            if screenshot:
-                await self._photograph(rendering, ads)
-            return rendering
-        finally:
-            self._traffic = None
-            traffic.close()
+        if options.scrolls and await self._evaluate(_REVEAL, MAX_SCREENSHOT_HEIGHT):
+            await self._settle(traffic)
+        if not self.page.url.startswith("http"):
+            raise traffic.refusal or Failure(
+                Cause.RENDERING, "The page leads on to an address that is forbidden or does not answer."
+            )
+        require_page(traffic.status)
+
+    async def _read(self, traffic: Traffic) -> Rendering:
+        main = self.page.main_frame
+        if main.child_frames:
+            html = await _snapshot(main)
+        else:
+            html = await self._evaluate(_SNAPSHOT, [])
+        return Rendering(
+            html=html,
+            url=self.page.url,
+            loaded_data=traffic.loaded_data,
+            missing=traffic.missing,
+            scripts=traffic.scripts,
+        )
 
     def _forward(self, handler: Callable[[Traffic, Any], None]) -> Callable[[Any], None]:
-        """Between loads, what the last page still asks for is left unanswered."""
+        """Return a listener that passes events to the present load. Between loads, they are left unanswered."""
         return lambda event: handler(self._traffic, event) if self._traffic else None
 
     async def _evaluate(self, function: str, argument: object = None) -> Any:
-        """In the main frame. Playwright's own way first compiles a large helper in every new document."""
+        """Call a function in the main frame. Playwright's own way first compiles a large helper in each document."""
         call = {"expression": f"({function}\n)({json.dumps(argument)})", "awaitPromise": True, "returnByValue": True}
         answer = await self._cdp.send("Runtime.evaluate", call)
         if "exceptionDetails" in answer:

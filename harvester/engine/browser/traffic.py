@@ -5,7 +5,6 @@ import base64
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
 
 from frostwork.encoding import detect_encoding
 from playwright.async_api import CDPSession, Error, Request
@@ -13,6 +12,7 @@ from playwright.async_api import Response as BrowserResponse
 from w3lib.encoding import http_content_type_encoding
 
 from harvester.engine.ads import AdBlocker
+from harvester.engine.browser.events import RequestPaused
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.net.logins import Login
 from harvester.engine.net.response import Response
@@ -25,6 +25,7 @@ _DATA = ("xhr", "fetch")
 _BUILDS_TEXT = (*_DATA, "script", "document")
 _ONLY_PAINTS = ("Image", "Font")
 _NEVER_NEEDED = ("Media", "Ping", "CSPViolationReport", "Prefetch")
+_BLOCKED = {"errorReason": "BlockedByClient"}
 _HEADERS_NOT_REPLAYED = (
     "content-encoding",
     "content-length",
@@ -50,7 +51,11 @@ class Traffic:
     ) -> None:
         self._blocklist = blocklist
         self._login = login
-        self._page, self._cdp, self._gates, self._ads, self._paints = page, cdp, gates, ads, paints
+        self._page = page
+        self._cdp = cdp
+        self._gates = gates
+        self._ads = ads
+        self._paints = paints
         self._served = False
         self._pending: set[Request] = set()
         self._turned_down: set[str] = set()
@@ -58,7 +63,8 @@ class Traffic:
         self._deciding: set[asyncio.Task] = set()
         self.quiet = asyncio.Event()
         self.quiet.set()
-        self.started = self.scripts = 0
+        self.started = 0
+        self.scripts = 0
         self.loaded_data = False
         self.status = page.status
         # Why the last document that the page led to was not asked for.
@@ -77,7 +83,7 @@ class Traffic:
             while self._turns[url]:
                 self._end_turn(url)
 
-    def on_paused(self, event: dict[str, Any]) -> None:
+    def on_paused(self, event: RequestPaused) -> None:
         task = asyncio.create_task(self._decide(event))
         self._deciding.add(task)
         task.add_done_callback(self._deciding.discard)
@@ -102,7 +108,8 @@ class Traffic:
 
     def on_failed(self, request: Request) -> None:
         was_wanted = request.url.partition("#")[0] not in self._turned_down and request.failure != "net::ERR_ABORTED"
-        if request in self._pending and was_wanted and request.resource_type in _BUILDS_TEXT:
+        is_missed = was_wanted and request.resource_type in _BUILDS_TEXT
+        if is_missed and request in self._pending:
             self._failed.append(request.url)
         self.on_finished(request)
 
@@ -112,37 +119,47 @@ class Traffic:
         if not self._pending:
             self.quiet.set()
 
-    async def _decide(self, event: dict[str, Any]) -> None:
-        url, kind, handle = event["request"]["url"], event["resourceType"], {"requestId": event["requestId"]}
-        self.scripts += kind == "Script"
+    async def _decide(self, event: RequestPaused) -> None:
+        url = event["request"]["url"]
+        kind = event["resourceType"]
+        handle: dict[str, object] = {"requestId": event["requestId"]}
+        if kind == "Script":
+            self.scripts += 1
         with suppress(Error):  # The page may have dropped the request, or closed.
             if kind == "Document" and not self._served:
                 self._served = True
                 await self._cdp.send("Fetch.fulfillRequest", handle | _replay(self._page))
-            elif self._is_wanted(url, kind) and await self._take_turn(url, kind):
-                self.loaded_data |= kind in ("XHR", "Fetch", "EventSource", "Document")
+            elif not self._is_wanted(url, kind):
+                self._turned_down.add(url)
+                await self._cdp.send("Fetch.failRequest", handle | _BLOCKED)
+            elif await self._take_turn(url, kind):
+                if kind in ("XHR", "Fetch", "EventSource", "Document"):
+                    self.loaded_data = True
                 # Given here, a header goes with this one request, and not on to where it redirects.
-                if added := self._login.headers_for(url) if self._login else {}:
+                added = self._login.headers_for(url) if self._login else {}
+                if added:
                     handle["headers"] = _header_entries((event["request"]["headers"] | added).items())
                 await self._cdp.send("Fetch.continueRequest", handle)
             else:
-                await self._cdp.send("Fetch.failRequest", handle | {"errorReason": "BlockedByClient"})
+                await self._cdp.send("Fetch.failRequest", handle | _BLOCKED)
 
     def _is_wanted(self, url: str, kind: str) -> bool:
-        is_needed = self._served and kind not in _NEVER_NEEDED and (self._paints or kind not in _ONLY_PAINTS)
-        # Cookies know neither ports nor schemes, so the browser would hand a login's to any other service on its host.
-        if (
-            self._login
-            and self._login.cookies
-            and host_of(url) == host_of(self._page.url)
-            and not self._login.covers(url)
-        ):
-            is_needed = is_needed and not self._login.covers(self._page.url)
+        if self._would_leak_cookies(url):
+            return False
+        if not self._served or kind in _NEVER_NEEDED:
+            return False
+        if kind in _ONLY_PAINTS and not self._paints:
+            return False
         filter_type = _FILTER_TYPES.get(kind, kind.lower())
-        if is_needed and not (self._ads and self._ads.blocks_request(url, self._page.url, filter_type)):
-            return True
-        self._turned_down.add(url)
-        return False
+        return not (self._ads and self._ads.blocks_request(url, self._page.url, filter_type))
+
+    def _would_leak_cookies(self, url: str) -> bool:
+        # Cookies know neither ports nor schemes, so the browser would hand a login's to any other service on its host.
+        login = self._login
+        if not login or not login.cookies:
+            return False
+        is_other_service = host_of(url) == host_of(self._page.url) and not login.covers(url)
+        return is_other_service and login.covers(self._page.url)
 
     async def _take_turn(self, url: str, kind: str) -> bool:
         gate = self._gates[host_of(url)]
@@ -170,8 +187,8 @@ class Traffic:
             turns[0]()
 
 
-def _replay(page: Response) -> dict[str, Any]:
-    """The answer that we already hold, so that source, text and screenshot all come from one fetch."""
+def _replay(page: Response) -> dict[str, object]:
+    """Return the answer that we already hold, so that source, text and screenshot all come from one fetch."""
     # What w3lib decodes with, but under the name that browsers know.
     encoding = detect_encoding(page.body, http_content_type_encoding(page.header("content-type")), url=page.url)
     headers = [(name, value) for name, value in page.headers if name.lower() not in _HEADERS_NOT_REPLAYED]

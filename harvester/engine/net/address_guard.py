@@ -36,7 +36,10 @@ class AddressGuard:
         )
 
     async def resolve(self, host: str, port: int) -> list[str]:
-        """The permitted addresses of `host`. Connect to these, never to the name: it may resolve differently next."""
+        """Return the permitted addresses of `host`.
+
+        Connect to these, never to the name: it may resolve differently next.
+        """
         try:
             addresses = [str(ip_address(host.strip("[]")))]
         except ValueError:
@@ -44,7 +47,8 @@ class AddressGuard:
             addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
         permitted = [address for address in addresses if self.permits(address, port)]
         # A proxy chooses among them itself, so then all must be permitted.
-        if permitted and (not self.proxy or len(permitted) == len(addresses)):
+        are_enough = not self.proxy or len(permitted) == len(addresses)
+        if permitted and are_enough:
             return permitted
         raise Failure(
             Cause.FORBIDDEN_ADDRESS,
@@ -52,8 +56,13 @@ class AddressGuard:
         )
 
     async def goes_by_proxy(self, host: str, port: int) -> bool:
-        """Refuses a host that is known to be forbidden. A name that only the proxy can resolve is left to it."""
-        if not self.proxy or (host, port) in self.endpoints or proxy_bypass_environment(host):
+        """Return whether a connection goes through the outbound proxy.
+
+        Refuse a host that is known to be forbidden. A name that only the proxy can resolve is left to it.
+        """
+        if not self.proxy:
+            return False
+        if (host, port) in self.endpoints or proxy_bypass_environment(host):
             return False
         with suppress(socket.gaierror):
             await self.resolve(host, port)
@@ -61,7 +70,7 @@ class AddressGuard:
 
 
 def _destination(address: Address) -> Address:
-    """Several kinds of IPv6 address only wrap an IPv4 one."""
+    """Return the address that is really reached. Several kinds of IPv6 address only wrap an IPv4 one."""
     if isinstance(address, IPv4Address):
         return address
     if address in _NAT64:

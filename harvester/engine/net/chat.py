@@ -21,8 +21,29 @@ from harvester.engine.net.proxy import GuardProxy
 
 # Apprise also has plugins that reach this machine's desktop, logs and files.
 SCHEMES = (
-    *("slack", "discord", "workflow", "workflows", "gchat", "tgram", "zulip", "wxteams", "pover"),
-    *(name + s for name in ("mmost", "matrix", "rocket", "ntfy", "gotify", "signal", "json") for s in ("", "s")),
+    "slack",
+    "discord",
+    "workflow",
+    "workflows",
+    "gchat",
+    "tgram",
+    "zulip",
+    "wxteams",
+    "pover",
+    "mmost",
+    "mmosts",
+    "matrix",
+    "matrixs",
+    "rocket",
+    "rockets",
+    "ntfy",
+    "ntfys",
+    "gotify",
+    "gotifys",
+    "signal",
+    "signals",
+    "json",
+    "jsons",
 )
 _SECONDS = 30
 # Apprise gives a service's HTTP status only in its log.
@@ -41,7 +62,7 @@ class ChatOutcome:
 
 
 def check(url: str, guard: AddressGuard) -> str:
-    """What is wrong with the address, or nothing."""
+    """Return what is wrong with the address, or nothing."""
     return _in_child(url, guard, text=None, heading="").problem
 
 
@@ -68,20 +89,27 @@ def _in_child(url: str, guard: AddressGuard, *, text: str | None, heading: str) 
     return ChatOutcome(**json.loads(done.stdout))
 
 
-def _carry_out(*, url: str, networks: str, proxy: str, text: str | None, heading: str) -> ChatOutcome:
-    guard, refused = AddressGuard.allowing(networks, proxy=proxy), []
-    way_out = _start_proxy(guard) if proxy else ""
-    os.environ.update(http_proxy=way_out, https_proxy=way_out, all_proxy="")
+def _guard_connections(guard: AddressGuard) -> list[object]:
+    """Make this process ask the guard before each connection. Return a list that gathers the refused addresses."""
+    refused: list[object] = []
+    own_proxy = _start_proxy(guard) if guard.proxy else ""
+    os.environ.update(http_proxy=own_proxy, https_proxy=own_proxy, all_proxy="")
 
     def ask_guard(event: str, arguments: tuple[Any, ...]) -> None:
         # The other thread is our proxy, which asks for itself.
         if event in ("socket.connect", "socket.sendto") and threading.current_thread().name != "proxy":
-            is_way_out = way_out == "http://{}:{}".format(*arguments[1])
-            if not (is_way_out or _is_permitted(guard, arguments[1])):
-                refused.append(arguments[1])
+            address = arguments[1]
+            is_own_proxy = own_proxy == "http://{}:{}".format(*address)
+            if not (is_own_proxy or _is_permitted(guard, address)):
+                refused.append(address)
                 raise PermissionError
 
     sys.addaudithook(ask_guard)
+    return refused
+
+
+def _carry_out(*, url: str, networks: str, proxy: str, text: str | None, heading: str) -> ChatOutcome:
+    refused = _guard_connections(AddressGuard.allowing(networks, proxy=proxy))
     import apprise  # Slow to import, and only the child needs it.
     from apprise.plugins import url_to_dict
 
@@ -114,9 +142,10 @@ def _fits(plugin: Any, heading: str, part: str) -> bool:
     text = heading + without_mentions(part)
     escaped = convert_between(NotifyFormat.TEXT, markup, text)  # type: ignore[no-untyped-call]
     # Some services count an emoji as two characters, as UTF-16 does.
-    encoding, unit = ("utf-8", 1) if plugin.maxlen_in_bytes else ("utf-16-le", 2)
+    encoding = "utf-8" if plugin.maxlen_in_bytes else "utf-16-le"
+    bytes_per_unit = 1 if plugin.maxlen_in_bytes else 2
     size = max(len(form.encode(encoding)) for form in (escaped, plugin.dialect_convert(escaped, markup)))
-    return bool(size <= plugin.body_maxlen * unit)
+    return bool(size <= plugin.body_maxlen * bytes_per_unit)
 
 
 def _failure_in(log: str) -> ChatOutcome:
@@ -125,7 +154,8 @@ def _failure_in(log: str) -> ChatOutcome:
         return ChatOutcome("The service did not answer, or refused the message.")
     status = int(statuses[-1])
     # 500 is included, since it is the usual answer to a text that a service cannot store.
-    return ChatOutcome(f"The service answered {status}.", is_refused=400 <= status <= 500 and status not in _TRY_LATER)
+    is_refused = 400 <= status <= 500 and status not in _TRY_LATER
+    return ChatOutcome(f"The service answered {status}.", is_refused=is_refused)
 
 
 def _start_proxy(guard: AddressGuard) -> str:

@@ -21,7 +21,8 @@ from harvester.engine.urls.blocklist import NOTHING_BLOCKED, Blocklist
 # One name by HTTP and by browser, so that a site shows both the same page.
 USER_AGENT = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0 Harvester/0.1"
 MAX_BODY_BYTES = 50 * 2**20
-DRIPPING_AFTER_SECONDS, SLOWEST_BYTES_A_SECOND = 10, 1_000
+DRIPPING_AFTER_SECONDS = 10
+SLOWEST_BYTES_A_SECOND = 1_000
 MAX_REDIRECTS = 20
 SEND_SECONDS = 20
 PAUSES_BETWEEN_TRIES = (0.25, 1.0)
@@ -33,7 +34,8 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 
 class HttpClient:
     def __init__(self, guard: AddressGuard, gates: Gates) -> None:
-        self._guard, self._gates = guard, gates
+        self._guard = guard
+        self._gates = gates
         self._session = _session(aiohttp.TCPConnector(resolver=_GuardedResolver(guard), limit=0))
         # It only ever connects to the proxy, which may itself be at a private address.
         self._proxied = _session(aiohttp.TCPConnector(limit=0), guard.proxy) if guard.proxy else self._session
@@ -59,18 +61,22 @@ class HttpClient:
             cookies = {name: morsel.value for name, morsel in jar.filter_cookies(target).items()} if jar else {}
             sent = dict(headers or {}) if only_for in (None, url) else {}
             if login:
-                sent, cookies = sent | login.headers_for(url), cookies | login.cookies_for(url)
+                sent |= login.headers_for(url)
+                cookies |= login.cookies_for(url)
             response = await self._get_with_retries(url, sent, cookies)
             if login:
                 login.absorb(url, response.headers)
             if response.status not in _REDIRECTS or not response.header("location"):
-                response.redirects, response.cookies = redirects, cookies
+                response.redirects = redirects
+                response.cookies = cookies
                 return response
             redirects.append((response.status, url))
             # Consent and session checks set a cookie and redirect. It lasts for this one fetch.
-            jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False) if jar is None else jar
+            if jar is None:
+                jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
             if not (login and login.covers(url)):
-                jar.update_cookies_from_headers([v for k, v in response.headers if k.lower() == "set-cookie"], target)
+                set_cookies = [value for name, value in response.headers if name.lower() == "set-cookie"]
+                jar.update_cookies_from_headers(set_cookies, target)
             try:
                 url = parse_url(response.header("location"), base=url).href
             except InvalidUrl as error:
@@ -78,10 +84,10 @@ class HttpClient:
         raise Failure(Cause.BAD_ANSWER, f"The page redirects more than {MAX_REDIRECTS} times.")
 
     async def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes) -> Response:
-        """Once, and to this address only: a redirect is the answer."""
+        """Send a request once, and to this address only: a redirect is the answer."""
         try:
             async with asyncio.timeout(SEND_SECONDS):
-                return await self._request(url, headers, {}, method, body)
+                return await self._request(url, headers, cookies={}, method=method, body=body)
         except (aiohttp.ClientError, OSError) as error:
             raise _explain(error, host_of(url)) from None
 
@@ -100,7 +106,8 @@ class HttpClient:
                         raise _explain(error, host_of(url)) from None
                 else:
                     gate.answered(response.status, response.header("retry-after"))
-                    if pause is None or not (response.status >= 500 or response.status in (408, 429)):
+                    is_worth_retrying = response.status >= 500 or response.status in (408, 429)
+                    if pause is None or not is_worth_retrying:
                         return response
             await asyncio.sleep(pause)
 
@@ -119,13 +126,18 @@ class HttpClient:
         if cookies:
             headers = {**(headers or {}), "Cookie": "; ".join(f"{name}={value}" for name, value in cookies.items())}
         is_proxied = await self._guard.goes_by_proxy(target.raw_host or "", target.port or 0)
-        async with (self._proxied if is_proxied else self._session).request(
-            method, target, headers=headers, data=body, allow_redirects=False
-        ) as answer:
+        session = self._proxied if is_proxied else self._session
+        async with session.request(method, target, headers=headers, data=body, allow_redirects=False) as answer:
             transport = answer.connection and answer.connection.transport
             peer = transport.get_extra_info("peername") if transport else None
             received = [(name.decode("latin-1"), value.decode(errors="replace")) for name, value in answer.raw_headers]
-            return Response(url, answer.status, received, await _read_body(answer), peer[0] if peer else "")
+            return Response(
+                url,
+                answer.status,
+                headers=received,
+                body=await _read_body(answer),
+                server_address=peer[0] if peer else "",
+            )
 
 
 def _session(connector: aiohttp.TCPConnector, proxy: str | None = None) -> aiohttp.ClientSession:
@@ -142,12 +154,15 @@ def _session(connector: aiohttp.TCPConnector, proxy: str | None = None) -> aioht
 
 
 async def _read_body(answer: aiohttp.ClientResponse) -> bytes:
-    chunks, size, started = [], 0, time.monotonic()
+    chunks = []
+    size = 0
+    started = time.monotonic()
     async for chunk in answer.content.iter_any():
         size += len(chunk)
         if max(size, answer.content_length or 0) > MAX_BODY_BYTES:
             raise Failure(Cause.BAD_ANSWER, f"The answer is larger than {MAX_BODY_BYTES // 2**20} MB.", answer.status)
-        if size < (time.monotonic() - started - DRIPPING_AFTER_SECONDS) * SLOWEST_BYTES_A_SECOND:
+        least_expected = (time.monotonic() - started - DRIPPING_AFTER_SECONDS) * SLOWEST_BYTES_A_SECOND
+        if size < least_expected:
             raise Failure(Cause.BAD_ANSWER, "The answer drips in at less than 1 kB a second.", answer.status)
         chunks.append(chunk)
     return b"".join(chunks)

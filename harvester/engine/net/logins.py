@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 from urllib.parse import urlsplit
 
 from harvester.engine.urls import site_of
@@ -44,9 +44,11 @@ class Login:
         return self.state.setdefault("cookies", {})
 
     def covers(self, url: str) -> bool:
-        """Never without the encryption that the site was given with."""
-        schemes = urlsplit(self.site).scheme, urlsplit(url).scheme
-        return site_of(url) == site_of(self.site) and (schemes[0] == schemes[1] or schemes == ("http", "https"))
+        """Say whether the login may go to an address: its own site, with no less encryption than it was given with."""
+        own_scheme = urlsplit(self.site).scheme
+        scheme = urlsplit(url).scheme
+        is_upgrade = own_scheme == "http" and scheme == "https"
+        return site_of(url) == site_of(self.site) and (scheme == own_scheme or is_upgrade)
 
     def headers_for(self, url: str) -> dict[str, str]:
         return self.headers if self.covers(url) else {}
@@ -77,30 +79,59 @@ def _has_expired(attributes: dict[str, str]) -> bool:
     return False
 
 
+class _Cookie(NamedTuple):
+    domain: str
+    name: str
+    value: str
+
+
 def read_cookies(text: str, site: str) -> dict[str, str]:
-    """From a cookies.txt file, a browser extension's JSON, or a Cookie header. Other sites' cookies are left out."""
+    """Read a cookies.txt file, a browser extension's JSON, or a Cookie header. Other sites' cookies are left out."""
     text = text.strip("\ufeff \r\n")
-    host = f".{urlsplit(site).hostname}"
+    host = str(urlsplit(site).hostname)
     if text.startswith(("[", "{")):
-        try:
-            data = json.loads(text)
-            found = [
-                (c.get("domain", ""), c["name"], c["value"])
-                for c in (data["cookies"] if isinstance(data, dict) else data)
-            ]
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise ValueError("is JSON, but not a list of cookies with a name and a value each") from None
+        found = _cookies_in_json(text)
     elif "\t" in text:
-        lines = (line.removeprefix("#HttpOnly_").split("\t") for line in text.splitlines())
-        found = [(row[0], row[5], "".join(row[6:])) for row in lines if len(row) > 5 and not row[0].startswith("#")]
+        found = _cookies_in_file(text)
     else:
-        pairs = (pair.strip().partition("=") for pair in text.replace("\n", ";").split(";"))
-        found = [("", name.rpartition(":")[2].strip(), value) for name, has_value, value in pairs if has_value]
-    cookies = {
-        str(name): str(value)
-        for domain, name, value in found
-        if name and (not domain or host.endswith(f".{str(domain).lower().lstrip('.').removeprefix('www.')}"))
-    }
+        found = _cookies_in_header(text)
+    # JSON may hold numbers where texts belong.
+    cookies = {str(cookie.name): str(cookie.value) for cookie in found if cookie.name and _is_for(host, cookie)}
     if not cookies or not "".join([*cookies, *cookies.values()]).isprintable():
-        raise ValueError(f"holds no cookie for {host[1:]}")
+        raise ValueError(f"holds no cookie for {host}")
     return cookies
+
+
+def _cookies_in_json(text: str) -> list[_Cookie]:
+    try:
+        data = json.loads(text)
+        entries = data["cookies"] if isinstance(data, dict) else data
+        return [_Cookie(entry.get("domain", ""), entry["name"], entry["value"]) for entry in entries]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise ValueError("is JSON, but not a list of cookies with a name and a value each") from None
+
+
+def _cookies_in_file(text: str) -> list[_Cookie]:
+    cookies = []
+    for line in text.splitlines():
+        row = line.removeprefix("#HttpOnly_").split("\t")
+        if len(row) > 5 and not row[0].startswith("#"):
+            cookies.append(_Cookie(domain=row[0], name=row[5], value="".join(row[6:])))
+    return cookies
+
+
+def _cookies_in_header(text: str) -> list[_Cookie]:
+    cookies = []
+    for pair in text.replace("\n", ";").split(";"):
+        name, has_value, value = pair.strip().partition("=")
+        if has_value:
+            # The first name may come after "Cookie:".
+            cookies.append(_Cookie(domain="", name=name.rpartition(":")[2].strip(), value=value))
+    return cookies
+
+
+def _is_for(host: str, cookie: _Cookie) -> bool:
+    if not cookie.domain:
+        return True
+    domain = str(cookie.domain).lower().lstrip(".").removeprefix("www.")
+    return f".{host}".endswith(f".{domain}")

@@ -14,8 +14,11 @@ from harvester.engine.failures import Failure
 from harvester.engine.net.address_guard import AddressGuard
 
 _NO_AUTHENTICATION = b"\x05\x00"
-_CONNECT, _NAME, _IPV4 = 1, 3, 1
-_GRANTED, _REFUSED = (bytes([5, code, 0, 1, 0, 0, 0, 0, 0, 0]) for code in (0, 2))
+_CONNECT = 1
+_NAME = 3
+_IPV4 = 1
+_GRANTED = bytes([5, 0, 0, 1, 0, 0, 0, 0, 0, 0])
+_REFUSED = bytes([5, 2, 0, 1, 0, 0, 0, 0, 0, 0])
 _CONNECT_SECONDS = 10
 
 
@@ -27,7 +30,9 @@ class GuardProxy:
 
     async def start(self) -> str:
         self._server = self._server or await asyncio.start_server(self._accept, "127.0.0.1", 0)
-        return f"{'http' if self._guard.proxy else 'socks5'}://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        scheme = "http" if self._guard.proxy else "socks5"
+        port = self._server.sockets[0].getsockname()[1]
+        return f"{scheme}://127.0.0.1:{port}"
 
     async def close(self) -> None:
         if self._server:
@@ -38,14 +43,15 @@ class GuardProxy:
         await asyncio.gather(*self._connections, return_exceptions=True)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        connection = asyncio.create_task((self._pass_on if self._guard.proxy else self._serve)(reader, writer))
+        serve = self._serve_http if self._guard.proxy else self._serve_socks
+        connection = asyncio.create_task(serve(reader, writer))
         self._connections.add(connection)
         connection.add_done_callback(self._connections.discard)
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _serve_socks(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
-                site_reader, site_writer = await self._connect(*await _read_request(reader, writer))
+                site_reader, site_writer = await self._connect(*await _read_socks_request(reader, writer))
             writer.write(_GRANTED)
             await asyncio.gather(_pipe(reader, site_writer), _pipe(site_reader, writer))
         except (Failure, OSError, ValueError, asyncio.IncompleteReadError):
@@ -53,41 +59,37 @@ class GuardProxy:
         finally:
             writer.close()
 
-    async def _pass_on(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        """One request to a connection, since the next could be for another host."""
+    async def _serve_http(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Pass one request on. A connection serves no more, since the next could be for another host."""
         try:
             first, *headers = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").strip().split("\r\n")
             method, target, version = first.split(" ")
-            url, outbound = (
-                yarl.URL(f"//{target}" if method == "CONNECT" else target, encoded=True),
-                yarl.URL(self._guard.proxy),
-            )
-            host, port = url.raw_host or "", url.port or 80
+            is_tunnel = method == "CONNECT"
+            url = yarl.URL(f"//{target}" if is_tunnel else target, encoded=True)
+            outbound = yarl.URL(self._guard.proxy)
+            host = url.raw_host or ""
+            port = url.port or 80
             headers = [line for line in headers if not line.lower().startswith(("connection:", "proxy-"))]
             async with asyncio.timeout(_CONNECT_SECONDS):
-                if by_proxy := await self._guard.goes_by_proxy(host, port):
+                by_proxy = await self._guard.goes_by_proxy(host, port)
+                if by_proxy:
                     far_reader, far_writer = await asyncio.open_connection(outbound.host, outbound.port)
                     if outbound.user:
-                        pair = f"{outbound.user}:{outbound.password or ''}".encode()
-                        headers.append(f"Proxy-Authorization: Basic {base64.b64encode(pair).decode()}")
+                        headers.append(_proxy_authorization(outbound))
                 else:
                     far_reader, far_writer = await self._connect(host, port)
                     first = f"{method} {url.raw_path_qs} {version}"
-            if method == "CONNECT" and not by_proxy:
-                writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
-            else:
-                far_writer.write(
-                    "\r\n".join([first, *headers, *["Connection: close"] * (method != "CONNECT"), "", ""]).encode(
-                        "latin-1"
-                    )
-                )
-            if method == "CONNECT":
+            if is_tunnel:
+                if by_proxy:
+                    far_writer.write(_request_head([first, *headers]))
+                else:
+                    writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
                 await asyncio.gather(_pipe(reader, far_writer), _pipe(far_reader, writer))
-                return
-            lengths = [line.partition(":")[2] for line in headers if line.lower().startswith("content-length:")]
-            with closing(far_writer):
-                far_writer.write(await reader.readexactly(int(lengths[0]) if lengths else 0))
-                await _pipe(far_reader, writer)
+            else:
+                far_writer.write(_request_head([first, *headers, "Connection: close"]))
+                with closing(far_writer):
+                    far_writer.write(await reader.readexactly(_content_length(headers)))
+                    await _pipe(far_reader, writer)
         except (Failure, OSError, ValueError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
             pass  # Closed with no answer, so that none is taken for the site's.
         finally:
@@ -101,7 +103,23 @@ class GuardProxy:
         return await asyncio.open_connection(last, port)
 
 
-async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> tuple[str, int]:
+def _proxy_authorization(proxy: yarl.URL) -> str:
+    pair = f"{proxy.user}:{proxy.password or ''}".encode()
+    return f"Proxy-Authorization: Basic {base64.b64encode(pair).decode()}"
+
+
+def _request_head(lines: list[str]) -> bytes:
+    return ("\r\n".join(lines) + "\r\n\r\n").encode("latin-1")
+
+
+def _content_length(headers: list[str]) -> int:
+    for line in headers:
+        if line.lower().startswith("content-length:"):
+            return int(line.partition(":")[2])
+    return 0
+
+
+async def _read_socks_request(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> tuple[str, int]:
     _, method_count = await reader.readexactly(2)
     await reader.readexactly(method_count)
     writer.write(_NO_AUTHENTICATION)
@@ -109,7 +127,8 @@ async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWrit
     if command != _CONNECT:
         raise ValueError("Only CONNECT is served.")
     if address_type == _NAME:
-        host = (await reader.readexactly((await reader.readexactly(1))[0])).decode("ascii")
+        (length,) = await reader.readexactly(1)
+        host = (await reader.readexactly(length)).decode("ascii")
     else:
         host = str(ip_address(await reader.readexactly(4 if address_type == _IPV4 else 16)))
     return host, int.from_bytes(await reader.readexactly(2))

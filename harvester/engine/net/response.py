@@ -45,7 +45,9 @@ class Response:
     def is_html(self) -> bool:
         if self.body.startswith(b"%PDF-"):  # Servers often call it HTML.
             return False
-        return self.media_type in _HTML_TYPES if self.media_type else bool(_STARTS_AS_HTML.match(self.body))
+        if self.media_type:
+            return self.media_type in _HTML_TYPES
+        return bool(_STARTS_AS_HTML.match(self.body))
 
     @property
     def asked_for(self) -> str:
@@ -56,9 +58,11 @@ class Response:
         return hashlib.sha256(self.body).hexdigest()
 
     def validators(self) -> dict[str, str]:
-        """The request headers that ask whether this answer still holds."""
-        etag, modified = self.header("etag"), self.header("last-modified")
-        if etag and etag.isascii() and etag.isprintable():
+        """Return the request headers that ask whether this answer still holds."""
+        etag = self.header("etag")
+        modified = self.header("last-modified")
+        can_be_sent = etag.isascii() and etag.isprintable()
+        if etag and can_be_sent:
             return {"If-None-Match": etag}
         with suppress(ValueError, TypeError, OverflowError):
             age = parsedate_to_datetime(self.header("date")) - parsedate_to_datetime(modified)
@@ -68,13 +72,18 @@ class Response:
         return {}
 
     def modified_at(self) -> datetime | None:
-        """None where `Last-Modified` is only the time at which the answer was made, here or for a cache."""
-        if not (modified := self.header("last-modified")):
+        """Return `Last-Modified`, unless it is only the time at which the answer was made, here or for a cache."""
+        modified = self.header("last-modified")
+        if not modified:
             return None
         with suppress(ValueError, OverflowError):
-            moment, made = (_http_date(text) if text else self.received_at for text in (modified, self.header("date")))
-            age = (made - moment).total_seconds()
-            if age > 2 and abs(age - int(self.header("age") or 0)) > 2 and moment.year > 1990:
+            moment = _http_date(modified)
+            date = self.header("date")
+            answered_at = _http_date(date) if date else self.received_at
+            age = (answered_at - moment).total_seconds()
+            seconds_in_cache = int(self.header("age") or 0)
+            is_time_of_answer = age <= 2 or abs(age - seconds_in_cache) <= 2
+            if not is_time_of_answer and moment.year > 1990:
                 return moment
         return None
 

@@ -9,13 +9,18 @@ from harvester.engine.urls import host_of
 
 def signed_url(url: str, login: Login | None, operation: str, **parameters: str) -> str:
     secret = login.secret if login and login.covers(url) else {}
-    signer = _s3_signer(*(secret.get(name) or None for name in ("key_id", "secret_key", "endpoint", "region")))
+    signer = _s3_signer(
+        key_id=secret.get("key_id") or None,
+        secret_key=secret.get("secret_key") or None,
+        endpoint=secret.get("endpoint") or None,
+        region=secret.get("region") or None,
+    )
     return str(signer.generate_presigned_url(operation, {"Bucket": host_of(url), **parameters}))
 
 
 @lru_cache(maxsize=32)
 def _s3_signer(key_id: str | None, secret_key: str | None, endpoint: str | None, region: str | None) -> Any:
-    """It only signs. Given keys or none at all, it never looks for the machine's own credentials."""
+    """Return a client that only signs. Given keys or none at all, it never looks for the machine's own credentials."""
     import botocore.session  # Slow to import, and few runs need it.
     from botocore.config import Config
 

@@ -8,11 +8,11 @@ _SECONDS = 20
 
 
 def unlocked(key: str, passphrase: str) -> str:
-    """The same key without a passphrase. Raises ValueError with the reason."""
-    line = [sys.executable, "-P", "-m", __name__]
+    """Return the same key without a passphrase, or raise ValueError with the reason."""
+    command = [sys.executable, "-P", "-m", __name__]
     try:
         done = subprocess.run(
-            line, input=json.dumps([key, passphrase]), capture_output=True, text=True, timeout=_SECONDS
+            command, input=json.dumps([key, passphrase]), capture_output=True, text=True, timeout=_SECONDS
         )
     except subprocess.TimeoutExpired:
         raise ValueError(f"This key takes more than {_SECONDS} seconds to open.") from None

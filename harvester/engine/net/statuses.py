@@ -17,7 +17,9 @@ def require_page(status: int) -> None:
 def failure_for(status: int) -> Failure:
     if status in MISSING:
         cause = Cause.NOT_FOUND
+    elif status >= 500:
+        cause = Cause.SERVER_ERROR
     else:
-        cause = _CAUSES.get(status, Cause.SERVER_ERROR if status >= 500 else Cause.BAD_ANSWER)
+        cause = _CAUSES.get(status, Cause.BAD_ANSWER)
     phrase = next((f" {known.phrase}" for known in HTTPStatus if known == status), "")
     return Failure(cause, f"The site answered {status}{phrase}.", status)

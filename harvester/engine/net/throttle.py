@@ -20,7 +20,7 @@ class HostGate:
     """Lets requests through in order: no more at a time than the host bears, and than this process was granted."""
 
     def __init__(self, limit: int, call_attention: Callable[["HostGate"], None] | None = None) -> None:
-        """With `call_attention`, the limit is shared with other processes, and the gate is shut until a `grant`."""
+        """Make a gate. With `call_attention`, other processes share the limit, and it is shut until a `grant`."""
         self.limit = limit
         self.allowed = float(limit)
         self.granted = 0 if call_attention else limit
@@ -88,7 +88,8 @@ class HostGate:
 
     def _admit(self) -> None:
         while self._waiting and self.active < min(int(self.allowed), self.granted):
-            if not (turn := self._waiting.popleft()).cancelled():
+            turn = self._waiting.popleft()
+            if not turn.cancelled():
                 self.active += 1
                 turn.set_result(None)
 
@@ -133,7 +134,7 @@ class Gates:
 
 
 def retry_after_seconds(header: str) -> float | None:
-    """`Retry-After` is a number of seconds or a date."""
+    """Return how long `Retry-After` asks us to wait. It is a number of seconds or a date."""
     if header.strip().isdecimal():
         return float(header)
     try:
