@@ -9,7 +9,9 @@ class Cause(StrEnum):
 
     def __new__(cls, value: str, summary: str = "", remedy: str = "") -> "Cause":
         cause = str.__new__(cls, value)
-        cause._value_, cause.summary, cause.remedy = value, summary, remedy
+        cause._value_ = value
+        cause.summary = summary
+        cause.remedy = remedy
         return cause
 
     UNREACHABLE = "unreachable", "The site did not answer", "Check the address, and that the site is up."

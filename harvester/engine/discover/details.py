@@ -57,7 +57,7 @@ class Details:
 
     @property
     def is_web_page(self) -> bool:
-        """Whether the page is fetched by HTTP, and comes neither from a folder nor with its feed."""
+        """Say whether the page is fetched by HTTP, and comes neither from a folder nor with its feed."""
         return self.stamp is None and self.html is None
 
 

@@ -4,7 +4,7 @@ import hashlib
 import html
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -31,33 +31,42 @@ class _Item:
 def read_feed(response: Response) -> SourceList:
     text = response.text().lstrip()
     if text.startswith("{"):
-        items = list(_json_items(text))
-    elif "<!ENTITY" in text:
+        return _listing_of(_json_items(text), response)
+    if "<!ENTITY" in text:
         raise unreadable("The feed declares XML entities, which are not supported.")
-    else:
-        # As a stream: given a string or bytes, feedparser would open it if it named a file or an address.
-        parsed = feedparser.parse(
-            io.BytesIO(response.body), response_headers={"content-type": response.header("content-type")}
-        )
-        if not parsed.get("version"):
-            return _advertised_feed(response)
-        if parsed.bozo and not parsed.entries and "SAX" in type(parsed.bozo_exception).__name__:
-            raise unreadable(f"The feed is not valid XML: {parsed.bozo_exception}.")
-        items = list(map(_xml_item, parsed.entries))
+    # As a stream: given a string or bytes, feedparser would open it if it named a file or an address.
+    parsed = feedparser.parse(
+        io.BytesIO(response.body), response_headers={"content-type": response.header("content-type")}
+    )
+    if not parsed.get("version"):
+        return _advertised_feed(response)
+    is_malformed = parsed.bozo and "SAX" in type(parsed.bozo_exception).__name__
+    if is_malformed and not parsed.entries:
+        raise unreadable(f"The feed is not valid XML: {parsed.bozo_exception}.")
+    return _listing_of([_xml_item(entry) for entry in parsed.entries], response)
+
+
+def _listing_of(items: list[_Item], response: Response) -> SourceList:
     listing = SourceList()
     for item in items:
         if absolute(item.link, response.url):
             listing.add(item.link, response.url, item.modified)
         elif item.title or item.html:
-            # With no page of its own, the item is the page. Its name must be the same at the next reading.
-            name = hashlib.sha256(
-                (item.id or f"{item.title}{item.modified or item.html}").encode(errors="replace")
-            ).hexdigest()[:16]
-            title = html.escape(item.title)
-            page = f"<title>{title}</title><main><h1>{title}</h1>{item.html}</main>"
-            details = Details(modified_at=listed_time(item.modified), html=_storable(page))
-            listing.pages[f"{response.asked_for}#!item-{name}"] = details
+            # With no page of its own, the item is the page.
+            details = Details(modified_at=listed_time(item.modified), html=_page_of(item))
+            listing.pages[f"{response.asked_for}#!item-{_name_of(item)}"] = details
     return listing
+
+
+def _name_of(item: _Item) -> str:
+    """Return a name for an item that is the same at the next reading."""
+    identity = item.id or f"{item.title}{item.modified or item.html}"
+    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
+
+
+def _page_of(item: _Item) -> str:
+    title = html.escape(item.title)
+    return _storable(f"<title>{title}</title><main><h1>{title}</h1>{item.html}</main>")
 
 
 def _storable(text: str) -> str:
@@ -65,8 +74,12 @@ def _storable(text: str) -> str:
 
 
 def _advertised_feed(response: Response) -> SourceList:
-    link = BeautifulSoup(response.text()[:200_000], "html.parser").select_one(_ADVERTISED) if response.is_html else None
-    if link is None or not (url := absolute(str(link["href"]), response.url)):
+    url = ""
+    if response.is_html:
+        link = BeautifulSoup(response.text()[:200_000], "html.parser").select_one(_ADVERTISED)
+        if link is not None:
+            url = absolute(str(link["href"]), response.url)
+    if not url:
         raise unreadable("This is not a feed, and names none." if response.body else "The feed is empty.")
     return SourceList(sources=[url])
 
@@ -74,17 +87,26 @@ def _advertised_feed(response: Response) -> SourceList:
 def _xml_item(entry: Any) -> _Item:
     moment = dict.get(entry, "updated_parsed") or entry.get("published_parsed")
     content = entry.content[0].value if entry.get("content") else entry.get("summary", "")
-    link = entry.get("link", "") if not entry.get("guidislink") or "://" in entry.get("link", "") else ""
+    link = entry.get("link", "")
+    if entry.get("guidislink") and "://" not in link:
+        link = ""
     modified = datetime(*moment[:6], tzinfo=UTC) if moment else None  # type: ignore[misc]
-    return _Item(link, entry.get("id", ""), entry.get("title", ""), content, modified)
+    return _Item(link=link, id=entry.get("id", ""), title=entry.get("title", ""), html=content, modified=modified)
 
 
-def _json_items(text: str) -> Iterator[_Item]:
+def _json_items(text: str) -> list[_Item]:
     try:
-        for item in json.loads(text)["items"]:
-            content = item.get("content_html") or html.escape(str(item.get("content_text") or ""))
-            fields = (item.get("url") or item.get("external_url"), item.get("id"), item.get("title"), content)
-            link, item_id, title, content = (str(value or "") for value in fields)
-            yield _Item(link, item_id, title, content, item.get("date_modified") or item.get("date_published"))
+        return [_json_item(item) for item in json.loads(text)["items"]]
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise unreadable("This is not a JSON feed: it has no list of items.") from None
+
+
+def _json_item(item: Mapping[str, object]) -> _Item:
+    content = item.get("content_html") or html.escape(str(item.get("content_text") or ""))
+    return _Item(
+        link=str(item.get("url") or item.get("external_url") or ""),
+        id=str(item.get("id") or ""),
+        title=str(item.get("title") or ""),
+        html=str(content),
+        modified=item.get("date_modified") or item.get("date_published"),
+    )

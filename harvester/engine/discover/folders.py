@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
 from lxml import etree
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from harvester.engine.discover import SourceList, absolute, listed_time, unreadable
 from harvester.engine.discover.details import Details
@@ -37,29 +37,52 @@ def _is_wanted(name: str, pattern: str) -> bool:
 
 
 def read_directory_listing(html: str, url: str, pattern: str) -> SourceList:
-    links, listing = LexborHTMLParser(html).css("a[href]"), SourceList()
-    if not links and "index of" not in html.lower() and "directory listing" not in html.lower():
+    links = LexborHTMLParser(html).css("a[href]")
+    if not links and not _calls_itself_a_listing(html):
         raise unreadable("This is not a directory listing: it has no links.")
+    listing = SourceList()
     for link in links:
         address = absolute(link.attributes["href"] or "", url)
-        if (
-            address
-            and file_name(address)
-            and not address.startswith(f"{url}?")
-            and _is_wanted(file_name(address), pattern)
-        ):
-            row = link.parent.parent if link.parent and link.parent.tag == "td" else link.next
-            time = _LISTED_TIME.search(row.text(separator=" ")) if row else None
-            listing.add(address, url, time[0] if time else None)
+        if not address or address.startswith(f"{url}?"):
+            continue
+        name = file_name(address)
+        if name and _is_wanted(name, pattern):
+            listing.add(address, url, _time_beside(link))
     return listing
+
+
+def _calls_itself_a_listing(html: str) -> bool:
+    text = html.lower()
+    return "index of" in text or "directory listing" in text
+
+
+def _time_beside(link: LexborNode) -> str | None:
+    row = link.parent.parent if link.parent and link.parent.tag == "td" else link.next
+    time = _LISTED_TIME.search(row.text(separator=" ")) if row else None
+    return time[0] if time else None
+
+
+def _read_bucket_listing(answer: Response) -> etree._Element:
+    try:
+        root = etree.fromstring(answer.body, etree.XMLParser(resolve_entities=False, no_network=True))
+    except etree.XMLSyntaxError:
+        raise unreadable(f"The endpoint answered {answer.status}, and not as S3 does.") from None
+    if etree.QName(root).localname != "ListBucketResult":
+        cause = Cause.LOGIN_REFUSED if answer.status == 403 else Cause.BAD_SOURCE
+        code = (root.findtext("Code") or "")[:60]
+        raise Failure(cause, f"S3 answered {answer.status} {code}.", answer.status)
+    return root
 
 
 class RemoteFolders:
     def __init__(self, http: HttpClient, guard: AddressGuard, gates: Gates) -> None:
-        self._http, self._guard, self._gates = http, guard, gates
+        self._http = http
+        self._guard = guard
+        self._gates = gates
 
     async def list(self, url: str, pattern: str, login: Login | None) -> SourceList:
-        folder, listing = url if url.endswith("/") else f"{url}/", SourceList()
+        folder = url if url.endswith("/") else f"{url}/"
+        listing = SourceList()
         files = self._s3_files(folder, login) if url.startswith("s3:") else self._sftp_files(folder, login)
         async for name, modified, stamp in files:
             if _is_wanted(name, pattern) and len(listing.pages) < MAX_URLS:
@@ -71,28 +94,23 @@ class RemoteFolders:
         path = unquote(urlsplit(url).path)
         if url.startswith("s3:"):
             answer = await self._s3(url, login, "get_object", Key=path[1:])
-            status, body = answer.status, answer.body
+            status = answer.status
+            body = answer.body
         else:
             status, body = await self._sftp_file(url, path, login)
         media_type = mimetypes.guess_type(file_name(url))[0] or "application/octet-stream"
-        return Response(url, status, [("Content-Type", media_type)], body)
+        return Response(url, status, headers=[("Content-Type", media_type)], body=body)
 
     async def _s3_files(self, folder: str, login: Login | None) -> AsyncIterator[tuple[str, object, str]]:
-        prefix, more = unquote(urlsplit(folder).path)[1:], dict[str, str]()
+        prefix = unquote(urlsplit(folder).path)[1:]
+        more: dict[str, str] = {}
         while True:
             answer = await self._s3(folder, login, "list_objects_v2", Prefix=prefix, Delimiter="/", **more)
-            try:
-                root = etree.fromstring(answer.body, etree.XMLParser(resolve_entities=False, no_network=True))
-            except etree.XMLSyntaxError:
-                raise unreadable(f"The endpoint answered {answer.status}, and not as S3 does.") from None
-            if etree.QName(root).localname != "ListBucketResult":
-                cause = Cause.LOGIN_REFUSED if answer.status == 403 else Cause.BAD_SOURCE
-                raise Failure(
-                    cause, f"S3 answered {answer.status} {(root.findtext('Code') or '')[:60]}.", answer.status
-                )
+            root = _read_bucket_listing(answer)
             decode = unquote_plus if root.findtext("{*}EncodingType") == "url" else str
             for entry in root.iterfind("{*}Contents"):
-                if name := decode(entry.findtext("{*}Key") or "").removeprefix(prefix):
+                name = decode(entry.findtext("{*}Key") or "").removeprefix(prefix)
+                if name:
                     yield name, entry.findtext("{*}LastModified"), entry.findtext("{*}ETag") or ""
             token = root.findtext("{*}NextContinuationToken")
             if not token or token == more.get("ContinuationToken"):
@@ -126,7 +144,10 @@ class RemoteFolders:
 
         if login is None or not login.covers(url):
             raise Failure(Cause.LOGIN_REFUSED, "An SFTP folder needs a login for its server.")
-        host, port, secret, state = host_of(url), urlsplit(url).port or 22, login.secret, login.state
+        host = host_of(url)
+        port = urlsplit(url).port or 22
+        secret = login.secret
+        state = login.state
 
         class TrustsFirstKey(asyncssh.SSHClient):
             def validate_host_public_key(self, host: str, addr: str, port: int, key: asyncssh.SSHKey) -> bool:

@@ -89,7 +89,9 @@ class SearxngSearch(SearchClient):
         answer = _json(response)
         if not isinstance(answer.get("results"), list):
             raise unreadable("The search engine's answer has no list of results.")
-        if number == 1 and not answer["results"] and (silent := answer.get("unresponsive_engines")):
+        found_nothing = number == 1 and not answer["results"]
+        silent = answer.get("unresponsive_engines")
+        if found_nothing and silent:
             names = ", ".join(": ".join(map(str, each)) for each in silent)
             detail = f"SearXNG found nothing, because its engines did not answer ({names[:200]})."
             raise Failure(Cause.SERVER_ERROR, detail)
@@ -104,19 +106,13 @@ class BraveSearch(SearchClient):
         # `offset` counts pages, so `count` must be the same on each.
         url = f"{self.url}?{urlencode({'q': terms, 'count': _BRAVE_PAGE_SIZE, 'offset': number - 1})}"
         response = await get(url, {"Accept": "application/json", "X-Subscription-Token": self.key}, only_for=url)
-        if 400 <= response.status < 500 and response.body.startswith(b"{"):
-            error = _json(response).get("error")
-            code = str(error.get("code", "")) if isinstance(error, dict) else ""
-            if code in ("QUOTA_LIMITED", "USAGE_LIMIT_EXCEEDED"):
-                raise Failure(Cause.RATE_LIMITED, "The quota of the Brave Search plan is used up.", response.status)
-            if response.status != 429:
-                what = "the API key" if "TOKEN" in code or response.status in (401, 403) else "the search"
-                raise unreadable(f"Brave Search refused {what} ({code[:60] or response.status}).")
+        _raise_brave_refusal(response)
         require_page(response.status)
         answer = _json(response)
         has_more = bool((answer.get("query") or {}).get("more_results_available")) and number < _BRAVE_MOST_PAGES
         # The first figure is for the present second. Waiting spares a refusal.
-        if has_more and response.header("x-ratelimit-remaining").partition(",")[0].strip() == "0":
+        requests_left = response.header("x-ratelimit-remaining").partition(",")[0].strip()
+        if has_more and requests_left == "0":
             await asyncio.sleep(1)
         results = (answer.get("web") or {}).get("results") or []
         return ResultsPage(_results(results, "page_age"), base=self.url, has_more=has_more)
@@ -130,6 +126,20 @@ class UnusableSearch(SearchClient):
 
     async def results_page(self, terms: str, number: int, *, get: Get, read_html: ReadHtml) -> ResultsPage:
         raise unreadable(self.reason)
+
+
+def _raise_brave_refusal(response: Response) -> None:
+    """Raise a failure that says why Brave refused a search, if it did and its answer tells."""
+    if not (400 <= response.status < 500 and response.body.startswith(b"{")):
+        return
+    error = _json(response).get("error")
+    code = str(error.get("code", "")) if isinstance(error, dict) else ""
+    if code in ("QUOTA_LIMITED", "USAGE_LIMIT_EXCEEDED"):
+        raise Failure(Cause.RATE_LIMITED, "The quota of the Brave Search plan is used up.", response.status)
+    if response.status != 429:
+        is_about_key = "TOKEN" in code or response.status in (401, 403)
+        what = "the API key" if is_about_key else "the search"
+        raise unreadable(f"Brave Search refused {what} ({code[:60] or response.status}).")
 
 
 def _results(found: list[object], date_field: str) -> list[SearchHit]:

@@ -14,23 +14,28 @@ from harvester.engine.net.response import Response
 
 def read_sitemap(response: Response) -> SourceList:
     body = _unpacked(response.body).lstrip()
-    listing, plain = SourceList(), Response(response.url, 200, [], body[:2000]).text().lstrip()
-    if plain.startswith(("http://", "https://")):
-        for line in Response(response.url, 200, [], body).text().split():
+    listing = SourceList()
+    start = _decoded(body[:2000], response.url).lstrip()
+    if start.startswith(("http://", "https://")):
+        for line in _decoded(body, response.url).split():
             listing.add(line, response.url)
         return listing
-    if not plain.startswith("<"):
-        raise unreadable("This is not a sitemap." if plain else "The sitemap is empty.")
+    if not start.startswith("<"):
+        raise unreadable("This is not a sitemap." if start else "The sitemap is empty.")
     try:
         root = _read_entries(body, response.url, listing)
     except etree.XMLSyntaxError as error:
         problem = "a web page, not a sitemap" if response.is_html else f"not valid XML: {error.msg}"
         raise unreadable(f"This is {problem}.") from None
     if root in ("rss", "feed"):
-        return read_feed(Response(response.url, 200, response.headers, body))
+        return read_feed(Response(response.url, 200, headers=response.headers, body=body))
     if root not in ("urlset", "sitemapindex"):
         raise unreadable(f"This is not a sitemap: it starts with <{root[:40]}>.")
     return listing
+
+
+def _decoded(body: bytes, url: str) -> str:
+    return Response(url, 200, headers=[], body=body).text()
 
 
 def _unpacked(body: bytes) -> bytes:
@@ -46,7 +51,7 @@ def _unpacked(body: bytes) -> bytes:
 
 
 def _read_entries(body: bytes, url: str, listing: SourceList) -> str:
-    """Returns the name of the root. Each entry is let go once it is read, so that memory stays level."""
+    """Add the entries to `listing`, and return the root's name. Each is let go once read, so memory stays level."""
     if b"<!ENTITY" in body:
         raise unreadable("The sitemap declares XML entities, which are not supported.")
     entries = etree.iterparse(io.BytesIO(body), tag=("{*}url", "{*}sitemap"), resolve_entities=False, no_network=True)

@@ -6,7 +6,9 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
-LONGEST_EMPTY_CALENDAR, LONGEST_CHAIN_OF_LIKE_PAGES, MOST_YEARS_AHEAD = 12, 100, 3
+LONGEST_EMPTY_CALENDAR = 12
+LONGEST_CHAIN_OF_LIKE_PAGES = 100
+MOST_YEARS_AHEAD = 3
 
 _SESSION_NAME = re.compile(r"(?:\w*sess\w*|sid|cfid|cftoken|zenid|oscsid|_?csrf\w*|nonce|fbclid|gclid)", re.IGNORECASE)
 _SURE_NAME = re.compile(r"phpsessid|jsessionid|aspsessionid\w*|fbclid|gclid", re.IGNORECASE)
@@ -20,43 +22,58 @@ _YEAR = re.compile(r"(?<![\w])(2\d\d\d)(?!\d)")
 
 
 def without_session_ids(urls: Collection[str]) -> dict[str, str]:
-    """The name under which each of one page's links is kept."""
-    paths, values = defaultdict(set), defaultdict(set)
+    """Return, for each of one page's links, the address under which it is kept."""
+    tokens = _token_names(urls)
+    return {url: _without_session_id(url, tokens) for url in urls}
+
+
+def _token_names(urls: Collection[str]) -> set[str]:
+    """Return the names of the parameters whose random values tell who is asking, not what for."""
+    paths = defaultdict(set)
+    values = defaultdict(set)
     for url in urls:
         for name, value in _parameters(url):
             if _RANDOM.fullmatch(value):
                 paths[name].add(urlsplit(url).path)
                 values[name].add(value)
-    # A random value on links to different pages tells who is asking, not what for.
     every_path = {urlsplit(url).path for url in urls}
-    tokens = {
-        name for name in paths if _TOKEN_NAME.fullmatch(name) or len(paths[name]) >= max(2, 0.6 * len(every_path))
-    }
-    tokens -= {name for name in tokens if len(values[name]) > 2 * len(paths[name]) and not _TOKEN_NAME.fullmatch(name)}
+    tokens = set()
+    for name in paths:
+        is_on_most_pages = len(paths[name]) >= max(2, 0.6 * len(every_path))
+        has_few_values = len(values[name]) <= 2 * len(paths[name])
+        if _TOKEN_NAME.fullmatch(name) or (is_on_most_pages and has_few_values):
+            tokens.add(name)
+    return tokens
 
-    def strip(url: str) -> str:
-        address, _, _ = _IN_PATH.sub("", url).partition("?")
-        pairs = _parameters(url)
-        kept = [f"{name}={value}" for name, value in pairs if not _is_session_id(name, value, tokens)]
-        if len(kept) == len(pairs):
-            return _IN_PATH.sub("", url)
-        return f"{address}?{'&'.join(kept)}" if kept else address
 
-    return {url: strip(url) for url in urls}
+def _without_session_id(url: str, tokens: set[str]) -> str:
+    with_clean_path = _IN_PATH.sub("", url)
+    pairs = _parameters(url)
+    kept = [f"{name}={value}" for name, value in pairs if not _is_session_id(name, value, tokens)]
+    if len(kept) == len(pairs):
+        return with_clean_path
+    address = with_clean_path.partition("?")[0]
+    return f"{address}?{'&'.join(kept)}" if kept else address
 
 
 def _is_session_id(name: str, value: str, tokens: set[str]) -> bool:
     # "session=2027" may well be a parliament's.
-    looks_made_up = bool(_RANDOM.fullmatch(value)) or (value.isdecimal() and len(value) > 7)
-    return (name in tokens and looks_made_up) or bool(
-        _SESSION_NAME.fullmatch(name) and (looks_made_up or _SURE_NAME.fullmatch(name))
-    )
+    is_long_number = value.isdecimal() and len(value) > 7
+    looks_made_up = is_long_number or bool(_RANDOM.fullmatch(value))
+    if name in tokens and looks_made_up:
+        return True
+    if not _SESSION_NAME.fullmatch(name):
+        return False
+    return looks_made_up or bool(_SURE_NAME.fullmatch(name))
 
 
 def _parameters(url: str) -> list[tuple[str, str]]:
-    return [
-        (name, value) for name, _, value in (pair.partition("=") for pair in urlsplit(url).query.split("&") if pair)
-    ]
+    parameters = []
+    for pair in urlsplit(url).query.split("&"):
+        if pair:
+            name, _, value = pair.partition("=")
+            parameters.append((name, value))
+    return parameters
 
 
 def same_but_for_figures(first: str, second: str) -> bool:
@@ -64,15 +81,13 @@ def same_but_for_figures(first: str, second: str) -> bool:
 
 
 def trap_in(url: str, like_pages_before: int) -> str:
-    """What is wrong with a link that ends a chain of so many pages, alike but for their figures. Or nothing."""
+    """Return what kind of trap a link is, if any, given how many pages before it differed only in their figures."""
     parts = urlsplit(url)
     rest = f"{parts.path}?{parts.query}"
     if _CALENDAR.search(rest):
         if like_pages_before >= LONGEST_EMPTY_CALENDAR:
             return f"an endless calendar: {like_pages_before} pages in a row differed only in their dates"
-        if like_pages_before and any(
-            int(year) > datetime.now(UTC).year + MOST_YEARS_AHEAD for year in _YEAR.findall(rest)
-        ):
+        if like_pages_before and _names_far_future(rest):
             return f"an endless calendar: this is more than {MOST_YEARS_AHEAD} years ahead"
     if like_pages_before >= LONGEST_CHAIN_OF_LIKE_PAGES:
         return f"an endless series: {like_pages_before} pages in a row differed only in their figures"
@@ -80,3 +95,8 @@ def trap_in(url: str, like_pages_before: int) -> str:
     if any(folders.count(folder) > 3 for folder in folders):
         return "a path that repeats itself"
     return ""
+
+
+def _names_far_future(text: str) -> bool:
+    last_year = datetime.now(UTC).year + MOST_YEARS_AHEAD
+    return any(int(year) > last_year for year in _YEAR.findall(text))

@@ -170,19 +170,19 @@ def _each_field_once(pairs: list[tuple[str, Any]]) -> Record:
 def _record_problems(entry: Record) -> Iterator[str]:
     """Check a document's records against their hashes, and its fields against the records."""
     first = entry["captures"][0]
-    made = first["record"]
+    original = first["record"]
     last = entry["captures"][-1]["record"]
     agreement = {
-        "url": entry["url"] == made["url"],
-        "version": entry["version"] == made["version"],
-        "title": entry["title"] == made["title"],
-        "text": isinstance(entry["text"], str) and text_hash(entry["text"]) == made["text_sha256"],
-        "first_seen": entry["first_seen"] == made["fetched_at"],
+        "url": entry["url"] == original["url"],
+        "version": entry["version"] == original["version"],
+        "title": entry["title"] == original["title"],
+        "text": isinstance(entry["text"], str) and text_hash(entry["text"]) == original["text_sha256"],
+        "first_seen": entry["first_seen"] == original["fetched_at"],
         "gone_at": entry["gone_at"] == (last["fetched_at"] if last["kind"] == "gone" else None),
     }
     for name, agrees in agreement.items():
         if not agrees:
-            yield f"{name_of(first['number'], made)}: its {name} was changed."
+            yield f"{name_of(first['number'], original)}: its {name} was changed."
     for capture in entry["captures"]:
         if next_link(capture["previous"], record_hash(capture["record"])) != capture["sha256"]:
             yield f"{name_of(capture['number'], capture['record'])} was changed."

@@ -31,10 +31,11 @@ def name_of(number: int, record: Record) -> str:
 
 
 class ChainCheck:
-    """Fed a collection's links in order."""
+    """Checks a collection's chain. Call `add` for each link in order, and then `end`."""
 
     def __init__(self) -> None:
-        self.number, self.head = 0, FIRST_LINK
+        self.number = 0
+        self.head = FIRST_LINK
         self._without_capture: set[int] = set()
 
     def add(
@@ -43,13 +44,14 @@ class ChainCheck:
         problems = []
         if number != self.number + 1:
             problems.append(_missing(self.number + 1, number - 1))
-        elif sha256 != next_link(self.head, record_sha256) or (deletion and record_hash(deletion) != record_sha256):
+        elif sha256 != next_link(self.head, record_sha256) or _is_altered(deletion, record_sha256):
             problems.append(f"Record {number} does not fit into the chain.")
         if deletion:
             self._without_capture -= set(deletion["records"])
         elif not has_capture:
             self._without_capture.add(number)
-        self.number, self.head = number, sha256
+        self.number = number
+        self.head = sha256
         return problems
 
     def end(self, length: int, head: str) -> list[str]:
@@ -63,5 +65,13 @@ class ChainCheck:
         return problems
 
 
+def _is_altered(deletion: Record | None, record_sha256: str) -> bool:
+    if not deletion:
+        return False
+    return record_hash(deletion) != record_sha256
+
+
 def _missing(first: int, last: int) -> str:
-    return f"Record {first} is missing or out of order." if first >= last else f"Records {first} to {last} are missing."
+    if first >= last:
+        return f"Record {first} is missing or out of order."
+    return f"Records {first} to {last} are missing."

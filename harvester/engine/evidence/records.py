@@ -11,8 +11,21 @@ RECORD_VERSION = 2
 
 # Taken from the capture as they are stored.
 _FIELDS_OF_VERSION_1 = (
-    *("kind", "version", "final_url", "http_status", "headers", "redirects", "server_address", "notes"),
-    *("text_from_browser", "extractor_version", "source_kind", "source_name", "owner_name", "options", "rules"),
+    "kind",
+    "version",
+    "final_url",
+    "http_status",
+    "headers",
+    "redirects",
+    "server_address",
+    "notes",
+    "text_from_browser",
+    "extractor_version",
+    "source_kind",
+    "source_name",
+    "owner_name",
+    "options",
+    "rules",
 )
 _FIELDS_BY_VERSION = {1: _FIELDS_OF_VERSION_1, 2: (*_FIELDS_OF_VERSION_1, "record_version")}
 
@@ -88,4 +101,4 @@ def files_of(record: Record) -> Iterator[RecordedFile]:
         if sha256 := record.get(f"{role}_sha256"):
             yield RecordedFile(role, sha256)
     for image in record["images"]:
-        yield RecordedFile(FileRole.IMAGE, image["sha256"], image["url"], image["type"])
+        yield RecordedFile(FileRole.IMAGE, image["sha256"], url=image["url"], media_type=image["type"])

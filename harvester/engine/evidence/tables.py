@@ -5,13 +5,27 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
 
 from harvester.engine.evidence.hashes import FIRST_LINK, Record, export_hash
 
 COLUMNS = [
-    *("position", "of", "id", "collection_id", "url", "version", "title", "author", "published_on", "language"),
-    *("first_seen", "last_confirmed", "gone_at", "body_sha256", "screenshot_sha256", "chain_sha256", "text_sha256"),
+    "position",
+    "of",
+    "id",
+    "collection_id",
+    "url",
+    "version",
+    "title",
+    "author",
+    "published_on",
+    "language",
+    "first_seen",
+    "last_confirmed",
+    "gone_at",
+    "body_sha256",
+    "screenshot_sha256",
+    "chain_sha256",
+    "text_sha256",
     "text",
 ]
 EXPORT_HASH = "export_sha256"
@@ -21,7 +35,7 @@ BROKEN_END = f'"{BROKE_OFF}'.encode()
 _STARTS_A_FORMULA = tuple("=+-@＝＋－＠'")
 
 
-def json_line(record: Any) -> bytes:
+def json_line(record: object) -> bytes:
     return json.dumps(record, ensure_ascii=False, default=str).encode() + b"\n"
 
 
@@ -65,19 +79,25 @@ def _csv_row(entry: Record) -> Record:
     screenshots = (capture["record"]["screenshot_sha256"] for capture in entry["captures"])
     hashes = {"screenshot_sha256": next(filter(None, screenshots), ""), "chain_sha256": first["sha256"]}
     values = first["record"] | entry | hashes
-    return {name: _inert("" if values[name] is None else str(values[name])) for name in COLUMNS}
+    return {name: _escape_formula("" if values[name] is None else str(values[name])) for name in COLUMNS}
 
 
 def as_harvested(cell: str) -> str:
     return cell.removeprefix("'")
 
 
-def _inert(text: str) -> str:
-    """One that starts with an apostrophe gets another, so that the first can always be taken off."""
-    return f"'{text}" if text.lstrip().startswith(_STARTS_A_FORMULA) or text.startswith(("\t", "\r")) else text
+def _escape_formula(text: str) -> str:
+    """Put an apostrophe before a text that a spreadsheet would take for a formula.
+
+    One that starts with an apostrophe gets another, so that the first can always be taken off.
+    """
+    if text.lstrip().startswith(_STARTS_A_FORMULA) or text.startswith(("\t", "\r")):
+        return f"'{text}"
+    return text
 
 
 def _csv_line(cells: Iterable[str]) -> bytes:
+    line = io.StringIO()
     # All in quotes: where the separator is a semicolon, one in the text would start a cell.
-    csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(cells)
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
     return line.getvalue().encode()

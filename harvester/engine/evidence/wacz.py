@@ -22,9 +22,12 @@ from harvester.engine.evidence.tables import json_line
 from harvester.engine.evidence.zips import ZipStream
 from harvester.engine.net.response import Response
 
-WARC, INDEX, DOCUMENTS = "archive/data.warc.gz", "indexes/index.cdx", "evidence/documents.jsonl"
+WARC = "archive/data.warc.gz"
+INDEX = "indexes/index.cdx"
+DOCUMENTS = "evidence/documents.jsonl"
 PAGES = "pages/pages.jsonl"
-MANIFEST, MANIFEST_DIGEST = "datapackage.json", "datapackage-digest.json"
+MANIFEST = "datapackage.json"
+MANIFEST_DIGEST = "datapackage-digest.json"
 # Bodies are stored unpacked, so these would mislead a replay. The record has them as they came.
 _OF_THE_TRANSFER = ("content-encoding", "transfer-encoding", "content-length")
 _PRINTABLE = "".join(map(chr, range(32, 127)))
@@ -55,13 +58,19 @@ def write_wacz(
     ):
         index.execute("CREATE TABLE lines (line BLOB PRIMARY KEY) WITHOUT ROWID")
         pages.write(json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}))
-        yield from output.add(WARC, _warc(entries, index, pages, documents))
+        yield from output.add(WARC, _warc(entries, index, pages=pages, documents=documents))
         yield from output.add(INDEX, (line for (line,) in index.execute("SELECT line FROM lines ORDER BY line")))
         for name, file in ((PAGES, pages), (DOCUMENTS, documents)):
             file.seek(0)
             yield from output.add(name, file)
     for name, chunks in more:
         yield from output.add(name, chunks)
+    yield from output.add(MANIFEST, [_manifest(title, output)])
+    yield from output.add(MANIFEST_DIGEST, [json_line({"path": MANIFEST, "hash": f"sha256:{output.hashes[MANIFEST]}"})])
+    yield output.end()
+
+
+def _manifest(title: str, output: ZipStream) -> bytes:
     resources = [
         {
             "name": name.rpartition("/")[2],
@@ -74,22 +83,22 @@ def write_wacz(
     ]
     about = {"title": title, "created": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", "software": "Harvester"}
     manifest = {"profile": "data-package", "wacz_version": "1.1.1", **about, "resources": resources}
-    yield from output.add(MANIFEST, [json.dumps(manifest, indent=2).encode()])
-    yield from output.add(MANIFEST_DIGEST, [json_line({"path": MANIFEST, "hash": f"sha256:{output.hashes[MANIFEST]}"})])
-    yield output.end()
+    return json.dumps(manifest, indent=2).encode()
 
 
 def _warc(
     entries: Iterable[WithFiles], index: sqlite3.Connection, pages: IO[bytes], documents: IO[bytes]
 ) -> Iterator[bytes]:
-    writer = WARCWriter(buffer := io.BytesIO(), warc_version="1.1")
+    buffer = io.BytesIO()
+    writer = WARCWriter(buffer, warc_version="1.1")
     writer.write_record(writer.create_warcinfo_record("data.warc.gz", {"software": "Harvester"}))
     offset = buffer.tell()
     yield buffer.getvalue()
     for entry, read in entries:
         documents.write(json_line(entry))
         pages.write(json_line(page_of(entry)))
-        for record in (capture["record"] for capture in entry["captures"]):
+        for capture in entry["captures"]:
+            record = capture["record"]
             for file in files_of(record):
                 part = part_of(record, file)
                 buffer.seek(0)
@@ -103,10 +112,14 @@ def _warc(
 
 
 def page_of(entry: Record) -> Record:
-    """What scripts built replays from the rendered page, since their data is not kept."""
+    """Return a document's line in the list of pages.
+
+    What scripts built replays from the rendered page, since their data is not kept.
+    """
     record = entry["captures"][0]["record"]
     url = _address(record["final_url"])
-    url = _rendered(url) if record["text_from_browser"] else url
+    if record["text_from_browser"]:
+        url = _rendered_address(url)
     return {"id": entry["id"], "url": url, "ts": record["fetched_at"], "title": entry["title"] or entry["url"]}
 
 
@@ -114,10 +127,10 @@ def part_of(record: Record, file: RecordedFile) -> Part:
     url = _address(record["final_url"])
     match file.role:
         case FileRole.BODY:
-            media_type = Response("", 200, record["headers"], b"").media_type
+            media_type = Response("", 200, headers=record["headers"], body=b"").media_type
             return Part(url, _printable(media_type), file.sha256, is_http=url.startswith("http"))
         case FileRole.RENDERED:
-            return Part(_rendered(url), "text/html; charset=utf-8", file.sha256)
+            return Part(_rendered_address(url), "text/html; charset=utf-8", file.sha256)
         case FileRole.SCREENSHOT:
             return Part(f"urn:fullPage:{url}", "image/jpeg", file.sha256)
         case FileRole.IMAGE:
@@ -128,7 +141,8 @@ def part_of(record: Record, file: RecordedFile) -> Part:
 
 
 def index_key(record: Record, part: Part) -> str:
-    return f"{_key(part.url)} {re.sub('[^0-9]', '', record['fetched_at'])[:14]}"
+    timestamp = re.sub("[^0-9]", "", record["fetched_at"])[:14]
+    return f"{_sort_key(part.url)} {timestamp}"
 
 
 def index_fields(record: Record, part: Part) -> dict[str, str]:
@@ -184,17 +198,23 @@ def _address(url: str) -> str:
     return _printable(url).replace(" ", "%20")
 
 
-def _rendered(url: str) -> str:
-    """An address of its own beside the page's, so that its relative links still lead somewhere in a replay."""
+def _rendered_address(url: str) -> str:
+    """Return an address for the rendered page. It lies beside the page's, so that relative links work in a replay."""
     address, _, route = url.partition("#")
-    return f"{address}{'&' if '?' in address else '?'}harvester-rendered={quote(route, safe='') or 1}"
+    separator = "&" if "?" in address else "?"
+    value = quote(route, safe="") or "1"
+    return f"{address}{separator}harvester-rendered={value}"
 
 
-def _key(url: str) -> str:
-    """As web archives sort addresses: org,example)/path?a=1&b=2"""
+def _sort_key(url: str) -> str:
+    """Return an address in the form by which web archives sort, such as `org,example)/path?a=1&b=2`."""
     parts = re.match(r"https?://(?:www\d*\.)?([^/:]+)(:\d+)?([^?#]*?)/?(?:\?([^#]*))?(?:#.*)?$", url.lower())
     if parts is None:
         return url
     host, port, path, query = parts.groups("")
-    key = f"{','.join(reversed(host.split('.')))}{port}){path or '/'}"
-    return f"{key}?{'&'.join(sorted(query.split('&')))}" if query else key
+    reversed_host = ",".join(reversed(host.split(".")))
+    key = f"{reversed_host}{port}){path or '/'}"
+    if not query:
+        return key
+    sorted_query = "&".join(sorted(query.split("&")))
+    return f"{key}?{sorted_query}"

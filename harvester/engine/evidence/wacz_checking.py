@@ -60,13 +60,16 @@ class WaczCheck:
 
     def _manifest_problems(self) -> Iterator[str]:
         archive = self._archive
-        listed = [json.loads(archive.read(wacz.MANIFEST_DIGEST)), *json.loads(archive.read(wacz.MANIFEST))["resources"]]
+        manifest_digest = json.loads(archive.read(wacz.MANIFEST_DIGEST))
+        manifest = json.loads(archive.read(wacz.MANIFEST))
+        listed = [manifest_digest, *manifest["resources"]]
         for each in listed:
             digest = hashlib.file_digest(archive.open(each["path"]), "sha256")  # type: ignore[arg-type]
             if f"sha256:{digest.hexdigest()}" != each["hash"]:
                 yield f"{each['path']} does not match the manifest."
         present = Counter(part.filename for part in archive.infolist() if not part.is_dir())
-        for name in present - Counter({wacz.MANIFEST_DIGEST, *(each["path"] for each in listed)}):
+        expected = {wacz.MANIFEST_DIGEST, *(each["path"] for each in listed)}
+        for name in present - Counter(expected):
             yield f"{name} was added to the archive."
 
     def _chain_problems(self, lines: Iterator[Record]) -> Iterator[str]:
@@ -74,7 +77,11 @@ class WaczCheck:
         chain = ChainCheck()
         for link in lines:
             yield from chain.add(
-                link["number"], link["record_sha256"], link["sha256"], link["deletion"], link["has_capture"]
+                link["number"],
+                link["record_sha256"],
+                link["sha256"],
+                deletion=link["deletion"],
+                has_capture=link["has_capture"],
             )
             self._links.add((link["number"], link["sha256"]))
             if link["stamp"]:

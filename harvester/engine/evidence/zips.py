@@ -20,7 +20,8 @@ class ZipStream:
         self.sizes: dict[str, int] = {}
 
     def add(self, name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        digest, size = hashlib.sha256(), 0
+        digest = hashlib.sha256()
+        size = 0
         # An entry of its own is not deflated.
         entry = zipfile.ZipInfo(name, time.gmtime()[:6]) if name.endswith((".zst", ".gz")) else name
         with self._zip.open(entry, "w", force_zip64=True) as part:
@@ -30,7 +31,8 @@ class ZipStream:
                 if len(self._sink.held) > _CHUNK_BYTES:
                     yield self._sink.take()
         self._zip.getinfo(name).extra = _PADDING
-        self.hashes[name], self.sizes[name] = digest.hexdigest(), size
+        self.hashes[name] = digest.hexdigest()
+        self.sizes[name] = size
 
     def end(self) -> bytes:
         self._zip.close()
@@ -49,5 +51,6 @@ class _Sink(io.RawIOBase):
         """Do nothing, also once closed: a ZipFile that was given up half-way flushes when it is collected."""
 
     def take(self) -> bytes:
-        taken, self.held = bytes(self.held), bytearray()
+        taken = bytes(self.held)
+        self.held = bytearray()
         return taken

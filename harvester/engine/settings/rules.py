@@ -73,8 +73,13 @@ NO_RULES = Rules()
 
 
 def selected(tree: LexborHTMLParser, selectors: tuple[str, ...], tag: str = "") -> list[LexborNode]:
-    """In page order, each once. With `tag`, those elements of that name that are selected or lie inside one that is."""
+    """Return the selected elements in page order, each once.
+
+    With `tag`, return the elements of that name that are selected or lie inside one that is.
+    """
     if not selectors:
         return []
     any_of = f":is({', '.join(selectors)})"
-    return list({node.mem_id: node for node in tree.css(f"{tag}{any_of}, {any_of} {tag}" if tag else any_of)}.values())
+    query = f"{tag}{any_of}, {any_of} {tag}" if tag else any_of
+    nodes_by_id = {node.mem_id: node for node in tree.css(query)}
+    return list(nodes_by_id.values())

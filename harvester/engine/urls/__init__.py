@@ -9,6 +9,7 @@ MAX_URL_LENGTH = 2048
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _HOST_NAME = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?")
+_TOP_LEVEL_DOMAIN = re.compile(r"\.[a-z][a-z0-9-]+\.?$")
 _HOST = re.compile(r"\w+://(\[[^\]]+\]|[^/:]+)")
 _FILE_ADDRESS = re.compile(
     r"(sftp://(?:[a-z0-9.-]{1,253}|\[[0-9a-f:]+\])(?::[1-6]?[0-9]{1,4})?|s3://[a-z0-9.-]{3,63})(/.*)?", re.I
@@ -28,7 +29,7 @@ def parse_url(text: str, base: str | None = None) -> URL:
         raise InvalidUrl("is not a valid web address") from None
     if url.protocol not in ("http:", "https:"):
         raise InvalidUrl("must start with http:// or https://")
-    if url.host_type == HostType.DEFAULT and not (len(url.hostname) < 254 and _HOST_NAME.fullmatch(url.hostname)):
+    if url.host_type == HostType.DEFAULT and not _is_host_name(url.hostname):
         raise InvalidUrl("does not have a valid host name")
     if url.username or url.password:
         raise InvalidUrl("holds a user name or password, which everyone in the project would see")
@@ -36,7 +37,7 @@ def parse_url(text: str, base: str | None = None) -> URL:
 
 
 def normalise_url(typed: str) -> str:
-    """The address under which a page is kept: complete, and without what only tracks a visitor."""
+    """Return the address under which a page is kept: complete, and without what only tracks a visitor."""
     typed = typed.strip()
     if _CONTROL_CHARACTER.search(typed):
         raise InvalidUrl("holds a control character")
@@ -46,7 +47,7 @@ def normalise_url(typed: str) -> str:
         url.hash = ""
     if "utm_" in url.search:
         kept = "&".join(pair for pair in url.search[1:].split("&") if not pair.startswith("utm_"))
-        url.search = kept and f"?{kept}"
+        url.search = f"?{kept}" if kept else ""
     if len(url.href) > MAX_URL_LENGTH:
         raise InvalidUrl(f"is longer than {MAX_URL_LENGTH:,} characters")
     return str(url.href)
@@ -62,18 +63,20 @@ def origin_of(normalised_url: str) -> str:
 
 
 def site_of(normalised_url: str) -> str:
-    """The same with and without "www.", and over HTTP and HTTPS."""
+    """Return a name for the site that is the same with and without "www.", and over HTTP and HTTPS."""
     return origin_of(normalised_url).partition("://")[2].removeprefix("www.")
 
 
 def normalise_address(typed: str) -> str:
-    """A web address, or that of a file or folder on an SFTP server or in S3."""
+    """Normalise a web address, or that of a file or folder on an SFTP server or in S3."""
     match = _FILE_ADDRESS.fullmatch(typed.strip())
     if match is None:
         if typed.strip().lower().startswith(("sftp:", "s3:")):
             raise InvalidUrl("must look like sftp://host/folder or s3://bucket/prefix, with no user name")
         return normalise_url(typed)
-    url = f"{match[1].lower().removesuffix(':22')}{quote(unquote(match[2] or '/'), errors='replace')}"
+    origin = match[1].lower().removesuffix(":22")
+    path = quote(unquote(match[2] or "/"), errors="replace")
+    url = origin + path
     if len(url) > MAX_URL_LENGTH:
         raise InvalidUrl(f"is longer than {MAX_URL_LENGTH:,} characters")
     return url
@@ -86,10 +89,16 @@ def _with_scheme(typed: str) -> str:
     url = parse_url(f"https://{rest}")
     is_number = url.host_type != HostType.DEFAULT
     # A browser reads "2027" or "1.5" as an IP address; in a list it is a year or a price.
-    if (is_number and not rest.startswith(("[", url.hostname))) or not (
-        is_number or url.port or url.hostname == "localhost" or re.search(r"\.[a-z][a-z0-9-]+\.?$", url.hostname)
-    ):
+    if is_number and not rest.startswith(("[", url.hostname)):
         raise InvalidUrl("is not a valid web address")
-    # Certificates are rarely issued for such hosts.
     is_local = is_number or url.port or url.hostname == "localhost"
-    return f"{'http' if is_local else 'https'}://{rest}"
+    if is_local:
+        # Certificates are rarely issued for such hosts.
+        return f"http://{rest}"
+    if not _TOP_LEVEL_DOMAIN.search(url.hostname):
+        raise InvalidUrl("is not a valid web address")
+    return f"https://{rest}"
+
+
+def _is_host_name(name: str) -> bool:
+    return len(name) < 254 and bool(_HOST_NAME.fullmatch(name))

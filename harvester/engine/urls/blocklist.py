@@ -19,8 +19,10 @@ class Blocklist:
         """Return the reason for the log, or nothing if the address may be asked for."""
         if not self.patterns or url == self.spared:
             return ""
-        # A fragment is not sent, so it must not get an address past a pattern.
-        pattern = first_match(self.patterns, url) or ("#" in url and first_match(self.patterns, url.partition("#")[0]))
+        pattern = first_match(self.patterns, url)
+        if not pattern and "#" in url:
+            # A fragment is not sent, so it must not get an address past a pattern.
+            pattern = first_match(self.patterns, url.partition("#")[0])
         return f"Left out by the project's blocklist ({pattern})." if pattern else ""
 
     def require_allowed(self, url: str) -> None:

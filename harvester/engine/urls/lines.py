@@ -81,7 +81,8 @@ def starts_as_address(text: str) -> bool:
     start = _START.match(text)
     if start is None:
         return False
-    return not _BARE_HOST.fullmatch(start[0]) or text[start.end() : start.end() + 1] in ("", "/", ":", "?", "#")
+    next_character = text[start.end() : start.end() + 1]
+    return not _BARE_HOST.fullmatch(start[0]) or next_character in ("", "/", ":", "?", "#")
 
 
 def ends_as_file(text: str) -> bool:
@@ -99,7 +100,7 @@ def only_mentions_sites(line: str) -> bool:
     """Say whether the line reads like "Pages of example.org"."""
     line = _BULLET.sub("", line)
     found = list(_scan(line))
-    return bool(found) and _has_words(line[: found[0].start]) and all(each.is_bare_host for each in found)
+    return _starts_with_words(line, found) and all(each.is_bare_host for each in found)
 
 
 def addresses_in_line(line: str) -> list[str]:
@@ -108,7 +109,7 @@ def addresses_in_line(line: str) -> list[str]:
         return [line]
     line = _BULLET.sub("", line)
     found = _without_mentioned_sites(line, list(_scan(line)))
-    is_in_sentence = bool(found) and _has_words(line[: found[0].start])
+    is_in_sentence = _starts_with_words(line, found)
     for each, following in zip(found, [*found[1:], None], strict=False):
         if not each.is_enclosed:
             _drop_final_punctuation(each, is_in_sentence=is_in_sentence)
@@ -123,7 +124,8 @@ def addresses_in_cell(cell: str) -> list[str]:
     first, *others = cell.split() or [""]
     if starts_as_address(first) and len(_SCHEME.findall(cell)) <= 1:
         is_file_name = ends_as_file(cell) and not _COMPLETE.fullmatch(first)
-        if is_file_name or (not others and not _NEXT_HOST.search(cell)):
+        is_single = not others and not _NEXT_HOST.search(cell)
+        if is_file_name or is_single:
             return [cell]
     return addresses_in_line(cell) or [cell]
 
@@ -138,9 +140,10 @@ def _scan(line: str) -> Iterator[_Found]:
 
 def _quoted(line: str, start: int) -> _Found | None:
     closer = {'"': '"', "<": ">", "`": "`"}.get(line[start - 1 : start])
-    if closer is None or (end := line.find(closer, start)) < 0:
+    if closer is None:
         return None
-    if line[end + 1 : end + 2].isalnum():
+    end = line.find(closer, start)
+    if end < 0 or line[end + 1 : end + 2].isalnum():
         return None
     address = line[start:end].strip()
     if re.search(r"[^!-~](?:https?://|www\.)", address):
@@ -203,7 +206,8 @@ def _without_mentioned_sites(line: str, found: list[_Found]) -> list[_Found]:
         is_among_words = bool(re.search(r"[\w:(–—-]", before + after))
         is_label = following is not None and f"{each.address.lower()}/" in following.address.lower()
         may_end_previous = previous is not None and not previous.is_complete and before == " "
-        if not (each.is_bare_host and (is_among_words or is_label or may_end_previous)):
+        is_part_of_note = is_among_words or is_label or may_end_previous
+        if not (each.is_bare_host and is_part_of_note):
             kept.append(each)
     return kept
 
@@ -217,7 +221,8 @@ def _drop_final_punctuation(found: _Found, *, is_in_sentence: bool) -> None:
     marks = found.address[len(bare) :]
     # A name may end with a mark, as "Apple_Inc." and "Yahoo!" do.
     ends_sentence = is_in_sentence and not _last_part(bare)[:1].isupper()
-    if not (ends_sentence or marks == ":" or _COMPLETE.fullmatch(bare)):
+    is_only_punctuation = ends_sentence or marks == ":" or _COMPLETE.fullmatch(bare)
+    if not is_only_punctuation:
         raise UnclearLine(f"has “{marks}” at the end of an address. Remove it, or put double quotes around the address")
     found.address = bare
     found.end -= len(marks)
@@ -241,7 +246,8 @@ def _is_note(found: _Found, after: str) -> bool:
     if re.match(r"\s[/.?&=]\S", after):
         return False
     has_path = "/" in found.address.split("//")[-1]
-    if has_path and "?" not in found.address and ends_as_file(after):
+    ends_in_path = has_path and "?" not in found.address
+    if ends_in_path and ends_as_file(after):
         return False
     if found.is_complete:
         return has_path or not re.match(r"\s[a-z0-9-]+\.[a-z]", after)
@@ -256,6 +262,10 @@ def _is_note(found: _Found, after: str) -> bool:
 
 def _last_part(address: str) -> str:
     return unquote(re.split("[/=]", address)[-1])
+
+
+def _starts_with_words(line: str, found: list[_Found]) -> bool:
+    return bool(found) and _has_words(line[: found[0].start])
 
 
 def _has_words(text: str) -> bool:

@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from bs4 import BeautifulSoup
 from w3lib.encoding import html_to_unicode
@@ -52,6 +53,16 @@ class UrlList:
     headings: list[str] = field(default_factory=list)
 
 
+class _Score(NamedTuple):
+    """Compared as a tuple, so a header outweighs any number of rows."""
+
+    has_header: bool
+    split_rows: int
+
+
+_NO_TABLE = _Score(has_header=False, split_rows=0)
+
+
 class _Unusable(Exception):
     pass
 
@@ -66,7 +77,7 @@ def read_url_file(content: bytes, name: str = "") -> UrlList:
 
 
 def read_url_list(text: str, *, is_table: bool = False) -> UrlList:
-    """Every address once, in order. A line that cannot be used is reported by its number."""
+    """Return every address once, in order. A line that cannot be used is reported by its number."""
     found = UrlList()
     urls: dict[str, None] = {}
     # Some systems save "ü" as two characters, which would name another page.
@@ -76,7 +87,7 @@ def read_url_list(text: str, *, is_table: bool = False) -> UrlList:
             try:
                 urls[normalise_url(typed)] = None
             except InvalidUrl as error:
-                _report(found, number, typed, str(error))
+                _report(found, number, typed, problem=str(error))
             if len(urls) > MAX_URLS:
                 raise _Unusable(f"A list holds at most {MAX_URLS:,} addresses. Split it into several.")
     except (_Unusable, csv.Error) as error:
@@ -86,7 +97,7 @@ def read_url_list(text: str, *, is_table: bool = False) -> UrlList:
 
 
 def write_url_list(urls: list[str]) -> str:
-    """Text that `read_url_list` reads back as exactly these addresses."""
+    """Return a text that `read_url_list` reads back as exactly these addresses."""
     return "\n".join(url if _NEEDS_NO_QUOTES.fullmatch(url) else f'"{url}"' for url in urls)
 
 
@@ -98,7 +109,10 @@ def _candidates(text: str, is_table: bool, found: UrlList) -> Iterator[tuple[int
         is_comment = _COMMENT.match(line)
         if is_comment and _HAS_SCHEME.search(line):
             found.headings.append(_shorten(line.strip()))
-        lines.append("" if is_comment or _LAYOUT.fullmatch(line.strip()) else without_markup(line.rstrip("\n")))
+        if is_comment or _LAYOUT.fullmatch(line.strip()):
+            lines.append("")
+        else:
+            lines.append(without_markup(line.rstrip("\n")))
     if separator := _separator(lines, is_table):
         return _table(_rows(lines, separator), separator, found)
     return _plain_lines(lines, found)
@@ -123,18 +137,18 @@ def _plain_lines(lines: list[str], found: UrlList) -> Iterator[tuple[int, str]]:
             urls = [] if not started and only_mentions_sites(line) else addresses_in_line(line)
         except UnclearLine as error:
             started = True
-            _report(found, number, line, str(error))
+            _report(found, number, line, problem=str(error))
             continue
         if urls:
             started = True
             yield from ((number, url) for url in urls)
         elif started or _MISTYPED.fullmatch(line):
-            _report(found, number, line, "is not a valid web address")
+            _report(found, number, line, problem="is not a valid web address")
         else:
             found.headings.append(line)
 
 
-def _report(found: UrlList, number: int, text: str, problem: str) -> None:
+def _report(found: UrlList, number: int, text: str, *, problem: str) -> None:
     found.problems.append(f"Line {number}: “{_shorten(text)}” {problem}.")
     if len(found.problems) >= MAX_PROBLEMS:
         raise _Unusable(f"Reading stopped at line {number}, after {MAX_PROBLEMS} problems.")
@@ -142,7 +156,8 @@ def _report(found: UrlList, number: int, text: str, problem: str) -> None:
 
 def _rows(lines: list[str], separator: str) -> list[Row]:
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
-    rows, number = [], 1
+    rows = []
+    number = 1
     for cells in reader:
         if any("\n" in cell and re.search(r"\n\W*https?://", cell) for cell in cells):
             raise _Unusable(f"Line {number}: a quotation mark is not closed, or one cell holds several lines.")
@@ -153,32 +168,41 @@ def _rows(lines: list[str], separator: str) -> list[Row]:
 
 
 def _separator(lines: list[str], is_table: bool) -> str | None:
-    """What separates columns, if there are any. Commas and semicolons also occur inside addresses."""
+    """Return what separates columns, if there are any. Commas and semicolons also occur inside addresses."""
     sample = [line[:_SAMPLE_WIDTH] for line in lines if line.strip()][:_SAMPLE_LINES]
-    best, best_score = None, (0, 0)
+    best = None
+    best_score = _NO_TABLE
     for separator in _SEPARATORS:
-        rows = list(csv.reader((f"{line}\n" for line in sample), delimiter=separator, skipinitialspace=True))
-        data = [cells for cells in rows if any(map(_is_url, cells))]
-        split = [cells for cells in data if len(cells) > 1]
-        if not split:
-            continue
-        headed = any(len(cells) >= len(split[0]) for cells in rows[: rows.index(data[0])][-1:])
-        # A title such as "Sources, March" has a space after its comma, and the addresses below it have none.
-        is_titled = [index for index, line in enumerate(sample) if f"{separator} " in line] == [0]
-        is_mostly_split = len(split) * 2 > len(data)
-        if headed and (is_table or (is_mostly_split and not is_titled) or any(map(_URL_HEADING.search, rows[0]))):
-            score = (2, len(split))
-        elif is_mostly_split and _are_columns(split, separator, is_table):
-            score = (1, len(split))
-        else:
-            continue
+        score = _score(sample, separator, is_table)
         if score > best_score:
-            best, best_score = separator, score
+            best = separator
+            best_score = score
     return best
 
 
+def _score(sample: list[str], separator: str, is_table: bool) -> _Score:
+    """Return how well the lines read as a table with this separator."""
+    rows = list(csv.reader((f"{line}\n" for line in sample), delimiter=separator, skipinitialspace=True))
+    data = [cells for cells in rows if any(map(_is_url, cells))]
+    split = [cells for cells in data if len(cells) > 1]
+    if not split:
+        return _NO_TABLE
+    first = rows.index(data[0])
+    has_full_row_above = first > 0 and len(rows[first - 1]) >= len(split[0])
+    # A title such as "Sources, March" has a space after its comma, and the addresses below it have none.
+    is_titled = [index for index, line in enumerate(sample) if f"{separator} " in line] == [0]
+    is_mostly_split = len(split) * 2 > len(data)
+    looks_like_table = is_mostly_split and not is_titled
+    would_be_header = is_table or looks_like_table or any(map(_URL_HEADING.search, rows[0]))
+    if has_full_row_above and would_be_header:
+        return _Score(has_header=True, split_rows=len(split))
+    if is_mostly_split and _are_columns(split, separator, is_table):
+        return _Score(has_header=False, split_rows=len(split))
+    return _NO_TABLE
+
+
 def _are_columns(rows: list[list[str]], separator: str, is_table: bool) -> bool:
-    """Whether rows with no header hold an address and other cells, and not just addresses."""
+    """Say whether rows with no header hold an address and other cells, and not just addresses."""
     others = [cell for cells in rows for cell in cells if not _is_url(cell)]
     if not others or any(_HAS_SCHEME.search(cell) for cell in others):
         return False
@@ -214,15 +238,17 @@ def _table(rows: list[Row], separator: str, found: UrlList) -> Iterator[tuple[in
             # Nothing says that the other columns are notes.
             chosen += [cell for cell in cells if _HAS_SCHEME.match(cell) and cell not in chosen]
         if not chosen:
-            _report(found, number, " ".join(cells).strip(), "has no address")
+            _report(found, number, " ".join(cells).strip(), problem="has no address")
         elif separator != "\t" and _may_be_cut(cells, header, columns[-1]):
-            _report(found, number, separator.join(cells), "has too many cells. Put double quotes around its address")
+            _report(
+                found, number, separator.join(cells), problem="has too many cells. Put double quotes around its address"
+            )
         else:
             for cell in chosen:
                 try:
                     yield from ((number, url) for url in addresses_in_cell(cell))
                 except UnclearLine as error:
-                    _report(found, number, cell, str(error))
+                    _report(found, number, cell, problem=str(error))
 
 
 def _first_data_row(rows: list[Row]) -> int:
@@ -247,14 +273,14 @@ def _may_be_cut(cells: list[str], header: list[str], column: int) -> bool:
 
 
 def _url_columns(header: list[str], rows: list[Row]) -> list[int]:
-    def holding(test: Callable[[str], object]) -> list[int]:
+    def columns_with(test: Callable[[str], object]) -> list[int]:
         counts = Counter(index for _, cells in rows for index, cell in enumerate(cells) if test(cell))
         return sorted(index for index, count in counts.items() if count * 2 > max(counts.values()))
 
-    columns = holding(_is_url)
+    columns = columns_with(_is_url)
     named = [index for index in columns if index < len(header) and _URL_HEADING.search(header[index].replace("_", " "))]
     columns = named or columns
-    columns = [index for index in holding(_HAS_SCHEME.match) if index in columns] or columns
+    columns = [index for index in columns_with(_HAS_SCHEME.match) if index in columns] or columns
     if len(columns) > 1 and len(header) > columns[-1]:
         if exact := [index for index in columns if header[index].lower() == "url"]:
             return exact

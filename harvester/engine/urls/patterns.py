@@ -34,7 +34,9 @@ class SlowPattern(Exception):
 def matches(pattern: str, url: str) -> bool:
     """Return whether an address matches a pattern. docs/finding.md lists the forms that a pattern can have."""
     compiled = _compile(pattern.strip())
-    return bool(compiled.match(url) or ("%" in url and compiled.match(unquote(url))))
+    if compiled.match(url):
+        return True
+    return "%" in url and bool(compiled.match(unquote(url)))
 
 
 def first_match(patterns: Iterable[str], url: str) -> str | None:
@@ -42,7 +44,10 @@ def first_match(patterns: Iterable[str], url: str) -> str | None:
 
 
 def matches_regex(pattern: str, url: str) -> bool:
-    """Anywhere in the address. One that backtracks without end costs its time limit once."""
+    """Return whether a regular expression matches anywhere in the address.
+
+    One that backtracks without end costs its time limit once.
+    """
     if pattern not in _too_slow:
         try:
             return bool(regex.search(pattern, url, timeout=_LONGEST_MATCH_SECONDS))
@@ -87,7 +92,8 @@ def _as_short_form(pattern: str) -> str | None:
         return _path_ending(pattern[1:])
     if _FILE_NAME.fullmatch(pattern):
         return f"{_ANY_FOLDER}{literal}{_END_OF_PATH}"
-    if pattern.startswith("/") and pattern.endswith("/") and pattern.strip("/"):
+    is_top_folder = pattern.startswith("/") and pattern.endswith("/") and pattern.strip("/")
+    if is_top_folder:
         return f"{_ANY_HOST}{_path(pattern)}"
     if _WORD.fullmatch(pattern.partition("/")[0]):
         return f"{_ANY_FOLDER}{_path(pattern)}"
@@ -103,7 +109,8 @@ def _path(pattern: str) -> str:
     if not pattern.endswith("/"):
         return _wildcards(pattern)
     folder = pattern.removesuffix("/")
-    return f"(?:{'|'.join(_wildcards(folder + rest) for rest in ('', '/*', '?*'))})"
+    forms = [_wildcards(folder + rest) for rest in ("", "/*", "?*")]
+    return f"(?:{'|'.join(forms)})"
 
 
 def _wildcards(text: str) -> str:

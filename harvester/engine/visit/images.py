@@ -24,7 +24,7 @@ class PageImages:
         self._http = http
         self._ads = ads
         self._request = request
-        self._room = MAX_IMAGE_BYTES_PER_PAGE
+        self._bytes_left = MAX_IMAGE_BYTES_PER_PAGE
         # None for one that failed.
         self._tried: dict[str, Image | None] = {}
         # Those that belong to the page as it now is.
@@ -65,10 +65,11 @@ class PageImages:
 
         async def fetch(url: str) -> None:
             async with few_at_a_time:
-                if self._room > 0:
+                if self._bytes_left > 0:
                     image = await self._fetch_one(url, page_url)
                     self._tried[url] = image
-                    self._room -= len(image.body) if image else 0
+                    if image:
+                        self._bytes_left -= len(image.body)
 
         await asyncio.gather(*(fetch(url) for url in urls if url not in self._tried))
 
@@ -82,4 +83,6 @@ class PageImages:
             require_page(response.status)
         except (Failure, ValueError):
             return None
-        return Image(url, response.media_type, response.body) if response.body and not response.is_html else None
+        if not response.body or response.is_html:
+            return None
+        return Image(url, response.media_type, response.body)

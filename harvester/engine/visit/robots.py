@@ -19,18 +19,20 @@ _MOST_REMEMBERED = 2_000
 
 
 class Robots:
-    """Read once per run and site, by each worker."""
+    """The sites' robots.txt files. Each worker reads one once per run and site."""
 
     def __init__(self, http: HttpClient, gates: Gates) -> None:
-        self._http, self._gates = http, gates
+        self._http = http
+        self._gates = gates
         self._files: dict[tuple[str, str], asyncio.Task[Protego | Failure]] = {}
 
     async def of(self, request: VisitRequest) -> Protego:
-        key = request.run, origin_of(request.url)
+        origin = origin_of(request.url)
+        key = (request.run, origin)
         if key not in self._files:
             if len(self._files) > _MOST_REMEMBERED:
                 self._files.clear()
-            self._files[key] = asyncio.create_task(self._read(key[1], request.blocklist))
+            self._files[key] = asyncio.create_task(self._read(origin, request.blocklist))
         found = await asyncio.shield(self._files[key])
         if isinstance(found, Failure):
             self._files.pop(key, None)

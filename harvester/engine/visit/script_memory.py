@@ -57,7 +57,10 @@ class ScriptMemory:
 
     def _current(self, key: str, run: str) -> Verdict | None:
         verdict = self._verdicts.get(key)
-        return verdict if verdict and _is_fresh(verdict) and verdict.get("only_in_run", run) == run else None
+        if not verdict or not _is_fresh(verdict):
+            return None
+        holds_for_run = verdict.get("only_in_run", run) == run
+        return verdict if holds_for_run else None
 
 
 def _is_fresh(verdict: Verdict) -> bool:

@@ -24,12 +24,16 @@ class Scripts:
 
 class ScriptTwins:
     def __init__(self, http: HttpClient, ads: AdBlocker) -> None:
-        self._http, self._ads = http, ads
+        self._http = http
+        self._ads = ads
         self._memory = ScriptMemory()
         self._rendered: dict[str, Scripts] = {}
 
     async def vouch_for(self, key: str, run: str, scripts: Scripts) -> bool:
-        """Whether another site's page with the very same scripts was plain. If none has been tried, this one is."""
+        """Return whether another site's page with the very same scripts was plain.
+
+        If none has been tried, it is the caller's turn to try this one.
+        """
         is_plain = await self._memory.wait_for_verdict_or_turn(key + run, run)
         twin = self._rendered.get(key + run)
         if not is_plain or twin is None:
@@ -48,7 +52,7 @@ class ScriptTwins:
         self._memory.end_probes()
 
     async def _identities(self, scripts: Scripts) -> list[str]:
-        """Of a site's own scripts their hashes, and of others their addresses."""
+        """Return the hashes of a site's own scripts, and the addresses of the others."""
         page_url = scripts.page_url
 
         async def identity(source: str) -> str:
@@ -62,6 +66,8 @@ class ScriptTwins:
             return answer.sha256 if answer.status == 200 else url
 
         if scripts.identities is None:
-            is_few = len(scripts.sources) <= _MOST_SCRIPTS
-            scripts.identities = await asyncio.gather(*map(identity, scripts.sources)) if is_few else [page_url]
+            if len(scripts.sources) <= _MOST_SCRIPTS:
+                scripts.identities = await asyncio.gather(*map(identity, scripts.sources))
+            else:
+                scripts.identities = [page_url]
         return scripts.identities

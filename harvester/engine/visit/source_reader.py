@@ -55,7 +55,8 @@ class SourceReader:
 
     async def _find_sitemaps(self) -> SourceList:
         robots = await self._visitor.robots.of(self._request)
-        named = [url for address in robots.sitemaps if (url := absolute(address, self.url))]
+        urls = [absolute(address, self.url) for address in robots.sitemaps]
+        named = [url for url in urls if url]
         if named:
             return SourceList(sources=named)
         for name in _USUAL_SITEMAPS:
