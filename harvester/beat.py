@@ -11,6 +11,8 @@ class Scheduler(DatabaseScheduler):  # type: ignore[misc]
     def tick(self, *arguments: Any, **options: Any) -> Any:
         for entry in (self._schedule or {}).values():
             if entry.last_run_at > timezone.now() + timedelta(seconds=1):
-                entry.last_run_at = entry.model.last_run_at = timezone.now()
+                now = timezone.now()
+                entry.last_run_at = now
+                entry.model.last_run_at = now
                 self.populate_heap()
         return super().tick(*arguments, **options)

@@ -41,6 +41,7 @@ class Channel(virtual.Channel):
 
 class Transport(virtual.Transport):
     Channel = Channel
-    driver_type = driver_name = "embedded"
+    driver_type = "embedded"
+    driver_name = "embedded"
     polling_interval = 0.04
     connection_errors = (sqlite3.OperationalError,)

@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 @setup_logging.connect
 def keep_django_logging(**_: object) -> None:
-    """Celery replaces the logging set-up unless something listens here."""
+    """Do nothing. Celery replaces the logging set-up unless something listens here."""
 
 
 def wake_workers() -> None:

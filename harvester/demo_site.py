@@ -63,7 +63,9 @@ class _Handler(BaseHTTPRequestHandler):
             return
         title, write = PAGES.get(self.path, ("", lambda minute: None))
         # The works page counts from the start, so that the first harvest finds it.
-        content = write(int(time.time() - self.started) // 60 if write is _works else minute)
+        if write is _works:
+            minute = int(time.time() - self.started) // 60
+        content = write(minute)
         if content is None:
             self.send_error(404)
         else:
@@ -76,7 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body.encode())
 
     def log_message(self, *_: object) -> None:
-        """Quiet."""
+        """Log no requests."""
 
 
 def serve_in_background(port: int) -> None:

@@ -17,7 +17,9 @@ def home() -> Path:
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def secret_key() -> str:
@@ -29,18 +31,24 @@ def secret_key() -> str:
 
 
 def keep_secret_key(key: str) -> None:
-    (path := home() / "secret_key").touch(mode=0o600)
+    path = home() / "secret_key"
+    path.touch(mode=0o600)
     path.write_text(key)
 
 
 def public_url() -> str:
-    """Where users reach this installation, for the links that commands print."""
+    """Return where users reach this installation, for the links that commands print."""
     if configured := os.environ.get("HARVESTER_URL"):
         return configured.rstrip("/")
     path = home() / "address"
     return path.read_text() if path.exists() else f"http://127.0.0.1:{DEFAULT_PORT}"
 
 
+def host_in_url(host: str) -> str:
+    """Return a host as an address spells it: an IPv6 one stands in brackets."""
+    return f"[{host}]" if ":" in host else host
+
+
 def remember_address(host: str, port: int) -> None:
-    host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    host = "localhost" if host in ("0.0.0.0", "::") else host_in_url(host)
     (home() / "address").write_text(f"http://{host}:{port}")

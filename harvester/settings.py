@@ -30,14 +30,21 @@ def _positive_number(name: str, default: int) -> int:
     return int(value)
 
 
+def _destination_root(root: str) -> str:
+    if "://" in root:
+        return root.rstrip("/")
+    return str(Path(root).expanduser().resolve())
+
+
 # Harvesting
 
 DEMO_PORT = int(_setting("DEMO_PORT", "0"))
 if not re.fullmatch(r"(http://(\S+@)?[^\s/@]+:\d{1,5}/?)?", _setting("PROXY")):
     raise ImproperlyConfigured("HARVESTER_PROXY must look like http://host:3128 or http://user:password@host:3128.")
+_demo_endpoints = (("127.0.0.1", DEMO_PORT),) if DEMO_PORT else ()
 try:
     ADDRESS_GUARD = AddressGuard.allowing(
-        _setting("ALLOW_NETWORKS"), (("127.0.0.1", DEMO_PORT),) if DEMO_PORT else (), _setting("PROXY")
+        _setting("ALLOW_NETWORKS"), endpoints=_demo_endpoints, proxy=_setting("PROXY")
     )
 except ValueError as error:
     raise ImproperlyConfigured(f"HARVESTER_ALLOW_NETWORKS takes networks such as 127.0.0.0/8: {error}.") from None
@@ -56,24 +63,25 @@ if TIMESTAMP_URL and not TIMESTAMP_URL.startswith(("http://", "https://")):
 
 # Sending
 
-DESTINATION_ROOTS = [
-    root.strip().rstrip("/") if "://" in root else str(Path(root.strip()).expanduser().resolve())
-    for root in _setting("DESTINATION_ROOTS", str(HOME / "destinations")).split(",")
-    if root.strip()
-]
+_roots = _setting("DESTINATION_ROOTS", str(HOME / "destinations")).split(",")
+DESTINATION_ROOTS = [_destination_root(root.strip()) for root in _roots if root.strip()]
 
 _mail = urlsplit(_setting("MAIL_URL"))
 _MAIL_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
 try:
-    EMAIL_HOST, EMAIL_PORT = _mail.hostname or "", _mail.port or _MAIL_PORTS[_mail.scheme or "smtp"]
+    EMAIL_HOST = _mail.hostname or ""
+    EMAIL_PORT = _mail.port or _MAIL_PORTS[_mail.scheme or "smtp"]
     if _mail.geturl() and not (EMAIL_HOST and _mail.scheme in _MAIL_PORTS):
         raise ValueError
 except (KeyError, ValueError):
     raise ImproperlyConfigured(
         "HARVESTER_MAIL_URL must look like smtp://host:25, or smtp+starttls:// or smtps://user:password@host."
     ) from None
-EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
-EMAIL_USE_TLS, EMAIL_USE_SSL, EMAIL_TIMEOUT = _mail.scheme == "smtp+starttls", _mail.scheme == "smtps", 15
+EMAIL_HOST_USER = unquote(_mail.username or "")
+EMAIL_HOST_PASSWORD = unquote(_mail.password or "")
+EMAIL_USE_TLS = _mail.scheme == "smtp+starttls"
+EMAIL_USE_SSL = _mail.scheme == "smtps"
+EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = _setting("MAIL_FROM", "Harvester <harvester@localhost>")
 
 # Database and broker
@@ -119,20 +127,28 @@ CELERY_BEAT_SCHEDULE = {"tick": {"task": "tick", "schedule": 1.0, "options": {"q
 
 # Web
 
-SECRET_KEY, SECRET_KEY_IS_GIVEN = _setting("SECRET_KEY") or secret_key(), bool(_setting("SECRET_KEY"))
+SECRET_KEY = _setting("SECRET_KEY") or secret_key()
+SECRET_KEY_IS_GIVEN = bool(_setting("SECRET_KEY"))
 DEBUG = False
 PUBLIC_URL = _setting("URL")
 _public = urlsplit(PUBLIC_URL)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_public.hostname or _setting("LISTEN_HOST")])]
+_own_host = _public.hostname or _setting("LISTEN_HOST")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if _own_host:
+    ALLOWED_HOSTS.append(_own_host)
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
-SECURE_HSTS_SECONDS = 365 * 86_400 * SECURE_SSL_REDIRECT
+_uses_https = _public.scheme == "https"
+SESSION_COOKIE_SECURE = _uses_https
+CSRF_COOKIE_SECURE = _uses_https
+SECURE_SSL_REDIRECT = _uses_https
+SECURE_HSTS_SECONDS = 365 * 86_400 if _uses_https else 0
 # Both ask us to bind every other site under this domain to HTTPS, which is not ours to decide.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 TRUSTED_PROXY = _setting("TRUSTED_PROXY", "127.0.0.1" if PUBLIC_URL else "")
 REQUESTS_PER_MINUTE = _positive_number("REQUESTS_PER_MINUTE", 20_000)
 # Cookies ignore ports, so Django's default names would clash with other sites on localhost.
-SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "harvester_session", "harvester_csrf"
+SESSION_COOKIE_NAME = "harvester_session"
+CSRF_COOKIE_NAME = "harvester_csrf"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 40 * 2**20
 
 INSTALLED_APPS = [
@@ -190,7 +206,8 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
-CRISPY_ALLOWED_TEMPLATE_PACKS = CRISPY_TEMPLATE_PACK = "bootstrap5"
+CRISPY_ALLOWED_TEMPLATE_PACKS = "bootstrap5"
+CRISPY_TEMPLATE_PACK = "bootstrap5"
 # Not in a cookie, which is lost with the answer to the first click of a double click.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 MESSAGE_TAGS = {message_levels.ERROR: "danger"}
@@ -203,7 +220,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
-LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_URL = "sign-in"
+LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 
 TIME_ZONE = "UTC"

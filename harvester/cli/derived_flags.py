@@ -5,7 +5,7 @@ Those are imported only when that command or its help is called, so that `harves
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import click
 
@@ -16,6 +16,15 @@ if TYPE_CHECKING:
 
 # The help lists the derived flags before this one, the first of those that all kinds of query share.
 _FIRST_SHARED_FLAG = "include"
+
+
+class _ValueSettings(TypedDict, total=False):
+    """The arguments of `click.Option` that say how a value is read."""
+
+    default: object
+    is_flag: bool
+    multiple: bool
+    type: click.ParamType
 
 
 class CommandWithDerivedFlags(click.Command):
@@ -58,7 +67,7 @@ def seeds_from_flags(urls: list[str], flags: Mapping[str, Any], shared_params: M
     seeds = []
     for kind in KINDS:
         params = dict(shared_params)
-        sources: list[dict[str, Any]] = []
+        sources: list[dict[str, object]] = []
         if kind is StaticListSeed and urls:
             sources.append({"urls": urls})
         for name, _, flag in _flagged_params(kind):
@@ -79,7 +88,7 @@ def _flagged_params(kind: type["Seed"]) -> Iterator[tuple[str, "FieldInfo", "Fla
                 yield name, schema, mark
 
 
-def _option(name: str, flag: "Flag", **settings: Any) -> click.Option:
+def _option(name: str, flag: "Flag", **settings: Unpack[_ValueSettings]) -> click.Option:
     return click.Option([_flag_name(name)], help=flag.help, metavar=flag.metavar, **settings)
 
 
@@ -87,14 +96,14 @@ def _flag_name(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _value_settings(schema: "FieldInfo") -> dict[str, Any]:
+def _value_settings(schema: "FieldInfo") -> _ValueSettings:
     """Return how click is to read a param's value."""
     from pydantic import TypeAdapter
 
     described = TypeAdapter(schema.rebuild_annotation()).json_schema()
     # Of a union, such as `int | None`, the first member counts.
     described = described.get("anyOf", [described])[0]
-    settings: dict[str, Any] = {}
+    settings: _ValueSettings = {}
     if not schema.is_required():
         settings["default"] = schema.get_default(call_default_factory=True)
     if described.get("type") == "boolean":

@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
@@ -30,7 +31,8 @@ _PROBLEMS_SHOWN = 20
 @click.option("--login", metavar="USER:NAME", help="Sign in with one of that user's stored logins.")
 def harvest(urls: tuple[str, ...], file: BinaryIO | None, collection: str, as_json: bool, **options: Any) -> None:
     """Harvest pages once. Exits with 1 if the run failed."""
-    addresses, name = _addresses(urls, file), " ".join(collection.split())
+    addresses = _addresses(urls, file)
+    name = " ".join(collection.split())
     if not 0 < len(name) <= 200:
         raise click.BadParameter("must have 1 to 200 characters.", param_hint="--collection")
     with opened_store():
@@ -45,7 +47,8 @@ def harvest(urls: tuple[str, ...], file: BinaryIO | None, collection: str, as_js
         _work_through(run)
         stamp_due()
         click.echo(RunOut.of(run).model_dump_json() if as_json else _report(run))
-    sys.exit({Outcome.FAILED.value: 1, Outcome.STOPPED.value: 130}.get(run.outcome or "", 0))
+    exit_codes = {Outcome.FAILED.value: 1, Outcome.STOPPED.value: 130}
+    sys.exit(exit_codes.get(run.outcome or "", 0))
 
 
 def _addresses(urls: tuple[str, ...], file: BinaryIO | None) -> list[str]:
@@ -68,7 +71,7 @@ def _addresses(urls: tuple[str, ...], file: BinaryIO | None) -> list[str]:
     return addresses
 
 
-def _seeds(urls: list[str], flags: dict[str, Any]) -> list["Seed"]:
+def _seeds(urls: list[str], flags: Mapping[str, Any]) -> list["Seed"]:
     from pydantic import ValidationError
 
     from harvester.common.schemas import describe_errors
@@ -77,7 +80,8 @@ def _seeds(urls: list[str], flags: dict[str, Any]) -> list["Seed"]:
     shared = {name: flags[name] for name in ("include", "exclude", "max_pages")}
     if flags["login"]:
         username, _, name = flags["login"].partition(":")
-        if (login := SiteLogin.objects.filter(owner=User.objects.named(username), name=name).first()) is None:
+        login = SiteLogin.objects.filter(owner=User.objects.named(username), name=name).first()
+        if login is None:
             raise click.BadParameter(f"“{username}” has no login named “{name}”.", param_hint="--login")
         shared["login_id"] = str(login.pk)
     try:

@@ -16,7 +16,7 @@ import click
 
 from harvester.cli.store import opened_store, sole_use_of_home
 from harvester.cli.supervisor import command_line, follow_supervisor, is_supervised, supervise
-from harvester.home import DEFAULT_PORT, cores, home, public_url, remember_address
+from harvester.home import DEFAULT_PORT, cores, home, host_in_url, public_url, remember_address
 
 MAX_UPLOAD_BYTES = 2 * 2**30
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -46,7 +46,8 @@ def up(host: str, port: int, workers: int, demo: bool) -> None:
         sys.exit(prepared.returncode)
 
     def announce() -> bool:
-        if is_ready := _is_healthy(_EVERY_ADDRESS.get(host, host), port):
+        is_ready = _is_healthy(_EVERY_ADDRESS.get(host, host), port)
+        if is_ready:
             click.echo(
                 f"{prepared.stdout}Harvester is running at {public_url()}, with its data in {home()}. Ctrl-C stops it."
             )
@@ -58,7 +59,7 @@ def up(host: str, port: int, workers: int, demo: bool) -> None:
 
 @click.command(hidden=True)
 def prepare() -> None:
-    """What `up` does first, in a process of its own so that the supervisor stays small."""
+    """Get the store ready for `up`, in a process of its own so that the supervisor stays small."""
     with opened_store():
         from django.conf import settings
         from django.utils import timezone
@@ -83,7 +84,7 @@ def prepare() -> None:
 def web(host: str, port: int) -> None:
     """Run only the web server."""
     follow_supervisor()
-    os.environ["HARVESTER_LISTEN_HOST"] = "*" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+    os.environ["HARVESTER_LISTEN_HOST"] = "*" if host in _EVERY_ADDRESS else host_in_url(host)
     listener = _listen(host, port)
     with opened_store(migrate=not is_supervised()):
         import waitress

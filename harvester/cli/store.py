@@ -13,7 +13,7 @@ from harvester.home import home, public_url
 
 @contextmanager
 def opened_store(*, migrate: bool = True) -> Iterator[None]:
-    """Sets Django up, and turns what a user can mend into a message with no traceback."""
+    """Set Django up, and turn what a user can mend into a message with no traceback."""
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "harvester.settings")
     import django
     from django.core.exceptions import ImproperlyConfigured

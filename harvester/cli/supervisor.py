@@ -13,7 +13,9 @@ import click
 
 GRACE_SECONDS = 10
 _SUPERVISED = "HARVESTER_SUPERVISED"
-_STEADY_AFTER_SECONDS, _LONGEST_BACKOFF_SECONDS = 30, 15
+_STEADY_AFTER_SECONDS = 30
+_LONGEST_BACKOFF_SECONDS = 15
+_SHORTEST_BACKOFF_SECONDS = 0.25
 
 
 def command_line(*arguments: str) -> list[str]:
@@ -26,7 +28,10 @@ def is_supervised() -> bool:
 
 
 def follow_supervisor() -> None:
-    """In a child: end when the supervisor does, however it ends. Our standard input is a pipe that it holds open."""
+    """Make this process end when its supervisor does, however that ends.
+
+    Our standard input is a pipe that the supervisor holds open.
+    """
 
     def wait() -> None:
         os.read(0, 1)
@@ -40,7 +45,8 @@ def follow_supervisor() -> None:
 
 class _Child:
     def __init__(self, arguments: list[str]) -> None:
-        self._arguments, self._backoff = arguments, 0.0
+        self._arguments = arguments
+        self._backoff = 0.0
         self._restart_at: float | None = None
         self._start()
 
@@ -53,7 +59,8 @@ class _Child:
             env=os.environ | {_SUPERVISED: "1"},
             start_new_session=True,
         )
-        self._started_at, self._restart_at = time.monotonic(), None
+        self._started_at = time.monotonic()
+        self._restart_at = None
 
     def keep_alive(self) -> None:
         now = time.monotonic()
@@ -63,7 +70,10 @@ class _Child:
         elif self.process.poll() is not None:
             self.kill()
             was_steady = now - self._started_at > _STEADY_AFTER_SECONDS
-            self._backoff = 0 if was_steady else min(2 * self._backoff or 0.25, _LONGEST_BACKOFF_SECONDS)
+            if was_steady:
+                self._backoff = 0
+            else:
+                self._backoff = min(max(2 * self._backoff, _SHORTEST_BACKOFF_SECONDS), _LONGEST_BACKOFF_SECONDS)
             self._restart_at = now + self._backoff
             click.echo(f"The {self._arguments[0]} process ended ({self.process.returncode}); restarting it.", err=True)
 
@@ -75,12 +85,16 @@ class _Child:
 
 
 def supervise(commands: list[list[str]], until_true: Callable[[], bool] = lambda: True) -> None:
-    """Runs until a signal ends it. `until_true` is called at every turn until it has once returned true."""
+    """Keep the commands running until a signal comes.
+
+    `until_true` is called at every turn until it has once returned true.
+    """
     stop_signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup means what it says.
             signal.signal(number, lambda received, _: stop_signals.append(received))
-    children, is_done = [_Child(command) for command in commands], False
+    children = [_Child(command) for command in commands]
+    is_done = False
     try:
         while not stop_signals:
             for child in children:
@@ -88,10 +102,15 @@ def supervise(commands: list[list[str]], until_true: Callable[[], bool] = lambda
             is_done = is_done or until_true()
             time.sleep(0.1)
     finally:
-        for child in children:
-            child.process.terminate()
-        deadline = time.monotonic() + GRACE_SECONDS
-        while time.monotonic() < deadline and any(child.process.poll() is None for child in children):
-            time.sleep(0.05)
-        for child in children:
-            child.kill()
+        _stop_all(children)
+
+
+def _stop_all(children: list[_Child]) -> None:
+    """Ask the children to end, and kill what is left after the grace period."""
+    for child in children:
+        child.process.terminate()
+    deadline = time.monotonic() + GRACE_SECONDS
+    while time.monotonic() < deadline and any(child.process.poll() is None for child in children):
+        time.sleep(0.05)
+    for child in children:
+        child.kill()

@@ -13,7 +13,10 @@ _threads: dict[str, threading.Thread] = {}
 
 
 def in_background(name: str, task: Callable[[], None]) -> None:
-    """Does nothing while a task of that name is under way, or no thread is free. The next tick asks again."""
+    """Start `task` in a thread.
+
+    Do nothing while a task of that name is under way, or no thread is free. The next tick asks again.
+    """
 
     def run() -> None:
         try:

@@ -13,7 +13,7 @@ def encrypt(value: Any) -> str:
 
 
 def decrypt(token: str) -> Any:
-    """None if the secret key is no longer the one that it was stored under."""
+    """Return the value, or None if the secret key is no longer the one that it was stored under."""
     try:
         return json.loads(_cipher().decrypt(token))
     except InvalidToken:

@@ -35,7 +35,10 @@ class Refused(NotSent):
 
 @dataclass(frozen=True)
 class Outbox:
-    """A receiver is a `Retried`, and `queue` names its relation to what waits for it."""
+    """Sends what waits for the receivers of one model.
+
+    A receiver is a `Retried`, and `queue` names its relation to what waits for it.
+    """
 
     receivers: Any
     queue: str
@@ -61,11 +64,13 @@ class Outbox:
     def send(self, pk: Any) -> None:
         if not self.due().filter(pk=pk).update(next_try_at=timezone.now() + _HOLD):
             return
-        row, thing = self.receivers.objects.filter(pk=pk), None
-        if (receiver := row.first()) is None:
+        row = self.receivers.objects.filter(pk=pk)
+        receiver = row.first()
+        if receiver is None:
             return
         queue = getattr(receiver, self.queue)
         order = [self.order] if self.keeps_order else ["refusals", self.order]
+        thing = None
         try:
             with self.connect(receiver) as send:
                 for thing in queue.order_by(*order)[:_PER_TURN]:
@@ -74,11 +79,12 @@ class Outbox:
                     self._note_sent(receiver, thing)
         except DatabaseError:
             raise
-        except Exception as error:
-            if not isinstance(error, NotSent):
-                logger.exception("Sending to %s raised an error.", pk)
-            reason = str(error) if isinstance(error, NotSent) else "Harvester met a fault of its own."
-            self._note_failure(receiver, thing, reason)
+        except NotSent as error:
+            self._note_failure(receiver, thing, str(error))
+            return
+        except Exception:
+            logger.exception("Sending to %s raised an error.", pk)
+            self._note_failure(receiver, thing, "Harvester met a fault of its own.")
             return
         with transaction.atomic():
             # Locked first: whoever adds to the queue updates this row in the same transaction.
@@ -87,7 +93,8 @@ class Outbox:
 
     @transaction.atomic
     def _note_sent(self, receiver: Any, thing: Any) -> None:
-        now, counted = timezone.now(), {self.counter: F(self.counter) + 1} if self.counter else {}
+        now = timezone.now()
+        counted = {self.counter: F(self.counter) + 1} if self.counter else {}
         self.receivers.objects.filter(pk=receiver.pk).update(
             failures=0, last_error="", last_sent_at=now, next_try_at=now + _HOLD, **counted
         )
@@ -98,7 +105,8 @@ class Outbox:
 
     @transaction.atomic
     def _note_failure(self, receiver: Any, thing: Any, reason: str) -> None:
-        receiver.failures, receiver.last_error = receiver.failures + 1, reason
+        receiver.failures += 1
+        receiver.last_error = reason
         wait = min(timedelta(seconds=2 ** min(receiver.failures, 20)), LONGEST_WAIT)
         row = self.receivers.objects.filter(pk=receiver.pk)
         if row.update(failures=receiver.failures, last_error=reason, next_try_at=timezone.now() + wait):
@@ -109,7 +117,10 @@ class Outbox:
 
 
 def wake(receivers: QuerySet) -> None:
-    """In the transaction that adds to their queues. One that is waiting to try again keeps waiting."""
+    """Make receivers due. Call it in the transaction that adds to their queues.
+
+    One that is waiting to try again keeps waiting.
+    """
     receivers.update(next_try_at=Coalesce("next_try_at", timezone.now()))
 
 

@@ -20,12 +20,12 @@ class Strict(BaseModel):
 
 
 def optional(description: str | None = None) -> Any:
-    """A field that answers leave out, as the request did, when it is not set."""
+    """Return a field that answers leave out, as the request did, when it is not set."""
     return Field(None, description=description, exclude_if=lambda value: value is None)
 
 
 def quiet(default: Any, description: str | None = None) -> Any:
-    """A field that answers leave out while it has its default."""
+    """Return a field that answers leave out while it has its default."""
     return Field(default, description=description, exclude_if=lambda value: value == default)
 
 
@@ -74,7 +74,7 @@ def _one_line(text: str) -> str:
 
 
 def explain_error(error: Any) -> str:
-    """One of pydantic's errors, in the words of our own messages."""
+    """Put one of pydantic's errors in the words of our own messages."""
     wording = {"extra_forbidden": "is not a known field", "missing": "is required"}
     return wording.get(error["type"]) or str(error["msg"]).removeprefix("Value error, ")
 
