@@ -14,11 +14,12 @@ from collections_app.models import Collection
 
 # Filters leave rows out, so more are looked at than are shown.
 _LOOKED_AT_PER_ROW = 4
+_MOST_IDS_PER_ROW_LOOKED_AT = 20
 
 
 @dataclass
 class Newest:
-    """`select` builds the list. It is given the lowest id that it need consider."""
+    """A list of rows, newest first. `select` builds it, and is given the lowest id that it need consider."""
 
     collections: QuerySet[Collection]
     select: Callable[[int], QuerySet]
@@ -40,22 +41,27 @@ class Newest:
             state = rows.query.sql_with_params(), list(self.collections.values_list("pk", "chain_head"))
         except EmptyResultSet:
             return 0
+        if not self.follows_chains:
+            return rows.count()
         key = hashlib.sha256(repr(state).encode()).hexdigest()
-        return int(cache.get_or_set(key, rows.count) or 0) if self.follows_chains else rows.count()
+        return int(cache.get_or_set(key, rows.count) or 0)
 
     def recent(self, wanted: int, upto: Any = None) -> QuerySet | None:
-        """Those of `rows` from some point on. If they are `wanted` or more, they begin as `rows` do."""
-        everything = self.rows.model.objects.filter(Q((f"{self.field}__lte", upto)) if upto else Q())
+        """Return those of `rows` from some point on. If they are `wanted` or more, they begin as `rows` do."""
+        everything = self.rows.model.objects.all()
+        if upto:
+            everything = everything.filter(Q((f"{self.field}__lte", upto)))
         own = everything.filter(collection=OuterRef("pk")).order_by(f"-{self.field}").values(self.field)
         depth = wanted * _LOOKED_AT_PER_ROW
         since = self.collections.aggregate(since=Max(Subquery(own[depth : depth + 1])))["since"]
         if since is None:
             return None
-        window = Q((f"{self.field}__gte", since))
-        ids = list(
-            everything.filter(window, collection__in=self.collections).values_list("pk", flat=True)[: 20 * depth]
-        )
-        return self.select(min(ids)).filter(pk__in=ids) if 0 < len(ids) < 20 * depth else None
+        window = everything.filter(Q((f"{self.field}__gte", since)), collection__in=self.collections)
+        too_many = _MOST_IDS_PER_ROW_LOOKED_AT * depth
+        ids = list(window.values_list("pk", flat=True)[:too_many])
+        if not ids or len(ids) >= too_many:
+            return None
+        return self.select(min(ids)).filter(pk__in=ids)
 
 
 def documents_in(collections: QuerySet[Collection]) -> int:

@@ -17,29 +17,35 @@ Documents = TypeVar("Documents", bound=QuerySet[Document])
 Entry = tuple[int, str, str]
 
 # A tsvector keeps at most 256 positions of a word, so PostgreSQL gets a long text in overlapping pieces.
-_PIECE_WORDS, _LONGEST_PHRASE = 1000, 30
+_PIECE_WORDS = 1000
+_LONGEST_PHRASE = 30
 _MOST_PHRASES = 30
 _SNIPPET_CONTEXT = 100
 _UNSPACED = re.compile(r"[\u3041-\u30fa\u30fc-\u30ff\u3005\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+")
 _WORDS = re.compile(r"[^\W_]{1,200}")
+_MATCHES_NOTHING = "(?!)"
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _TERMS = re.compile(r'["“„«「]([^"“”„«»「」]*)["”“»」]|(\S+)')
 
 
 def index(documents: Iterable[Entry]) -> None:
-    """Takes each document's id, title and text."""
+    """Add documents to the index, each given as its id, title and text."""
     rows = _rows(documents)
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.executemany("INSERT INTO document_search (rowid, words) VALUES (%s, %s)", rows)
         else:
-            # Cut into words here, since PostgreSQL's parser would keep "a/b.html" whole and skip "<tag>".
-            pieces = [
-                (pk, " ".join(words[start : start + _PIECE_WORDS + _LONGEST_PHRASE]))
-                for pk, words in ((pk, _WORDS.findall(text.lower())) for pk, text in rows)
-                for start in range(0, len(words), _PIECE_WORDS)
-            ]
-            cursor.executemany("INSERT INTO document_search VALUES (%s, to_tsvector('simple', %s))", pieces)
+            cursor.executemany("INSERT INTO document_search VALUES (%s, to_tsvector('simple', %s))", _pieces(rows))
+
+
+def _pieces(rows: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    pieces = []
+    for pk, text in rows:
+        # Cut into words here, since PostgreSQL's parser would keep "a/b.html" whole and skip "<tag>".
+        words = _WORDS.findall(text.lower())
+        for start in range(0, len(words), _PIECE_WORDS):
+            pieces.append((pk, " ".join(words[start : start + _PIECE_WORDS + _LONGEST_PHRASE])))
+    return pieces
 
 
 def forget(documents: QuerySet[Document]) -> None:
@@ -67,14 +73,18 @@ class Search:
 
     @property
     def phrases(self) -> list[list[str]]:
-        """Each term as the words that the index would hold for it."""
-        return [words for term in self.terms if (words := _WORDS.findall(_in_pairs(term, "").lower()))]
+        """Return each term as the words that the index would hold for it."""
+        phrases = [_WORDS.findall(_in_pairs(term, "").lower()) for term in self.terms]
+        return [words for words in phrases if words]
 
     def matches(self, text: str) -> bool:
         """Say whether the index would find this text, if it held it."""
         found = _WORDS.findall(_indexed(text.split("\n")).lower())
         indexed = f" {' '.join(found)} "
-        wanted = [f" {' '.join(words)}{'' if _is_prefix(words) else ' '}" for words in self.phrases]
+        wanted = []
+        for words in self.phrases:
+            ending = "" if _is_prefix(words) else " "
+            wanted.append(" " + " ".join(words) + ending)
         return bool(wanted) and all(phrase in indexed for phrase in wanted)
 
     def narrow(self, documents: Documents, from_id: int = 0) -> Documents:
@@ -82,51 +92,99 @@ class Search:
         if not phrases:
             return documents.none()
         if connection.vendor == "sqlite":
-            query = " ".join(f'"{" ".join(words)}"{"*" * _is_prefix(words)}' for words in phrases)
-            return documents.filter(
-                pk__in=RawSQL(
-                    "SELECT rowid FROM document_search WHERE words MATCH %s AND rowid >= %s", [query, from_id]
-                )
-            )
-        pieces = [
-            words[n : n + _LONGEST_PHRASE] for words in phrases for n in range(0, len(words), _LONGEST_PHRASE - 1)
-        ]
-        each = f"SELECT id FROM document_search WHERE id >= {from_id:d} AND words @@ to_tsquery('simple', %s)"
-        queries = [f"{' <-> '.join(words)}{':*' * _is_prefix(words)}" for words in pieces]
-        return documents.filter(pk__in=RawSQL(" INTERSECT ".join([each] * len(queries)), queries))
+            return documents.filter(pk__in=_matching_ids_in_sqlite(phrases, from_id))
+        return documents.filter(pk__in=_matching_ids_in_postgresql(phrases, from_id))
 
     def added_text(self, before: str, now: str) -> str:
-        """The lines that `now` has gained, if they hold every term, and one of them more often than the lost lines."""
-        old, new = Counter(before.splitlines()), Counter(now.splitlines())
-        came, went = ("\n".join(lines.elements()) for lines in (new - old, old - new))
-        counts = [
-            [len(_pattern([term]).findall(_fold(text))) for text in (came, went)]
-            for term in self.terms
-            if _WORDS.search(term)
-        ]
-        return came if all(gained for gained, _ in counts) and any(gained > lost for gained, lost in counts) else ""
+        """Return the lines that `now` has gained, or nothing.
+
+        They must hold every term, and one of the terms more often than the lost lines do.
+        """
+        old_lines = Counter(before.splitlines())
+        new_lines = Counter(now.splitlines())
+        gained = "\n".join((new_lines - old_lines).elements())
+        lost = "\n".join((old_lines - new_lines).elements())
+        has_more_of_a_term = False
+        for term in self.terms:
+            if not _WORDS.search(term):
+                continue
+            times_gained = _occurrences(term, gained)
+            if not times_gained:
+                return ""
+            if times_gained > _occurrences(term, lost):
+                has_more_of_a_term = True
+        return gained if has_more_of_a_term else ""
 
     def snippet(self, text: str) -> list[tuple[bool, str]]:
-        """The text around the first match, in stretches that say whether they match."""
+        """Return the text around the first match, in stretches that say whether they match."""
         pattern = _pattern(self.terms)
-        # Letter for letter, so that a place in the one is the same place in the other.
-        folded = text if text.isascii() else text.translate({ord(c): _fold(c)[:1] or " " for c in set(text)})
-        first = pattern.search(folded)
-        start, end = first.span() if first else (0, _SNIPPET_CONTEXT)
-        start, end = max(0, start - _SNIPPET_CONTEXT), min(len(text), end + _SNIPPET_CONTEXT)
-        if start and first:  # At a word's start, where there is one.
-            start = text.find(" ", start, first.start()) + 1 or start
-        stretches, position = [(False, "…" * (start > 0))], start
+        folded = _fold_letter_for_letter(text)
+        start, end = _snippet_bounds(text, pattern.search(folded))
+        stretches = []
+        if start > 0:
+            stretches.append((False, "…"))
+        position = start
         for match in pattern.finditer(folded, start, end):
-            stretches += [(False, text[position : match.start()]), (True, text[match.start() : match.end()])]
+            stretches.append((False, text[position : match.start()]))
+            stretches.append((True, text[match.start() : match.end()]))
             position = match.end()
-        stretches.append((False, text[position:end] + "…" * (end < len(text))))
+        ellipsis = "…" if end < len(text) else ""
+        stretches.append((False, text[position:end] + ellipsis))
         return [(is_match, part) for is_match, part in stretches if part]
 
 
+def _matching_ids_in_sqlite(phrases: list[list[str]], from_id: int) -> RawSQL:
+    queries = []
+    for words in phrases:
+        phrase = " ".join(words)
+        queries.append(f'"{phrase}"*' if _is_prefix(words) else f'"{phrase}"')
+    return RawSQL(
+        "SELECT rowid FROM document_search WHERE words MATCH %s AND rowid >= %s", [" ".join(queries), from_id]
+    )
+
+
+def _matching_ids_in_postgresql(phrases: list[list[str]], from_id: int) -> RawSQL:
+    queries = []
+    for words in phrases:
+        for start in range(0, len(words), _LONGEST_PHRASE - 1):
+            piece = words[start : start + _LONGEST_PHRASE]
+            phrase = " <-> ".join(piece)
+            queries.append(f"{phrase}:*" if _is_prefix(piece) else phrase)
+    select = f"SELECT id FROM document_search WHERE id >= {from_id:d} AND words @@ to_tsquery('simple', %s)"
+    return RawSQL(" INTERSECT ".join(select for _ in queries), queries)
+
+
+def _occurrences(term: str, text: str) -> int:
+    return len(_pattern([term]).findall(_fold(text)))
+
+
+def _fold_letter_for_letter(text: str) -> str:
+    """Fold a text so that a place in the result is the same place in the original."""
+    if text.isascii():
+        return text
+    return text.translate({ord(letter): _fold(letter)[:1] or " " for letter in set(text)})
+
+
+def _snippet_bounds(text: str, first_match: re.Match[str] | None) -> tuple[int, int]:
+    if first_match is None:
+        return 0, min(len(text), 2 * _SNIPPET_CONTEXT)
+    start = max(0, first_match.start() - _SNIPPET_CONTEXT)
+    end = min(len(text), first_match.end() + _SNIPPET_CONTEXT)
+    if start > 0:
+        # At a word's start, where there is one.
+        space = text.find(" ", start, first_match.start())
+        if space >= 0:
+            start = space + 1
+    return start, end
+
+
 def _pattern(terms: list[str]) -> re.Pattern[str]:
-    patterns = [r"[\W_]*".join(map(re.escape, words)) for term in terms if (words := _WORDS.findall(term))]
-    return re.compile(f"(?<![a-z0-9])(?:{'|'.join(patterns) or '(?!)'})(?![a-z0-9])", re.IGNORECASE)
+    patterns = []
+    for term in terms:
+        if words := _WORDS.findall(term):
+            patterns.append(r"[\W_]*".join(map(re.escape, words)))
+    any_term = "|".join(patterns) or _MATCHES_NOTHING
+    return re.compile(f"(?<![a-z0-9])(?:{any_term})(?![a-z0-9])", re.IGNORECASE)
 
 
 def _rows(documents: Iterable[Entry]) -> list[tuple[int, str]]:
@@ -139,22 +197,25 @@ def _indexed(lines: list[str]) -> str:
 
 
 def _fold(text: str) -> str:
-    """Without accents, ligatures and full-width forms."""
-    return (
-        text if text.isascii() else unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    )
+    """Return the text without accents, ligatures and full-width forms."""
+    if text.isascii():
+        return text
+    decomposed = unicodedata.normalize("NFKD", text)
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
 
 
 def _in_pairs(text: str, padding: str) -> str:
-    """Chinese, Japanese and Korean become overlapping pairs. Padding adds a run's last character, alone."""
+    """Turn Chinese, Japanese and Korean into overlapping pairs. Padding adds a run's last character, alone."""
 
     def pairs(run: re.Match[str]) -> str:
         characters = run[0] + (" " if _WORDS.search(text, run.end()) else padding)
-        return f" {' '.join(characters[i : i + 2] for i in range(max(1, len(characters) - 1)))} "
+        starts = range(max(1, len(characters) - 1))
+        joined = " ".join(characters[start : start + 2] for start in starts)
+        return f" {joined} "
 
     return text if text.isascii() else _UNSPACED.sub(pairs, text)
 
 
 def _is_prefix(words: list[str]) -> bool:
-    """A single such character is found as the start of a pair."""
+    """Say whether a phrase ends in a lone Chinese, Japanese or Korean character, found as the start of a pair."""
     return len(words[-1]) == 1 and bool(_UNSPACED.match(words[-1]))

@@ -43,10 +43,21 @@ class _Reading:
 
 def appearances(page: Page, words: str) -> list[Appearance]:
     holding = _versions_holding(page, Search(words))
-    series = [[version for _, version in run] for _, run in groupby(enumerate(holding), lambda pair: pair[1] - pair[0])]
-    bounds = page.documents.filter(version__in=[bound for each in series for bound in (each[0], each[-1] + 1)])
+    spans = _unbroken_spans(holding)
+    bounds = page.documents.filter(version__in=[bound for span in spans for bound in (span.start, span.stop)])
     by_version = {document.version: document for document in bounds.defer("text")}
-    return [Appearance(by_version[each[0]], by_version.get(each[-1] + 1)) for each in series]
+    return [Appearance(by_version[span.start], by_version.get(span.stop)) for span in spans]
+
+
+def _unbroken_spans(versions: list[int]) -> list[range]:
+    """Group ascending version numbers into ranges without gaps."""
+    spans: list[range] = []
+    for version in versions:
+        if spans and spans[-1].stop == version:
+            spans[-1] = range(spans[-1].start, version + 1)
+        else:
+            spans.append(range(version, version + 1))
+    return spans
 
 
 def _versions_holding(page: Page, search: Search) -> list[int]:
@@ -65,7 +76,8 @@ def _versions_holding(page: Page, search: Search) -> list[int]:
         other_examples = [version for other_key, version in examples.items() if other_key != key]
         if is_indexed or not other_examples:
             continue
-        ask = partial(_holds, page, search, [reading_of(version) for version in other_examples])
+        readings = [reading_of(version) for version in other_examples]
+        ask = partial(_holds, page=page, search=search, readings=readings)
         for version, answer in _sample(list(group), cache(ask)).items():
             # Words that can no longer be seen have not been seen to go, unless these settings show them elsewhere.
             is_presumed = answer is None and key not in examples and version - 1 in holding
@@ -86,7 +98,7 @@ def _reading_that_shows(search: Search, capture: Capture) -> _Reading:
     return _Reading(options, needs_browser)
 
 
-def _holds(page: Page, search: Search, readings: list[_Reading], version: int) -> Answer:
+def _holds(version: int, *, page: Page, search: Search, readings: list[_Reading]) -> Answer:
     captures = list(page.captures.filter(document__version=version))
     answers: list[Answer] = []
     for reading in readings:

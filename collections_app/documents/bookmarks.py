@@ -4,13 +4,18 @@ One id for them all would not do. PostgreSQL hands ids out before their transact
 after a higher one has been read. Within a collection that cannot happen, since its captures are written under its lock.
 """
 
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Self, TypedDict
 
 from django.db.models import BigIntegerField, Case, Max, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce
 
 from collections_app.models import Capture, Collection
+
+
+class StoredBookmark(TypedDict):
+    last_read: dict[str, int]
+    in_others: int
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,8 @@ class Bookmark:
         ends = collections.order_by().values_list("pk", Coalesce(Subquery(newest), 0, output_field=BigIntegerField()))
         return cls({str(pk): end for pk, end in ends}, in_others)
 
-    def stored(self) -> dict[str, Any]:
-        return asdict(self)
+    def stored(self) -> StoredBookmark:
+        return StoredBookmark(last_read=dict(self.last_read), in_others=self.in_others)
 
     def place_in(self, collection_id: object) -> int:
         return self.last_read.get(str(collection_id), self.in_others)
@@ -51,4 +56,5 @@ def newest_capture_id() -> int:
 
 
 def _by_collection(ids: dict[str, int]) -> Case:
-    return Case(*(When(collection=pk, then=Value(each)) for pk, each in ids.items()), output_field=BigIntegerField())
+    cases = [When(collection=collection_id, then=Value(capture_id)) for collection_id, capture_id in ids.items()]
+    return Case(*cases, output_field=BigIntegerField())

@@ -65,13 +65,19 @@ class Canvas:
     def pieces(self, rules: Rules) -> list[Piece]:
         kept = Counter(map(_identity, self.kept(rules)))
         compared = Counter(map(_identity, self.kept(rules, to_compare=True))) if rules.ignore else kept.copy()
-        pieces, positions = [], _Positions()
+        pieces = []
+        positions = _Positions()
         for block in self.all_blocks():
             identity = _identity(block)
-            fate = "left" if kept[identity] <= 0 else "kept" if compared[identity] > 0 else "ignored"
+            if kept[identity] <= 0:
+                fate = "left"
+            elif compared[identity] > 0:
+                fate = "kept"
+            else:
+                fate = "ignored"
             kept[identity] -= 1
             compared[identity] -= 1
-            pieces.append(_piece(block.text, block.element, positions, fate, block.tag in HEADINGS))
+            pieces.append(_piece(block.text, block.element, positions, fate=fate, is_heading=block.tag in HEADINGS))
         return pieces
 
     def pictures(self, rules: Rules) -> list[Piece]:
@@ -80,34 +86,44 @@ class Canvas:
             return []
         chosen = {image.mem_id for image in selected(reading.tree, rules.images, "img")}
         positions = _Positions()
-        return [
-            _piece(
-                (image.attributes.get("alt") or image.attributes.get("src") or "")[:120],
-                image,
-                positions,
-                "kept" if image.mem_id in chosen else "left",
-            )
-            for image in reading.tree.css("img")[:100]
-        ]
+        pieces = []
+        for image in reading.tree.css("img")[:100]:
+            label = image.attributes.get("alt") or image.attributes.get("src") or ""
+            fate = "kept" if image.mem_id in chosen else "left"
+            pieces.append(_piece(label[:120], image, positions, fate=fate))
+        return pieces
 
 
 def _identity(block: Block) -> tuple[str, str, str]:
     return block.text, block.tag, _name(block.element.parent) if block.element.parent else ""
 
 
-def _piece(text: str, element: LexborNode, positions: _Positions, fate: str, is_heading: bool = False) -> Piece:
-    named, path = list[str](), list[str]()
+def _piece(text: str, element: LexborNode, positions: _Positions, *, fate: str, is_heading: bool = False) -> Piece:
+    names, exact_selector = _selectors(element, positions)
+    selectors = tuple(dict.fromkeys(names))[:_MOST_SELECTORS] or (exact_selector,)
+    return Piece(text=text, is_heading=is_heading, fate=fate, selectors=selectors, exact_selector=exact_selector)
+
+
+def _selectors(element: LexborNode, positions: _Positions) -> tuple[list[str], str]:
+    """Return the names of the element and its ancestors, nearest first, and a selector for the element itself."""
+    has_own_name = bool(_name(element))
+    names_up_to_nearest_ancestor = 2 if has_own_name else 1
+    names: list[str] = []
+    path: list[str] = []
     node: LexborNode | None = element
     while node is not None and node.tag not in ("body", "html"):
         if name := _name(node):
-            named.append(name)
-        if not named or node is element:
+            names.append(name)
+        if not names or node is element:
             path.append(f"{name or _tag(node)}:nth-of-type({positions.of(node)})")
-        elif name and len(named) == 1 + bool(_name(element)):
+        elif name and len(names) == names_up_to_nearest_ancestor:
             path.append(name)
         node = node.parent
-    exact = " ".join(reversed(path)) if _name(element) else " > ".join([*([] if named else ["body"]), *reversed(path)])
-    return Piece(text, is_heading, fate, tuple(dict.fromkeys(named))[:_MOST_SELECTORS] or (exact,), exact)
+    if has_own_name:
+        return names, " ".join(reversed(path))
+    if not names:
+        path.append("body")
+    return names, " > ".join(reversed(path))
 
 
 def _name(node: LexborNode) -> str:

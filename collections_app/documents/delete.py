@@ -16,7 +16,7 @@ from projects.models import User
 
 
 def delete_page(user: User, page: Page) -> None:
-    """With all of its versions, and the files that no other page shares."""
+    """Delete a page with all of its versions, and the files that no other page shares."""
     require_manager(user, page.collection.project)
     try:
         untidy_packs = erasing.packs_with_spare_bytes(page.collection)
@@ -28,7 +28,7 @@ def delete_page(user: User, page: Page) -> None:
         if Run.objects.active().filter(collection=collection).exists():
             raise Conflict(f"A run is at work in “{collection}”. Wait for it, or stop it.")
         numbers = sorted(ChainLink.objects.filter(capture__page=page).values_list("number", flat=True))
-        audit.record(user, "page.deleted", collection, page.url)
+        audit.record(user, "page.deleted", collection, detail=page.url)
         search.forget(page.documents.all())
         collection.document_count -= page.documents.count()
         # They quote what was ignored on the page.

@@ -27,7 +27,7 @@ class Diff:
         return self.older if document == self.newer else self.newer
 
     def shown_rows(self, *, whole: bool) -> Iterator[tuple[int, Row] | None]:
-        """Edits with the content around them, by row number. None stands for content that is left out."""
+        """Yield the edits and the content around them, by row number. None stands for content that is left out."""
         rows = [
             (number, row)
             for number, row in enumerate(self.comparison.rows)
@@ -45,10 +45,17 @@ class Diff:
 def diff_of(document: Document, against: UUID | None) -> Diff:
     """Compare `document` with `against`, or else with the version before it. The diff goes from older to newer."""
     versions = document.page.documents.defer("text")
-    other = (versions.filter(uuid=against) if against else versions.filter(version=document.version - 1)).first()
-    if against and other is None:
-        raise Invalid("against", "is not a version of this page")
-    older, newer = (document, other) if other and other.version > document.version else (other, document)
+    if against:
+        other = versions.filter(uuid=against).first()
+        if other is None:
+            raise Invalid("against", "is not a version of this page")
+    else:
+        other = versions.filter(version=document.version - 1).first()
+    older = other
+    newer = document
+    if other and other.version > document.version:
+        older = document
+        newer = other
     rules = rules_of(document.page)
     comparison = compare_versions(older, newer, [rule.part for rule in rules])
     return Diff(older=older, newer=newer, comparison=comparison, ignore_rules=rules)

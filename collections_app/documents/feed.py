@@ -13,7 +13,7 @@ from projects.models import Project, User
 
 
 def changes_of(collections: QuerySet[Collection]) -> QuerySet[Capture]:
-    """New pages, new versions, and pages that went or came back."""
+    """Return the captures of new pages, new versions, and pages that went or came back."""
     return Capture.objects.filter(collection__in=collections).exclude(kind=Capture.Kind.ADDITION)
 
 
@@ -49,21 +49,26 @@ def last_look(user: User, project: Project) -> Bookmark:
 
 
 def look_before_last(user: User, project: Project) -> Bookmark:
-    """What was new at the last look is still shown as new while the user pages through it."""
+    """Return the bookmark of the look before the last.
+
+    What was new at the last look is still shown as new while the user pages through it.
+    """
     look = LastLook.objects.filter(user=user, project=project).first()
     return Bookmark(**look.bookmark_before) if look else Bookmark()
 
 
 def note_look(user: User, project: Project, end: Bookmark) -> None:
     before = last_look(user, project)
-    if not end == before == look_before_last(user, project):
-        row = {"user_id": user.pk, "project_id": project.pk, "bookmark": end.stored()}
-        bulk.insert(LastLook, [row | {"bookmark_before": before.stored()}], unique=("user_id", "project_id"))
+    if end == before and before == look_before_last(user, project):
+        return
+    row = {"user_id": user.pk, "project_id": project.pk, "bookmark": end.stored(), "bookmark_before": before.stored()}
+    bulk.insert(LastLook, [row], unique=("user_id", "project_id"))
 
 
 def flapping(user: User) -> QuerySet[Document]:
-    """Latest versions of the pages that alternate, and have had no rule made since."""
+    """Return the latest versions of the pages that alternate, and have had no rule made since."""
     documents = (
         Document.objects.visible_to(user).flapping().select_related("page", "collection", "change").defer("text")
     )
-    return documents.exclude(pk__in=documents.filter(page__ignore_rules__created_at__gt=F("harvested_at")).values("pk"))
+    with_later_rule = documents.filter(page__ignore_rules__created_at__gt=F("harvested_at"))
+    return documents.exclude(pk__in=with_later_rule.values("pk"))

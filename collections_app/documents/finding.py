@@ -43,29 +43,24 @@ class Criteria:
     current_until: datetime | None = None
 
     def newest(self, collections: QuerySet[Collection]) -> Newest:
-        """For a list, with the text only where a snippet needs it."""
+        """Return the matching documents for a list, with the text only where a snippet needs it."""
 
         def select(from_id: int) -> QuerySet[Document]:
             documents = self.documents(collections, from_id).select_related("page", "collection")
             return documents if self.words else documents.defer("text")
 
         count = documents_in(collections) if self == Criteria() else None
-        return Newest(collections, select, "harvested_at", count, follows_chains=not self.source_id)
+        return Newest(collections, select, field="harvested_at", known_count=count, follows_chains=not self.source_id)
 
     def documents(self, collections: QuerySet[Collection], from_id: int = 0) -> DocumentQuerySet:
-        pages = Page.objects.filter(collection__in=collections)
-        try:
-            if self.url:
-                pages = pages.filter(url=normalise_address(self.url))
-            if self.site:
-                host = host_of(normalise_url(self.site if "//" in self.site else f"http://{self.site}"))
-                pages = pages.filter(Q(host=host) | Q(host__endswith=f".{host}"))
-        except InvalidUrl:
-            return Document.objects.none()
-        # Not both, or SQLite would start from the whole collection.
-        documents = Document.objects.filter(
-            Q(page__in=pages) if self.url or self.site else Q(collection__in=collections)
-        )
+        # By page or by collection but not both, or SQLite would start from the whole collection.
+        if self.url or self.site:
+            try:
+                documents = Document.objects.filter(page__in=self._pages_at_address(collections))
+            except InvalidUrl:
+                return Document.objects.none()
+        else:
+            documents = Document.objects.filter(collection__in=collections)
         if self.source_id:
             # What the batch stored, and what it met after a colleague had stored it.
             stored = Capture.objects.filter(collection__in=collections, source_id=self.source_id)
@@ -78,8 +73,20 @@ class Criteria:
         if self.before:
             documents = documents.filter(harvested_at__lt=self.before)
         documents = _current_in_period(documents, self.current_from, self.current_until)
-        documents = documents.latest_versions() if self.latest_only else documents
-        return Search(self.words).narrow(documents, from_id) if self.words.strip() else documents
+        if self.latest_only:
+            documents = documents.latest_versions()
+        if self.words.strip():
+            documents = Search(self.words).narrow(documents, from_id)
+        return documents
+
+    def _pages_at_address(self, collections: QuerySet[Collection]) -> QuerySet[Page]:
+        pages = Page.objects.filter(collection__in=collections)
+        if self.url:
+            pages = pages.filter(url=normalise_address(self.url))
+        if self.site:
+            host = host_of(normalise_url(self.site if "//" in self.site else f"http://{self.site}"))
+            pages = pages.filter(Q(host=host) | Q(host__endswith=f".{host}"))
+        return pages
 
     def pages(self, collections: QuerySet[Collection]) -> QuerySet[Page]:
         return Page.objects.filter(pk__in=self.documents(collections).values("page"))

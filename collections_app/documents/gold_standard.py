@@ -37,8 +37,9 @@ class Score:
 def mark(user: User, document: Document, numbers: Iterable[int]) -> None:
     """Mark a version in place of any other of its page. No block at all takes the page out of the Gold Standard."""
     require_write_access(user, document.collection)
-    blocks, chosen = Canvas(document).all_blocks(), sorted(set(numbers))
-    if chosen and not 0 <= chosen[0] <= chosen[-1] < len(blocks):
+    blocks = Canvas(document).all_blocks()
+    chosen = sorted(set(numbers))
+    if not all(0 <= number < len(blocks) for number in chosen):
         raise Invalid("blocks", f"must be numbers from 0 to {len(blocks) - 1}")
     GoldPage.objects.filter(document__page=document.page_id).delete()
     if chosen:
@@ -46,8 +47,9 @@ def mark(user: User, document: Document, numbers: Iterable[int]) -> None:
 
 
 def marked_blocks(document: Document) -> list[tuple[str, bool]]:
-    """Each block of the full page, and whether it is marked. Before any marking, whether it would be kept."""
-    canvas, gold = Canvas(document), GoldPage.objects.filter(document=document).first()
+    """Return each block of the full page, and whether it is marked or, before any marking, would be kept."""
+    canvas = Canvas(document)
+    gold = GoldPage.objects.filter(document=document).first()
     left = Counter(gold.lines if gold else [block.text for block in canvas.kept(NO_RULES)])
     blocks = []
     for block in canvas.all_blocks():
@@ -71,16 +73,23 @@ def scores(collections: QuerySet[Collection], rules_for: RulesFor) -> list[Score
     pages = marked.select_related("document__page")
     scored = []
     for gold in pages.order_by("pk")[:MOST_PAGES_SCORED]:
-        if (rules := rules_for(gold.document.page.url)) is not None:
-            found = "\n".join(block.text for block in Canvas(gold.document).kept(rules))
-            scored.append(Score(*_overlap("\n".join(gold.lines), found), gold.document))
+        rules = rules_for(gold.document.page.url)
+        if rules is None:
+            continue
+        found = "\n".join(block.text for block in Canvas(gold.document).kept(rules))
+        precision, recall, f1 = _overlap("\n".join(gold.lines), found)
+        scored.append(Score(precision=precision, recall=recall, f1=f1, document=gold.document))
     return sorted(scored, key=lambda score: score.f1)
 
 
 def mean_of(scored: list[Score]) -> Score | None:
     if not scored:
         return None
-    return Score(fmean(s.precision for s in scored), fmean(s.recall for s in scored), fmean(s.f1 for s in scored))
+    return Score(
+        precision=fmean(score.precision for score in scored),
+        recall=fmean(score.recall for score in scored),
+        f1=fmean(score.f1 for score in scored),
+    )
 
 
 def only(pattern: str, rules: Rules) -> RulesFor:
@@ -89,20 +98,31 @@ def only(pattern: str, rules: Rules) -> RulesFor:
 
 def as_harvested(project: Project) -> RulesFor:
     rule_sets = [(each.pattern, Rules(**each.rules)) for each in project.rule_sets.all()]
-    return lambda url: next((rules for pattern, rules in rule_sets if matches(pattern, url)), NO_RULES)
+
+    def rules_for(url: str) -> Rules:
+        for pattern, rules in rule_sets:
+            if matches(pattern, url):
+                return rules
+        return NO_RULES
+
+    return rules_for
 
 
 def _overlap(right: str, found: str) -> tuple[float, float, float]:
-    """Precision, recall and F1 over runs of four words."""
-    wanted, got = _shingles(right), _shingles(found)
-    if not (common := (wanted & got).total()):
+    """Return the precision, recall and F1 over runs of four words."""
+    wanted = _shingles(right)
+    got = _shingles(found)
+    common = (wanted & got).total()
+    if not common:
         return 0, 0, 0
-    precision, recall = common / got.total(), common / wanted.total()
+    precision = common / got.total()
+    recall = common / wanted.total()
     return precision, recall, 2 * precision * recall / (precision + recall)
 
 
 def _shingles(text: str) -> Counter[tuple[str, ...]]:
     words = _WORDS.findall(text.casefold())
-    return Counter(
-        tuple(words[n : n + _SHINGLE_WORDS]) for n in range(max(bool(words), len(words) - _SHINGLE_WORDS + 1))
-    )
+    if not words:
+        return Counter()
+    count = max(1, len(words) - _SHINGLE_WORDS + 1)
+    return Counter(tuple(words[start : start + _SHINGLE_WORDS]) for start in range(count))

@@ -44,7 +44,8 @@ def track(rules: Iterable[IgnoreRule]) -> list[TrackedRule]:
         if part.version < rule.page.version:
             # If the store cannot be read, the rule stays as it is and is tried again next time.
             with suppress(DamagedBlob, OSError):
-                part = _followed(part if part.version else narrowed(rule, part), rule.page, read)
+                start = part if part.version else narrowed(rule, part)
+                part = _followed(start, rule.page, read)
                 IgnoreRule.objects.filter(pk=rule.pk).update(part=_stored(part))
         tracked.append(TrackedRule(rule, part))
     return tracked
@@ -72,7 +73,8 @@ def propose(
     require_write_access(user, page.collection)
     if row is not None and not 0 <= row < len(comparison.rows):
         raise Invalid("row", "is not a row of this diff")
-    if not (comparison.edits if row is None else comparison.rows[row].counts):
+    is_change = bool(comparison.edits) if row is None else comparison.rows[row].counts
+    if not is_change:
         raise Conflict("That does not count as a change, or is already ignored.")
     if row is None:
         part = comparison.these_two_forms()
@@ -94,14 +96,14 @@ def ignore(
     rule = propose(user, document, comparison, row=row, cells=cells).rule
     with transaction.atomic():
         rule.save()
-        audit.record(user, "page.part_ignored", rule, rule.page.url)
+        audit.record(user, "page.part_ignored", rule, detail=rule.page.url)
     return track([rule])[0]
 
 
 @transaction.atomic
 def stop_ignoring(user: User, rule: IgnoreRule) -> None:
     require_write_access(user, rule.page.collection)
-    audit.record(user, "page.part_no_longer_ignored", rule, rule.page.url)
+    audit.record(user, "page.part_no_longer_ignored", rule, detail=rule.page.url)
     # What was found unchanged under the rule has to be compared again.
     rule.page.seen.update(settings_key="")
     rule.delete()
@@ -118,7 +120,8 @@ def _followed(part: IgnoredPart, page: Page, read: Callable[[int], Version]) -> 
     if part.anchors:
         later = page.documents.filter(version__gt=part.version, version__lte=page.version).order_by("-version")
         numbers = list(later.values_list("version", flat=True))
-        for number in reversed(numbers[:: len(numbers) // _MOST_VERSIONS_FOLLOWED + 1]):
+        step = len(numbers) // _MOST_VERSIONS_FOLLOWED + 1
+        for number in reversed(numbers[::step]):
             with suppress(DamagedBlob):
                 part = part.followed_into(read(number), number)
     return part.model_copy(update={"version": page.version})

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from collections_app.documents.versions import compare_versions
-from collections_app.models import IgnoreRule
+from collections_app.models import Document, IgnoreRule
 from harvester.engine.compare import Comparison, IgnoredPart
 
 EXAMPLE_LENGTH = 200
@@ -13,9 +13,14 @@ _VERSIONS_SEARCHED = 10
 def narrowed(rule: IgnoreRule, wide: IgnoredPart) -> IgnoredPart:
     """Make the rule again from the diff that it was made in. If none shows its example just once, it covers nothing."""
     earlier = rule.page.documents.filter(harvested_at__lte=rule.created_at).defer("text").order_by("-version")
-    versions = list(earlier[:_VERSIONS_SEARCHED])
-    for newer, older in pairwise([*versions, None] if len(versions) < _VERSIONS_SEARCHED else versions):
-        if newer and (part := _part_in(compare_versions(older, newer), wide, rule.example)):
+    versions: list[Document | None] = list(earlier[:_VERSIONS_SEARCHED])
+    if len(versions) < _VERSIONS_SEARCHED:
+        # The first version is compared with nothing.
+        versions.append(None)
+    for newer, older in pairwise(versions):
+        if newer is None:
+            break
+        if part := _part_in(compare_versions(older, newer), wide, rule.example):
             return part.model_copy(update={"version": newer.version})
     return wide.model_copy(update={"version": rule.page.version})
 

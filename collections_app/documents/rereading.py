@@ -14,7 +14,7 @@ from harvester.engine.settings.options import Options
 
 # The fields of a capture that `reading_key` needs.
 READING_FIELDS = ("options", "rules", "extractor_version", "text_from_browser")
-# Then the stored text has to serve.
+# After one of these errors, the stored text has to serve.
 UNREADABLE = (DamagedBlob, Failure, OSError)
 
 
@@ -29,7 +29,7 @@ def read_again(source: Fetch, options: Options) -> str | None:
     if source.rendered is None and not source.response.is_html:
         return None
     html = source.response.text() if source.rendered is None else source.rendered
-    content = extract_html(html, source.response.url, options, ad_blocker(settings.FILTER_LISTS))
+    content = extract_html(html, source.response.url, options=options, ads=ad_blocker(settings.FILTER_LISTS))
     return f"{content.metadata.title}\n{content.text}"
 
 

@@ -20,12 +20,12 @@ def fetch_of(capture: Capture, read: Callable[[str], bytes] | None = None) -> Fe
     read = read or partial(read_blob, capture.collection_id)
     body = read(capture.sha256_of(FileRole.BODY))
     rendered = read(capture.sha256_of(FileRole.RENDERED)).decode() if capture.text_from_browser else None
-    response = Response(capture.final_url, capture.http_status, capture.headers, body)
+    response = Response(url=capture.final_url, status=capture.http_status, headers=capture.headers, body=body)
     return Fetch(response, capture.page_options, rendered)
 
 
 def most_alike(captures: list[Capture], from_browser: bool, options: Options) -> Capture:
-    """The capture of a document that is best compared with another fetch."""
+    """Return the capture of a document that is best compared with another fetch."""
 
     def likeness(capture: Capture) -> tuple[bool, bool, int]:
         return capture.text_from_browser == from_browser, capture.page_options.renders_like(options), capture.pk
@@ -56,8 +56,12 @@ class Evidence:
         return fetch_of(next((each for each in self.captures if each.text_from_browser), self.first))
 
     def blocks(self, *, full_page: bool = False) -> list[Block] | None:
-        """Read afresh from the source. None for a file."""
-        source = self.fullest_fetch() if full_page else fetch_of(self.first)
-        options = source.options.changed(full_page=True) if full_page else source.options
+        """Return the blocks, read afresh from the source. A file has none, and gives None."""
+        if full_page:
+            source = self.fullest_fetch()
+            options = source.options.changed(full_page=True)
+        else:
+            source = fetch_of(self.first)
+            options = source.options
         reading = source.reading(options, ad_blocker(settings.FILTER_LISTS))
         return reading.kept() if reading else None

@@ -24,28 +24,48 @@ class Event:
 
 
 def timeline_of(page: Page, longest: int = LONGEST) -> list[Event]:
-    """Newest first, over the latest few thousand. Checks in a row with one result are one event."""
+    """Return the latest few thousand events, newest first. Checks in a row with one result are one event."""
     events = _captures(page, longest)
-    captured = {event.run_id for event in events}
-    checks = page.checks.exclude(result__in=(Result.NEW, Result.CHANGED)).order_by("-pk")
-    events += [
-        Event("still_gone" if result == Result.GONE else result, at, at, 1, detail, run_id=run_id)
-        for result, at, detail, run_id in checks.values_list("result", "at", "detail", "run")[:longest]
-        if run_id not in captured
-    ]
-    events += [
-        Event("still_gone" if result == Result.GONE else result, first, last, count)
-        for result, first, last, count in page.spans.order_by("-last_at").values_list(
-            "result", "first_at", "last_at", "count"
-        )[:longest]
-    ]
+    events += _checks(page, longest, except_runs={event.run_id for event in events})
+    events += _check_spans(page, longest)
     events.sort(key=lambda event: event.until, reverse=True)
-    folded = []
-    for _, group in groupby(events, lambda event: id(event) if event.kind in Capture.Kind.values else event.kind):
-        latest, *_ = alike = list(group)
-        latest.count, latest.at = sum(each.count for each in alike), min(each.at for each in alike)
-        folded.append(latest)
-    return folded
+    return _merge_repeated_checks(events)
+
+
+def _checks(page: Page, longest: int, except_runs: set[UUID | None]) -> list[Event]:
+    checks = page.checks.exclude(result__in=(Result.NEW, Result.CHANGED)).order_by("-pk")
+    return [
+        Event(kind=_kind_of_check(result), at=at, until=at, detail=detail, run_id=run_id)
+        for result, at, detail, run_id in checks.values_list("result", "at", "detail", "run")[:longest]
+        if run_id not in except_runs
+    ]
+
+
+def _check_spans(page: Page, longest: int) -> list[Event]:
+    spans = page.spans.order_by("-last_at").values_list("result", "first_at", "last_at", "count")
+    return [
+        Event(kind=_kind_of_check(result), at=first, until=last, count=count)
+        for result, first, last, count in spans[:longest]
+    ]
+
+
+def _kind_of_check(result: str) -> str:
+    return "still_gone" if result == Result.GONE else result
+
+
+def _merge_repeated_checks(events: list[Event]) -> list[Event]:
+    def merge_key(event: Event) -> int | str:
+        # Captures are never merged, so each has a key of its own.
+        return id(event) if event.kind in Capture.Kind.values else event.kind
+
+    merged = []
+    for _, group in groupby(events, merge_key):
+        alike = list(group)
+        latest = alike[0]
+        latest.count = sum(each.count for each in alike)
+        latest.at = min(each.at for each in alike)
+        merged.append(latest)
+    return merged
 
 
 def _captures(page: Page, longest: int) -> list[Event]:
@@ -55,7 +75,15 @@ def _captures(page: Page, longest: int) -> list[Event]:
     events: list[Event] = []
     kind_before = None
     for kind, at, document_id, version, label, run_id in reversed(rows):
-        event = Event(kind, at, at, detail=_label(kind, label), document_id=document_id, version=version, run_id=run_id)
+        event = Event(
+            kind=kind,
+            at=at,
+            until=at,
+            detail=_label(kind, label),
+            document_id=document_id,
+            version=version,
+            run_id=run_id,
+        )
         if kind == Capture.Kind.VERSION and kind_before == Capture.Kind.GONE:
             events.append(replace(event, kind=Capture.Kind.BACK.value, detail=""))
         is_told_already = kind == Capture.Kind.BACK and kind_before == Capture.Kind.VERSION

@@ -13,8 +13,11 @@ from harvester.engine.compare.lines import Line, lines_of
 
 def compare_versions(older: Document | None, newer: Document, parts: Sequence[IgnoredPart] = ()) -> Comparison:
     now = fetch_of(Evidence(newer).first)
-    before = fetch_of(most_alike(Evidence(older).captures, now.rendered is not None, now.options)) if older else None
-    return compare(before, now, ad_blocker(settings.FILTER_LISTS), parts)
+    before = None
+    if older:
+        baseline = most_alike(Evidence(older).captures, from_browser=now.rendered is not None, options=now.options)
+        before = fetch_of(baseline)
+    return compare(before, now, ads=ad_blocker(settings.FILTER_LISTS), parts=parts)
 
 
 def lines_of_version(document: Document) -> list[Line]:
