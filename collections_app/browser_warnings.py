@@ -24,4 +24,8 @@ def warnings_for(user: User) -> list[str]:
     if not user.is_admin:
         return []
     recent = BrowserWarning.objects.filter(at__gt=timezone.now() - SHOWN_FOR).order_by("home")
-    return [f"On {warning.home.partition(':')[0]}: {warning.text}" for warning in recent]
+    messages = []
+    for warning in recent:
+        machine = warning.home.partition(":")[0]
+        messages.append(f"On {machine}: {warning.text}")
+    return messages

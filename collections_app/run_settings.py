@@ -17,7 +17,7 @@ from projects.queries.seeds import Seed, SourceSeed
 class FrozenRuleSet:
     pattern: str
     # As JSON, since selectors are slow to check, and a worker needs only the rule sets that its pages match.
-    rules: Mapping[str, Any]
+    rules: Mapping[str, object]
     editor_id: int | None
 
     def rules_for(self, seed: Seed, owner_id: int | None) -> Rules:
@@ -29,7 +29,7 @@ class FrozenRuleSet:
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings:
-    """A seed is named by its place in `seeds`, as in leads and log lines."""
+    """All that a run is told to do. A seed is named by its place in `seeds`, as in origins and log lines."""
 
     # Once they are stored, URL lists lack their addresses, which are in the run's slices and then in its log.
     seeds: Sequence[Seed]
@@ -57,9 +57,9 @@ class RunSettings:
             rule_sets=[FrozenRuleSet(**rule_set) for rule_set in stored.get("rule_sets", ())],
         )
 
-    def stored(self) -> dict[str, Any]:
+    def stored(self) -> dict[str, object]:
         """Return the JSON for `Run.settings`, without what is not set."""
-        stored: dict[str, Any] = {
+        stored: dict[str, object] = {
             "options": self.options.model_dump(),
             "seeds": [seed.stored_in_run() for seed in self.seeds],
             "max_urls": self.max_urls,
@@ -78,7 +78,7 @@ class RunSettings:
 
     @property
     def discovers(self) -> bool:
-        """Whether the run may come upon more addresses than it began with."""
+        """Say whether the run may come upon more addresses than it began with."""
         return any(isinstance(seed, SourceSeed) or seed.following.depth for seed in self.seeds)
 
     @cached_property
@@ -102,7 +102,7 @@ class RunSettings:
 
     @cached_property
     def _page_options(self) -> dict[tuple[int | None, int, int | None], Options]:
-        """Those made so far, which most pages of a run share."""
+        """Return the cache of the options made so far, which most pages of a run share."""
         return {}
 
     def why_left_out(self, url: str, seed_number: int) -> str:

@@ -55,7 +55,10 @@ def refusing_outages() -> Iterator[None]:
 
 
 class Pack:
-    """Use in order: `add`, `write`, and then `register` in the transaction that refers to the blobs."""
+    """One pack file in the making.
+
+    Use in order: `add`, `write`, and then `register` in the transaction that refers to the blobs.
+    """
 
     def __init__(self, collection_id: uuid.UUID, meanwhile: Meanwhile | None = None) -> None:
         self._collection_id = collection_id
@@ -112,7 +115,7 @@ class Pack:
                 place = {"pack": self._name, "offset": offset, "length": length}
                 self._rows.append({"collection_id": self._collection_id, "sha256": sha256, **place})
                 offset += length
-            if getattr(files, "local_file", False):
+            if _is_local(files):
                 # On disk before the database speaks of it.
                 file.flush()
                 os.fsync(file.fileno())
@@ -136,7 +139,10 @@ def _intact(blobs: list[Blob]) -> list[Blob]:
 
 def _wait_for(call: Callable[[], Result], meanwhile: Meanwhile | None) -> Result:
     """Run `call`, which must not use the database. A storage server may take minutes to fail."""
-    if meanwhile is None or getattr(_file_system(settings.STORAGE_URL)[0], "local_file", False):
+    if meanwhile is None:
+        return call()
+    files, _ = _file_system(settings.STORAGE_URL)
+    if _is_local(files):
         return call()
     with ThreadPoolExecutor(1) as thread:
         outcome = thread.submit(call)
@@ -146,11 +152,10 @@ def _wait_for(call: Callable[[], Result], meanwhile: Meanwhile | None) -> Result
 
 
 def is_nearly_full() -> bool:
-    """The last of the room is left to the database, which needs it to say so."""
-    folders = [
-        settings.HOME,
-        *[Path(settings.STORAGE_URL.removeprefix("file://"))] * ("s3://" not in settings.STORAGE_URL),
-    ]
+    """Say whether a disk is down to the last of its room, which is left to the database so that it can say so."""
+    folders = [settings.HOME]
+    if "s3://" not in settings.STORAGE_URL:
+        folders.append(Path(settings.STORAGE_URL.removeprefix("file://")))
     disks = [shutil.disk_usage(folder) for folder in folders if folder.exists()]
     return any(disk.free < min(disk.total / 10, _RESERVE) for disk in disks)
 
@@ -163,7 +168,7 @@ def read_blob(collection_id: uuid.UUID, sha256: str) -> bytes:
 def reader_for(
     collection_id: uuid.UUID, hashes: Iterable[str], meanwhile: Meanwhile | None = None
 ) -> Callable[[str], bytes]:
-    """Looks them up together, and reads each when it is asked for."""
+    """Return a function that reads any of these blobs when asked. They are looked up together, beforehand."""
     blobs = {blob.sha256: blob for blob in _find(collection_id, hashes)}
 
     def read(sha256: str) -> bytes:
@@ -175,7 +180,7 @@ def reader_for(
 
 
 def frame_of(blob: Blob) -> bytes:
-    """Its bytes as they are stored, compressed."""
+    """Return a blob's bytes as they are stored, compressed."""
     files, path = _locate(blob.collection_id, blob.pack)
     with _reading(blob):
         return bytes(files.cat_file(path, start=blob.offset, end=blob.offset + blob.length))
@@ -195,7 +200,11 @@ def pack_sizes(collection_id: uuid.UUID) -> dict[str, int]:
     files, folder = _locate(collection_id, "")
     with _as_os_errors():
         found = files.find(folder, detail=True)
-    return {match[0]: about["size"] for path, about in found.items() if (match := _PACK_NAME.search(path))}
+    sizes = {}
+    for path, about in found.items():
+        if match := _PACK_NAME.search(path):
+            sizes[match[0]] = about["size"]
+    return sizes
 
 
 def erase_all_but(collection_id: uuid.UUID, pack: str, spared: list[tuple[int, int]]) -> None:
@@ -211,7 +220,7 @@ def erase_all_but(collection_id: uuid.UUID, pack: str, spared: list[tuple[int, i
             erased[offset : offset + length] = content[offset : offset + length]
         if erased == content:
             return
-        if getattr(files, "local_file", False):
+        if _is_local(files):
             # In place, so that the files which stay can be read throughout, and outlast a crash.
             with files.open(path, "r+b") as file:
                 file.write(erased)
@@ -237,7 +246,7 @@ def _reading(blob: Blob) -> Iterator[None]:
 
 @contextmanager
 def _as_os_errors() -> Iterator[None]:
-    """s3fs lets some of botocore's errors through, such as that the server cannot be reached."""
+    """Turn into `OSError` the errors of botocore that s3fs lets through, such as that the server cannot be reached."""
     try:
         yield
     except Exception as error:
@@ -259,17 +268,22 @@ def remove_files(collection_id: uuid.UUID) -> None:
 
 
 def load_driver() -> None:
-    """The file system itself must be made after a fork, since S3's has a thread."""
+    """Import the storage's driver. The file system itself must be made after a fork, since S3's has a thread."""
     import fsspec
 
     fsspec.get_filesystem_class(fsspec.utils.get_protocol(settings.STORAGE_URL))
 
 
 def _find(collection_id: uuid.UUID, hashes: Iterable[str]) -> list[Blob]:
-    found, remaining = [], iter(hashes)
+    found = []
+    remaining = iter(hashes)
     while chunk := list(islice(remaining, _HASHES_PER_QUERY)):
         found += list(Blob.objects.filter(collection=collection_id, sha256__in=chunk))
     return found
+
+
+def _is_local(files: object) -> bool:
+    return getattr(files, "local_file", False)
 
 
 def _locate(collection_id: uuid.UUID, pack: str) -> tuple[Any, str]:
@@ -284,6 +298,6 @@ def _file_system(url: str) -> tuple[Any, str]:
     # Other machines write there too, so no listing may be remembered.
     options = {"use_listings_cache": False} if "://" in url.removeprefix("file://") else {"auto_mkdir": True}
     files, root = fsspec.url_to_fs(url, **options)
-    if getattr(files, "local_file", False):
+    if _is_local(files):
         Path(root).mkdir(mode=0o700, parents=True, exist_ok=True)  # Closed to the browser's user, as the home is.
     return files, root

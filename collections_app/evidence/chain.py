@@ -14,29 +14,42 @@ def record_of(capture: Capture) -> Record:
     first_text = None
     if capture.kind == Capture.Kind.VERSION and capture.document:
         first_text = FirstText(capture.document.title, capture.document.text)
-    return make_record(vars(capture), capture.page.url, capture.files, first_text)
+    return make_record(vars(capture), url=capture.page.url, files=capture.files, first_text=first_text)
 
 
 def extend(collection: Collection, records: Iterable[tuple[int | None, Record]]) -> None:
-    """Each record comes with its capture's id; one with none is a deletion. `collection` must be locked."""
+    """Add records to the chain of `collection`, which must be locked.
+
+    Each record comes with its capture's id. One with none is a deletion.
+    """
     rows = []
     for capture_id, record in records:
         sha256 = record_hash(record)
         collection.chain_length += 1
         collection.chain_head = next_link(collection.chain_head, sha256)
-        collection.document_count += "text_sha256" in record
-        place = {"collection_id": collection.pk, "number": collection.chain_length, "sha256": collection.chain_head}
-        deletion = None if capture_id else record
-        rows.append(place | {"record_sha256": sha256, "capture_id": capture_id, "deletion": deletion, "stamp": ""})
+        if "text_sha256" in record:
+            collection.document_count += 1
+        row = {
+            "collection_id": collection.pk,
+            "number": collection.chain_length,
+            "sha256": collection.chain_head,
+            "record_sha256": sha256,
+            "capture_id": capture_id,
+            "deletion": None if capture_id else record,
+            "stamp": "",
+        }
+        rows.append(row)
     if rows:
         bulk.insert(ChainLink, rows)
         collection.save(update_fields=["chain_length", "chain_head", "document_count"])
 
 
 def links_of(collection: Collection, *related: str) -> Iterator[list[ChainLink]]:
-    """Up to the head that `collection` was read with, a few at a time."""
+    """Yield the links up to the head that `collection` was read with, a few at a time."""
     links = collection.links.filter(number__lte=collection.chain_length).order_by("number")
-    links, last = links.select_related(*related) if related else links, -1
+    if related:
+        links = links.select_related(*related)
+    last = -1
     while chunk := list(links.filter(number__gt=last)[: bulk.ROWS_PER_READ]):
         yield chunk
         last = chunk[-1].number

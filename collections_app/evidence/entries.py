@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from uuid import UUID
 
 from django.db.models import Max, QuerySet
 
@@ -18,7 +19,7 @@ from harvester.engine.evidence.tables import with_export_hashes
 
 
 class Entries:
-    """Of the documents that there are now, whatever is harvested while they are read."""
+    """The entries of the documents that there are now, whatever is harvested while they are read."""
 
     def __init__(self, documents: QuerySet[Document]) -> None:
         self._ids = bulk.ids_of(documents)
@@ -34,11 +35,12 @@ class Entries:
         for documents in bulk.in_chunks(Document.objects.select_related("page"), self._ids):
             captures = _captures_of(documents)
             confirmed = {pk: in_utc(at) for pk, at in last_checks(documents).items()}
-            yield [
-                {"position": n, "of": len(self)} | _entry(each, captures[each.pk], confirmed.get(each.pk, ""))
-                for n, each in enumerate(documents, position + 1)
-            ]
-            position += len(documents)
+            entries = []
+            for document in documents:
+                position += 1
+                entry = _entry(document, captures[document.pk], confirmed.get(document.pk, ""))
+                entries.append({"position": position, "of": len(self)} | entry)
+            yield entries
         if position < len(self):
             raise Conflict("A page was deleted while its documents were being read. Try again.")
 
@@ -57,17 +59,18 @@ def _entry(document: Document, captures: list[Record], confirmed: str) -> Record
     if not captures:
         raise DamagedBlob(f"{document.page.url}, version {document.version}, has no record in the chain.")
     records = [capture["record"] for capture in captures]
+    seen_at = [record["fetched_at"] for record in records if record["kind"] != Capture.Kind.GONE]
     return {
         "id": str(document.uuid),
         "collection_id": str(document.collection_id),
         "url": document.page.url,
-        **{name: getattr(document, name) for name in ("version", "title", "author")},
+        "version": document.version,
+        "title": document.title,
+        "author": document.author,
         "published_on": document.published_on.isoformat() if document.published_on else None,
         "language": document.language,
         "first_seen": records[0]["fetched_at"],
-        "last_confirmed": max(
-            confirmed, *(each["fetched_at"] for each in records if each["kind"] != Capture.Kind.GONE)
-        ),
+        "last_confirmed": max(confirmed, *seen_at),
         "gone_at": records[-1]["fetched_at"] if records[-1]["kind"] == Capture.Kind.GONE else None,
         "text": document.text,
         "captures": captures,
@@ -75,22 +78,33 @@ def _entry(document: Document, captures: list[Record], confirmed: str) -> Record
 
 
 def _captures_of(documents: list[Document]) -> defaultdict[int, list[Record]]:
-    """The capture of a page's disappearance goes with the version that disappeared."""
+    """Return the captures by document id. That of a page's disappearance goes with the version that disappeared."""
     by_place = {(each.page_id, each.version): each for each in documents}
-    pages, versions = zip(*by_place, strict=True) if by_place else ((), ())
-    links = ChainLink.objects.filter(capture__page__in=set(pages), capture__version__in=set(versions))
-    links_here = list(links.select_related("capture").order_by("number"))
-    load_files(link.capture for link in links_here if link.capture)
-    before = ChainLink.objects.filter(
-        collection__in={each.collection_id for each in documents}, number__in=[link.number - 1 for link in links_here]
-    )
-    previous = {
-        (owner, number + 1): sha256 for owner, number, sha256 in before.values_list("collection", "number", "sha256")
-    }
+    page_ids = {each.page_id for each in documents}
+    versions = {each.version for each in documents}
+    candidates = ChainLink.objects.filter(capture__page__in=page_ids, capture__version__in=versions)
+    links = list(candidates.select_related("capture").order_by("number"))
+    load_files(link.capture for link in links if link.capture)
+    previous_hashes = _previous_hashes(links, {each.collection_id for each in documents})
     found = defaultdict(list)
-    for link in links_here:
-        if (capture := link.capture) and (document := by_place.get((capture.page_id, capture.version))):
-            capture.page, capture.document = document.page, document
-            place = {"number": link.number, "previous": previous.get((link.collection_id, link.number), FIRST_LINK)}
-            found[document.pk].append(place | {"sha256": link.sha256, "record": record_of(capture)})
+    for link in links:
+        capture = link.capture
+        if capture is None:
+            continue
+        document = by_place.get((capture.page_id, capture.version))
+        if document is None:
+            continue
+        capture.page = document.page
+        capture.document = document
+        previous = previous_hashes.get((link.collection_id, link.number), FIRST_LINK)
+        found[document.pk].append(
+            {"number": link.number, "previous": previous, "sha256": link.sha256, "record": record_of(capture)}
+        )
     return found
+
+
+def _previous_hashes(links: list[ChainLink], collection_ids: set[UUID]) -> dict[tuple[UUID, int], str]:
+    """Return the hash of the link before each of these, by the collection and number of the later one."""
+    before = ChainLink.objects.filter(collection__in=collection_ids, number__in=[link.number - 1 for link in links])
+    rows = before.values_list("collection", "number", "sha256")
+    return {(collection_id, number + 1): sha256 for collection_id, number, sha256 in rows}

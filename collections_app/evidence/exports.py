@@ -36,7 +36,7 @@ def export(
         raise DamagedBlob(f"Nothing was exported. {problem} Leave that document out, or restore a backup.")
     if kind == "wacz" and (problem := first_problem(_file_problems(entries))):
         raise DamagedBlob(f"Nothing was exported. {problem} Leave that document out, or export JSON Lines or CSV.")
-    audit.record(user, "documents.exported", source, f"{len(entries):,} as {kind}.")
+    audit.record(user, "documents.exported", source, detail=f"{len(entries):,} as {kind}.")
     if kind == "wacz":
         return write_wacz(source.name, _with_files(entries), _chains(documents))
     return csv_lines(entries) if kind == "csv" else json_lines(entries)
@@ -48,7 +48,7 @@ def report_entries(user: User, source: Collection | Project, documents: QuerySet
     if len(entries) > MOST_IN_A_REPORT:
         raise Invalid("id", f"A report holds at most {MOST_IN_A_REPORT} documents. Tick some, or narrow the search.")
     listed = list(entries)
-    audit.record(user, "documents.exported", source, f"{len(listed):,} as an evidence report.")
+    audit.record(user, "documents.exported", source, detail=f"{len(listed):,} as an evidence report.")
     return listed
 
 
@@ -70,12 +70,17 @@ def _with_files(entries: Entries) -> Iterator[WithFiles]:
         for collection_id, group in groupby(chunk, lambda entry: entry["collection_id"]):
             alike = list(group)
             records = (capture["record"] for entry in alike for capture in entry["captures"])
-            read = reader_for(UUID(collection_id), (file.sha256 for record in records for file in files_of(record)))
-            yield from ((entry, read) for entry in alike)
+            hashes = (file.sha256 for record in records for file in files_of(record))
+            read = reader_for(UUID(collection_id), hashes)
+            for entry in alike:
+                yield entry, read
 
 
 def _chains(documents: QuerySet[Document]) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Read after the documents, so that each of their records is in one."""
+    """Yield the name and lines of each collection's chain.
+
+    The chains are read after the documents, so that each of their records is in one.
+    """
     for collection in Collection.objects.filter(pk__in=documents.values("collection")):
         about = {"collection": collection.name, "length": collection.chain_length, "head": collection.chain_head}
         yield f"evidence/chain-{collection.pk}.jsonl", map(json_line, chain([about], exported_links(collection)))

@@ -19,7 +19,10 @@ def set_hold(user: User, collection: Collection, on_hold: bool) -> None:
 
 
 def lock_unless_held(collections: QuerySet[Collection], *, keeps_runs_out: bool = False) -> list[Collection]:
-    """With `keeps_runs_out`, no run can be made for them meanwhile. The caller must then wait for no batch's lock."""
+    """Lock the collections and return them, or refuse if one is on hold.
+
+    With `keeps_runs_out`, no run can be made for them meanwhile. The caller must then wait for no batch's lock.
+    """
     locked = list(collections.select_for_update(no_key=not keeps_runs_out).order_by("pk"))
     for collection in locked:
         if collection.on_hold:

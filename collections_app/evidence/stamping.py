@@ -27,20 +27,18 @@ def stamp_due() -> None:
     from harvester.engine.evidence.timestamps import BadStamp, request_stamp  # Slow to import, and seldom needed.
 
     for collection in list(Collection.objects.filter(stamp_due_at__lte=timezone.now())):
-        head, again = collection.links.filter(number=collection.chain_length, stamp=""), None
+        head = collection.links.filter(number=collection.chain_length, stamp="")
+        retry_at = None
         try:
             if head.exists():
-                head.update(
-                    stamp=base64.b64encode(
-                        request_stamp(settings.TIMESTAMP_URL, collection.chain_head, settings.ADDRESS_GUARD.proxy)
-                    ).decode()
-                )
+                stamp = request_stamp(settings.TIMESTAMP_URL, collection.chain_head, settings.ADDRESS_GUARD.proxy)
+                head.update(stamp=base64.b64encode(stamp).decode())
                 Collection.objects.filter(pk=collection.pk).update(stamped_number=collection.chain_length)
         except BadStamp as error:
             logger.warning("The collection %s has no time stamp yet: %s.", collection.pk, error)
-            again = timezone.now() + RETRY_AFTER
+            retry_at = timezone.now() + RETRY_AFTER
         # Unless another run has ended meanwhile.
-        Collection.objects.filter(pk=collection.pk, stamp_due_at=collection.stamp_due_at).update(stamp_due_at=again)
+        Collection.objects.filter(pk=collection.pk, stamp_due_at=collection.stamp_due_at).update(stamp_due_at=retry_at)
 
 
 def stamp_in_background() -> None:

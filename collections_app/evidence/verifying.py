@@ -25,7 +25,13 @@ def problems_in(collection: Collection) -> Iterator[str]:
         read = reader_for(collection.pk, (file.sha256 for capture in captures for file in capture.files))
         for link in links:
             record = records.get(link.number)
-            yield from chain.add(link.number, link.record_sha256, link.sha256, link.deletion, record is not None)
+            yield from chain.add(
+                link.number,
+                record_sha256=link.record_sha256,
+                sha256=link.sha256,
+                deletion=link.deletion,
+                has_capture=record is not None,
+            )
             if link.stamp:
                 yield from stamp_problems(link.number, base64.b64decode(link.stamp), link.sha256)
             if record is None:

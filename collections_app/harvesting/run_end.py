@@ -12,12 +12,13 @@ from harvester.engine.failures import Cause
 
 OUR_OWN_FAULTS = (Cause.NO_BROWSER, Cause.STORAGE)
 # Trying a refused password again and again would lock the account.
-_NOT_PASSING = (Cause.LOGIN_REFUSED, Cause.EXCLUDED)
-SHORTEST_RETRY_WAIT, LONGEST_RETRY_WAIT = timedelta(seconds=2), timedelta(minutes=2)
+_NEVER_RETRIED = (Cause.LOGIN_REFUSED, Cause.EXCLUDED)
+SHORTEST_RETRY_WAIT = timedelta(seconds=2)
+LONGEST_RETRY_WAIT = timedelta(minutes=2)
 
 
 def lock(run: Run) -> Run | None:
-    """The run as it now stands, held until the transaction ends. None if it has been deleted."""
+    """Return the run as it now stands, held until the transaction ends, or None if it has been deleted."""
     # In two statements, so that the collection comes first, as it does for whoever deletes it.
     collection = Collection.objects.select_for_update(no_key=True).filter(pk=run.collection_id).first()
     locked = Run.objects.select_for_update(of=("self",), no_key=True).select_related("owner").filter(pk=run.pk).first()
@@ -28,27 +29,37 @@ def lock(run: Run) -> Run | None:
 
 
 def end_unless_permitted(run: Run) -> bool:
-    """Whether the run had to end, because its owner may no longer write to its collection."""
+    """End the run if its owner may no longer write to its collection, and say whether it had to end."""
     if run.source_kind in (SourceKind.COMMAND, SourceKind.PREVIEW) or may_write(run.owner, run.collection):
         return False
     message = f"{run.owner_name} may no longer harvest into “{run.collection}”, so nothing further was stored."
-    finish(run, Outcome.FAILED, message, Cause.NO_ACCESS)
+    finish(run, Outcome.FAILED, message, cause=Cause.NO_ACCESS)
     return True
 
 
 def conclude(run: Run, remark: str = "") -> None:
     """Judge a run that has nothing left to visit."""
-    counts, remarks = run.counts, " ".join([*run.remarks, remark]).strip()
+    counts = run.counts
+    remarks = " ".join([*run.remarks, remark]).strip()
     problems = run.log.filter(result__in=(*TROUBLED, Result.GONE)).order_by("-is_start", "pk")
     has_problems = any(counts[result] for result in (*TROUBLED, Result.GONE))
-    line = problems.filter(cause__in=OUR_OWN_FAULTS).first() if has_problems else None
-    if line is None and any(counts[result] for result in HARVESTED):
+    has_harvested = any(counts[result] for result in HARVESTED)
+    own_fault = problems.filter(cause__in=OUR_OWN_FAULTS).first() if has_problems else None
+    if has_harvested and own_fault is None:
         troubled = problems.filter(result__in=TROUBLED, is_start=True).count() if has_problems else 0
-        trouble = f"{troubled:,} of {run.total:,} pages could not be harvested. " if troubled else ""
-        finish(run, Outcome.PARTIAL if troubled else Outcome.SUCCEEDED, f"{trouble}{remarks}".strip())
-    elif line := line or problems.first() or run.log.filter(is_start=True).first():
-        others = f" {count:,} more had trouble too." if (count := problems.count() - 1) > 0 else ""
-        fail(run, Cause(line.cause), f"{line.url}: {line.detail}{others}")
+        if troubled:
+            message = f"{troubled:,} of {run.total:,} pages could not be harvested. {remarks}"
+            finish(run, Outcome.PARTIAL, message.strip())
+        else:
+            finish(run, Outcome.SUCCEEDED, remarks)
+        return
+    line = own_fault or problems.first() or run.log.filter(is_start=True).first()
+    if line:
+        message = f"{line.url}: {line.detail}"
+        other_problems = problems.count() - 1
+        if other_problems > 0:
+            message += f" {other_problems:,} more had trouble too."
+        fail(run, Cause(line.cause), message)
     elif remark:
         fail(run, Cause.UNREACHABLE, f"No page answered in time. {remark}")
     else:
@@ -56,18 +67,18 @@ def conclude(run: Run, remark: str = "") -> None:
 
 
 def fail(run: Run, cause: Cause, message: str) -> None:
-    """A run that was given time to outlast an outage waits, holding no worker, and tries again."""
+    """End a run as failed. One that was given time to outlast an outage waits, holding no worker, and tries again."""
     now = timezone.now()
-    if (
-        cause in _NOT_PASSING
-        or run.retry_until is None
-        or now >= run.retry_until
-        or (run.ends_at and now >= run.ends_at)
-    ):
-        finish(run, Outcome.FAILED, message, cause)
+    retry_until = None if cause in _NEVER_RETRIED else run.retry_until
+    is_too_old = run.ends_at is not None and now >= run.ends_at
+    if retry_until is None or now >= retry_until or is_too_old:
+        finish(run, Outcome.FAILED, message, cause=cause)
         return
-    wait = min(max((now - (run.started_at or now)) / 2, SHORTEST_RETRY_WAIT), LONGEST_RETRY_WAIT)
-    run.retry_at, run.cause, run.message = min(now + wait, run.retry_until), cause, message
+    time_running = now - (run.started_at or now)
+    wait = min(max(time_running / 2, SHORTEST_RETRY_WAIT), LONGEST_RETRY_WAIT)
+    run.retry_at = min(now + wait, retry_until)
+    run.cause = cause
+    run.message = message
     run.save(update_fields=["retry_at", "cause", "message"])
 
 

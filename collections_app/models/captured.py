@@ -100,7 +100,7 @@ class Capture(models.Model):
 
     @property
     def event(self) -> str:
-        """As the feed names it: new, edited, reordered, gone or back."""
+        """Return what happened, as the feed names it: new, edited, reordered, gone or back."""
         if self.kind != self.Kind.VERSION or self.document is None:
             return self.kind
         if self.document.version == 1:
@@ -109,7 +109,7 @@ class Capture(models.Model):
 
     @cached_property
     def files(self) -> list[RecordedFile]:
-        """Its files. For many captures, call `load_files` first."""
+        """Return its files. For many captures, call `load_files` first."""
         return _files_by_capture([self])[self.pk]
 
     def sha256_of(self, role: FileRole) -> str:
@@ -141,5 +141,5 @@ def _files_by_capture(captures: list[Capture]) -> defaultdict[int, list[Recorded
     rows = CaptureFile.objects.filter(capture__in=[capture.pk for capture in captures]).order_by("pk")
     files = defaultdict(list)
     for capture_id, role, sha256, url, media_type in rows.values_list("capture", *RecordedFile._fields):
-        files[capture_id].append(RecordedFile(FileRole(role), sha256, url, media_type))
+        files[capture_id].append(RecordedFile(role=FileRole(role), sha256=sha256, url=url, media_type=media_type))
     return files

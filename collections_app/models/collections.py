@@ -11,7 +11,10 @@ from projects.models import BACKSTAGE, HARVESTING, NAME_LENGTH, READING, Project
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
     def granted_to(self, user: User | OuterRef, roles: tuple[Role, ...]) -> Self:
-        """By membership alone. A restriction never binds managers, who decide it. Rows may repeat."""
+        """Keep those that membership alone opens to the user. Rows may repeat.
+
+        A restriction never binds managers, who decide it.
+        """
         return self.filter(
             Q(restricted=False) | Q(project__memberships__role=Role.MANAGER) | Q(members=user),
             project__memberships__user=user,
@@ -21,10 +24,12 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
     def visible_to(self, user: User, roles: tuple[Role, ...] = READING) -> Self:
         if user.is_admin:
             return self.filter(project__in=Project.objects.visible_to(user))
-        return self.filter(pk__in=Collection.objects.granted_to(user, roles)) if user.is_active else self.none()
+        if not user.is_active:
+            return self.none()
+        return self.filter(pk__in=Collection.objects.granted_to(user, roles))
 
     def on_stage(self) -> Self:
-        """Not previews, nor those that are half imported or half deleted."""
+        """Leave out previews, and those that are half imported or half deleted."""
         return self.exclude(project__built_in__in=BACKSTAGE)
 
     def writable_by(self, user: User) -> Self:
@@ -54,5 +59,8 @@ class Collection(Record):
         return reverse("collection", args=[self.pk])
 
     def url_of_batch(self, source_id: UUID) -> str:
-        """Empty unless it is one that still harvests into this collection, and so is seen by all who see that."""
+        """Return the address of a batch that still harvests into this collection, and nothing for any other source.
+
+        Such a batch is seen by all who see the collection.
+        """
         return reverse("batch", args=[source_id]) if self.batches.filter(pk=source_id).exists() else ""

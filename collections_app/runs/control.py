@@ -38,13 +38,14 @@ def run_query_once(user: User, query: SavedQuery, collection: Collection, option
 
 
 def run_from_command_line(collection_name: str, seeds: list[Seed], options: Options) -> Run:
-    """The caller works through this run itself: no worker takes it."""
+    """Start a run that the caller works through itself: no worker takes it."""
     project = built_in_project("command_line")
     for seed in seeds:
         require_usable(None, seed)
     with transaction.atomic():
         collection = project.collections.filter(name=collection_name).order_by("created_at").first()
-        collection = collection or project.collections.create(name=collection_name)
+        if collection is None:
+            collection = project.collections.create(name=collection_name)
     plan = RunPlan(
         project_id=project.pk,
         collection_id=collection.pk,

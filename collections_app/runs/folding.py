@@ -11,8 +11,10 @@ from collections_app.models.runs import FOLD_AFTER
 from harvester.common import bulk
 
 # However old they are, a source's latest runs keep their logs, and rather more of them stay listed.
-LOGS_KEPT, RUNS_KEPT = 10, 100
-_LINES_AT_ONCE, _RUNS_AT_ONCE = 5_000, 200
+LOGS_KEPT = 10
+RUNS_KEPT = 100
+_LINES_AT_ONCE = 5_000
+_RUNS_AT_ONCE = 200
 
 
 def due() -> QuerySet[Run]:
@@ -41,6 +43,7 @@ def _fold_source(source_id: UUID) -> None:
 
 @transaction.atomic
 def _fold_lines(routine: QuerySet[LogLine]) -> bool:
+    """Fold some of the lines into spans, and say whether more may be left."""
     ids = list(routine.select_for_update().values_list("pk", flat=True)[:_LINES_AT_ONCE])
     lines = LogLine.objects.filter(pk__in=ids)
     groups = (
@@ -48,10 +51,13 @@ def _fold_lines(routine: QuerySet[LogLine]) -> bool:
     )
     earlier = CheckSpan.objects.filter(page__in=lines.values("page"))
     spans = {(each.page_id, each.document_id, each.result): each for each in earlier}
-    rows, replaced = [], []
+    rows = []
+    replaced = []
     for page_id, document_id, result, first, last, count in groups.order_by():
         if span := spans.get((page_id, document_id, result)):
-            first, last, count = min(first, span.first_at), max(last, span.last_at), count + span.count
+            first = min(first, span.first_at)
+            last = max(last, span.last_at)
+            count += span.count
             replaced.append(span.pk)
         place = {"page_id": page_id, "document_id": document_id, "result": result}
         rows.append(place | {"first_at": first, "last_at": last, "count": count})

@@ -46,30 +46,26 @@ def start_run(plan: RunPlan) -> Run:
 def start_runs(plans: Sequence[RunPlan]) -> None:
     """Create the runs. The caller has checked that each owner may write to the collection, and wakes the workers."""
     now = timezone.now()
-    surroundings = _Surroundings({plan.project_id for plan in plans})
+    project_settings = _ProjectSettings({plan.project_id for plan in plans})
     rows = []
     groups: list[AddressGroup] = []
     found: dict[tuple[UUID, int], int] = {}
     for plan in plans:
-        settings = surroundings.complete_settings(plan)
+        settings = project_settings.complete_settings(plan)
         starts = _starts(plan.run_id, settings)
         groups += starts
         total = sum(len(group.addresses) for group in starts if group.origin.role == PAGE)
         spent = {"run": total}
         if settings.discovers:
             spent |= _spent_per_query_and_host(starts)
-            for group in starts:
-                keys = (
-                    (plan.run_id, address_key(url, group.origin.role, group.origin.seed)) for url in group.addresses
-                )
-                found |= dict.fromkeys(keys, settings.depth_of(group.origin.seed))
+            found |= _steps_left_by_key(plan.run_id, starts, settings)
         rows.append(_row(plan, now) | {"settings": settings.stored(), "total": total, "spent": spent})
     bulk.insert(Run, rows)
     bulk.insert(Found, [{"run_id": run_id, "key": key, "steps_left": steps} for (run_id, key), steps in found.items()])
     enqueue(groups)
 
 
-class _Surroundings:
+class _ProjectSettings:
     """What projects and legal holds add to the settings, read once for all the runs that start together."""
 
     def __init__(self, project_ids: set[UUID]) -> None:
@@ -117,6 +113,17 @@ def _starts(run_id: UUID, settings: RunSettings) -> list[AddressGroup]:
             taken.update(addresses)
         groups.append(AddressGroup(run_id, origin, depth=0, addresses=dict.fromkeys(addresses, NO_DETAILS)))
     return groups
+
+
+def _steps_left_by_key(run_id: UUID, starts: list[AddressGroup], settings: RunSettings) -> dict[tuple[UUID, int], int]:
+    """Return how many links on from each starting address the run will go, by the run and the address's key."""
+    steps_left = {}
+    for group in starts:
+        origin = group.origin
+        depth = settings.depth_of(origin.seed)
+        for url in group.addresses:
+            steps_left[run_id, address_key(url, origin.role, origin.seed)] = depth
+    return steps_left
 
 
 def _spent_per_query_and_host(starts: list[AddressGroup]) -> Counter[str]:

@@ -66,9 +66,10 @@ class HostSharing:
             self._shared[name] = gate
 
     def _divide(self, gates: dict[str, HostGate]) -> dict[str, HostGate]:
-        """Return those of which this worker then has a share."""
+        """Divide each host's connections among workers, and return the gates of which this worker then has a share."""
         decisions = self._decide(gates)
-        if changing := sorted(name for name, each in decisions.items() if each.to_record != each.recorded):
+        changing = sorted(name for name, each in decisions.items() if each.to_record != each.recorded)
+        if changing:
             with transaction.atomic():
                 leases.renew(self._lease)
                 Host.objects.bulk_create([Host(name=name) for name in changing], ignore_conflicts=True)
@@ -81,18 +82,19 @@ class HostSharing:
 
     def _decide(self, gates: dict[str, HostGate]) -> dict[str, _Decision]:
         shares: defaultdict[str, dict[UUID, int]] = defaultdict(dict)
-        for name, lease_id, count in Share.objects.filter(host__in=list(gates)).values_list(
-            "host", "lease", "connections"
-        ):
+        share_rows = Share.objects.filter(host__in=list(gates)).values_list("host", "lease", "connections")
+        for name, lease_id, count in share_rows:
             shares[name][lease_id] = count
         holders = {}
-        for name, lease_id, until in Host.objects.filter(name__in=list(gates)).values_list(
-            "name", "lease", "paused_until"
-        ):
+        host_rows = Host.objects.filter(name__in=list(gates)).values_list("name", "lease", "paused_until")
+        for name, lease_id, until in host_rows:
             holders[name] = lease_id
             if until:
                 gates[name].paused_until = max(gates[name].paused_until, until.timestamp())
-        return {name: _decide(self._lease.pk, gate, holders.get(name), shares[name]) for name, gate in gates.items()}
+        return {
+            name: _decide_share(gate, ours=self._lease.pk, holder=holders.get(name), shares=shares[name])
+            for name, gate in gates.items()
+        }
 
     def _record(self, connections: dict[str, int | None]) -> None:
         rows = [
@@ -101,24 +103,26 @@ class HostSharing:
             if count is not None
         ]
         bulk.insert(Share, rows, unique=("host", "lease_id"))
-        if ended := [name for name, count in connections.items() if count is None]:
+        ended = [name for name, count in connections.items() if count is None]
+        if ended:
             Share.objects.filter(lease=self._lease, host__in=ended).delete()
 
 
-def _decide(ours: UUID, gate: HostGate, holder: UUID | None, shares: dict[UUID, int]) -> _Decision:
+def _decide_share(gate: HostGate, *, ours: UUID, holder: UUID | None, shares: dict[UUID, int]) -> _Decision:
     recorded = shares.get(ours)
     others = {lease_id: count for lease_id, count in shares.items() if lease_id != ours}
     if holder == ours and not others:
-        return _Decision(gate.limit, recorded, None)
+        return _Decision(granted=gate.limit, recorded=recorded, to_record=None)
     if holder is not None and holder != ours:
         others.setdefault(holder, gate.limit)
     lingers = not others and time.monotonic() - gate.last_used < _LINGER_SECONDS
-    if not (holder == ours or gate.is_busy or lingers):
-        return _Decision(0, recorded, None)
+    wants_share = holder == ours or gate.is_busy or lingers
+    if not wants_share:
+        return _Decision(granted=0, recorded=recorded, to_record=None)
     workers = sorted([ours, *others])
     place = (workers.index(ours) + int(time.time() / _TURN_SECONDS)) % len(workers)
     fair_share, remainder = divmod(gate.limit, len(workers))
     if place < remainder:
         fair_share += 1
     granted = max(0, min(fair_share, gate.limit - sum(others.values())))
-    return _Decision(granted, recorded, max(granted, gate.active))
+    return _Decision(granted=granted, recorded=recorded, to_record=max(granted, gate.active))

@@ -25,47 +25,62 @@ logger = logging.getLogger(__name__)
 class WorkerProcesses:
     def __init__(self) -> None:
         self.size = 1
-        self._members: set[int] = set()
+        self._pids: set[int] = set()
 
     def at_work(self) -> int:
-        self._members = {pid for pid in self._members if not os.waitpid(pid, os.WNOHANG)[0]}
-        return len(self._members)
+        self._pids = {pid for pid in self._pids if not _has_ended(pid)}
+        return len(self._pids)
 
     def is_full(self) -> bool:
         return self.at_work() >= self.size
 
     def fill(self, work: Callable[[Callable[[], bool]], None]) -> None:
-        """`work` is given a function to ask, at every turn, whether it may carry on."""
+        """Fork processes that do `work` until there are `size` of them.
+
+        `work` is given a function to ask, at every turn, whether it may carry on.
+        """
         for _ in range(self.size - self.at_work()):
             connections.close_all()
             spare_the_collector()
             if pid := os.fork():
-                self._members.add(pid)
+                self._pids.add(pid)
             else:
                 _serve(work)
 
     def dismiss(self) -> None:
-        for pid in self._members:
+        for pid in self._pids:
             os.kill(pid, signal.SIGTERM)
-        while self._members:
-            os.waitpid(self._members.pop(), 0)
+        while self._pids:
+            os.waitpid(self._pids.pop(), 0)
+
+
+def _has_ended(pid: int) -> bool:
+    ended_pid, _ = os.waitpid(pid, os.WNOHANG)
+    return ended_pid != 0
 
 
 def spare_the_collector() -> None:
-    """What is loaded stays, and a page's thousands of objects are freed by counting. Neither needs searching."""
+    """Make the garbage collector search less, and less often.
+
+    What is loaded stays, and a page's thousands of objects are freed by counting. Neither needs searching.
+    """
     gc.freeze()
     gc.set_threshold(50_000, 10, 10)
 
 
 def cap_memory() -> None:
-    """A page that no limit foresaw must not take the machine's memory. The browser's processes inherit this."""
+    """Limit the memory of this process, and of the browser's processes, which inherit the limit.
+
+    A page that no limit foresaw must not take the machine's memory.
+    """
     _, hard = resource.getrlimit(resource.RLIMIT_DATA)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, hard))
 
 
 def _serve(work: Callable[[Callable[[], bool]], None]) -> None:
-    parent, dismissed = os.getppid(), threading.Event()
+    parent = os.getppid()
+    dismissed = threading.Event()
 
     def carry_on() -> bool:
         # A parser that hangs holds the GIL, so only this timer, which runs in C, can end the process.

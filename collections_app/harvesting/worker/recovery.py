@@ -24,7 +24,8 @@ GIVE_UP_AFTER_DEATHS = 3
 
 
 def attend() -> None:
-    if not (bulk.any_row(Lease) or bulk.any_row(Run, "status IN ('pending', 'running', 'paused')")):
+    has_work = bulk.any_row(Lease) or bulk.any_row(Run, "status IN ('pending', 'running', 'paused')")
+    if not has_work:
         return
     now = timezone.now()
     # One that lasts longer than any can was renewed before the clock went back.
@@ -42,7 +43,7 @@ def attend() -> None:
 
 
 def take_back_after_restart() -> None:
-    """From the workers that ended with this home's last start. No page is to blame for that."""
+    """Take back the work of the workers that ended with this home's last start. No page is to blame for that."""
     for lease in Lease.objects.filter(home=leases.this_home()):
         try:
             os.kill(lease.pid, 0)
@@ -58,14 +59,19 @@ def reclaim(dead: QuerySet[Lease], *, blames_pages: bool = True) -> None:
         return
     for run in _each_locked(Run.objects.active().filter(pk__in=dead.values("only_run"))):
         run_end.finish(run, Outcome.STOPPED, "The command was ended before the run was.")
-    for run in _each_locked(Run.objects.filter(pk__in=lease.slices.values("run"))) if blames_pages else ():
+    if blames_pages:
+        _blame_held_pages(lease)
+    lease.delete()
+
+
+def _blame_held_pages(lease: Lease) -> None:
+    for run in _each_locked(Run.objects.filter(pk__in=lease.slices.values("run"))):
         held = lease.slices.filter(run=run)
         held.update(deaths=F("deaths") + 1)
         for suspect in held.filter(deaths__gte=claims.SUSPECT_AFTER_DEATHS):
             _isolate_or_give_up(run, suspect)
         if run.is_active and not advance(run):
             run_end.conclude(run)
-    lease.delete()
 
 
 def _isolate_or_give_up(run: Run, suspect: Slice) -> None:
@@ -87,9 +93,12 @@ def _try_again(run: Run) -> None:
         if retry:
             origin, depth, details = retry
             groups[Origin(*origin), depth][url] = Details.from_stored(details)
-    enqueue(AddressGroup(run.pk, origin, depth, addresses) for (origin, depth), addresses in groups.items())
+    enqueue(
+        AddressGroup(run.pk, origin, depth=depth, addresses=addresses) for (origin, depth), addresses in groups.items()
+    )
     run.total -= sum(len(addresses) for (origin, _), addresses in groups.items() if origin.role != PAGE)
-    run.tally = dict(Counter(run.tally) - Counter(dict(unharvested.values_list("result").annotate(Count("pk")))))
+    unharvested_by_result = dict(unharvested.values_list("result").annotate(Count("pk")))
+    run.tally = dict(Counter(run.tally) - Counter(unharvested_by_result))
     unharvested.delete()
     run.retry_at = None  # Its cause stays until it ends, to show that it is trying again.
     run.save(update_fields=["tally", "total", "retry_at"])
@@ -98,8 +107,9 @@ def _try_again(run: Run) -> None:
 
 
 def _each_locked(runs: QuerySet[Run]) -> Iterator[Run]:
-    """Each in a transaction of its own, and only if it still matches once it is locked."""
+    """Yield each run in a transaction of its own, and only if it still matches once it is locked."""
     for candidate in runs.order_by("collection", "pk"):
         with transaction.atomic():
-            if (run := run_end.lock(candidate)) and runs.filter(pk=run.pk).exists():
+            run = run_end.lock(candidate)
+            if run and runs.filter(pk=run.pk).exists():
                 yield run
