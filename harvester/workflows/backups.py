@@ -26,7 +26,8 @@ from harvester.home import keep_secret_key
 from harvester.workflows.schema import Migration, applied_migrations, migrate_to, models_at, require_known
 
 FORMAT = 1
-_MANIFEST, _ROWS_AT_ONCE = "manifest.json", 500
+_MANIFEST = "manifest.json"
+_ROWS_AT_ONCE = 500
 
 
 class Manifest(BaseModel):
@@ -38,7 +39,10 @@ class Manifest(BaseModel):
 
 
 def write_backup(target: Path, *, with_files: bool = True) -> None:
-    """Of one moment, while harvests go on. Only its owner can read it, and it appears only once it is whole."""
+    """Write a backup of one moment, while harvests go on.
+
+    Only its owner can read it, and it appears only once it is whole.
+    """
     draft = target.with_name(f".{target.name}.part")
     try:
         draft.touch(mode=0o600)
@@ -51,7 +55,7 @@ def write_backup(target: Path, *, with_files: bool = True) -> None:
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """Not `atomic`, which on SQLite would take the write lock."""
+    """Read the database as it is at one moment. This is not `atomic`, which on SQLite would take the write lock."""
     with connection.cursor() as cursor:
         cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
     try:
@@ -62,39 +66,47 @@ def _snapshot() -> Iterator[None]:
 
 
 def _backup(with_files: bool) -> Iterator[bytes]:
-    migrations, output = applied_migrations(), ZipStream()
+    migrations = applied_migrations()
+    output = ZipStream()
     tables = models_at(migrations)
     columns = {name: [field.attname for field in model._meta.concrete_fields] for name, model in tables.items()}
     for name, model in tables.items():
         yield from output.add(f"tables/{name}.jsonl", (to_json(row) + b"\n" for row in _rows(model, columns[name])))
     if with_files:
-        for collection_id, pack in (
-            tables["collections_app.blob"].objects.values_list("collection_id", "pack").distinct()
-        ):
-            try:
-                with storage.open_pack(collection_id, pack, "rb") as file:
-                    yield from output.add(f"files/{collection_id}/{pack}", iter(lambda: file.read(2**20), b""))
-            except FileNotFoundError:
-                raise Conflict(
-                    f"The stored file {collection_id}/{pack} is missing. If its collection has just been deleted, try"
-                    " again. If not, `harvester verify` says what is damaged."
-                ) from None
+        packs = tables["collections_app.blob"].objects.values_list("collection_id", "pack").distinct()
+        for collection_id, pack in packs:
+            yield from _add_pack(output, collection_id, pack)
     key = None if settings.SECRET_KEY_IS_GIVEN else settings.SECRET_KEY
     manifest = Manifest(format=FORMAT, migrations=migrations, columns=columns, secret_key=key)
     yield from output.add(_MANIFEST, [manifest.model_dump_json().encode()])
     yield output.end()
 
 
+def _add_pack(output: ZipStream, collection_id: UUID, pack: str) -> Iterator[bytes]:
+    try:
+        with storage.open_pack(collection_id, pack, "rb") as file:
+            yield from output.add(f"files/{collection_id}/{pack}", iter(lambda: file.read(2**20), b""))
+    except FileNotFoundError:
+        raise Conflict(
+            f"The stored file {collection_id}/{pack} is missing. If its collection has just been deleted, try"
+            " again. If not, `harvester verify` says what is damaged."
+        ) from None
+
+
 def _rows(model: Any, columns: list[str]) -> Iterator[tuple]:
-    rows, key = model.objects.order_by("pk").values_list(*columns), columns.index(model._meta.pk.attname)
+    rows = model.objects.order_by("pk").values_list(*columns)
+    pk_column = columns.index(model._meta.pk.attname)
     chunk = list(rows[:_ROWS_AT_ONCE])
     while chunk:
         yield from chunk
-        chunk = list(rows.filter(pk__gt=chunk[-1][key])[:_ROWS_AT_ONCE])
+        chunk = list(rows.filter(pk__gt=chunk[-1][pk_column])[:_ROWS_AT_ONCE])
 
 
 def restore(file: IO[bytes]) -> None:
-    """Into a store that holds nothing. One from an earlier version is loaded as it was, and then migrated."""
+    """Restore a backup into a store that holds nothing.
+
+    One from an earlier version is loaded as it was, and then migrated.
+    """
     try:
         archive = zipfile.ZipFile(file)
         manifest = Manifest.model_validate_json(archive.read(_MANIFEST))
@@ -104,7 +116,8 @@ def restore(file: IO[bytes]) -> None:
         _require_empty()
         if damaged := archive.testzip():
             raise Invalid("file", f"The backup is damaged, at {damaged}.")
-        if manifest.secret_key and settings.SECRET_KEY_IS_GIVEN and manifest.secret_key != settings.SECRET_KEY:
+        has_other_key = bool(manifest.secret_key) and manifest.secret_key != settings.SECRET_KEY
+        if has_other_key and settings.SECRET_KEY_IS_GIVEN:
             raise Conflict(
                 "HARVESTER_SECRET_KEY is not the key that this backup's logins are encrypted with. Set it to what the"
                 " file secret_key in the old home holds."
@@ -112,8 +125,9 @@ def restore(file: IO[bytes]) -> None:
     except (zipfile.BadZipFile, KeyError, ValidationError, zlib.error, EOFError):
         raise Invalid("file", "This is not a backup of Harvester, or it is cut short.") from None
     migrate_to(manifest.migrations)
-    for name in (name for name in archive.namelist() if name.startswith("files/")):
-        _restore_pack(archive, name)
+    for name in archive.namelist():
+        if name.startswith("files/"):
+            _restore_pack(archive, name)
     if manifest.secret_key:
         keep_secret_key(manifest.secret_key)
     _restore_tables(archive, manifest)
@@ -127,9 +141,10 @@ def _require_empty() -> None:
 
 
 def _restore_pack(archive: zipfile.ZipFile, name: str) -> None:
-    if not (match := re.fullmatch(r"files/([0-9a-f-]{36})/([0-9a-f]{2}/[0-9a-f]{32}\.zst)", name)):
+    match = re.fullmatch(r"files/(?P<collection>[0-9a-f-]{36})/(?P<pack>[0-9a-f]{2}/[0-9a-f]{32}\.zst)", name)
+    if not match:
         raise Invalid("file", f"The backup holds a file that is none of Harvester's: {name[:100]!r}.")
-    with archive.open(name) as source, storage.open_pack(UUID(match[1]), match[2], "wb") as target:
+    with archive.open(name) as source, storage.open_pack(UUID(match["collection"]), match["pack"], "wb") as target:
         shutil.copyfileobj(source, target)
 
 
@@ -141,13 +156,10 @@ def _restore_tables(archive: zipfile.ZipFile, manifest: Manifest) -> None:
         readers = [model._meta.get_field(column).to_python for column in columns]
         with archive.open(f"tables/{name}.jsonl") as lines:
             while chunk := list(islice(lines, _ROWS_AT_ONCE)):
-                rows = [
-                    {
-                        column: read(value)
-                        for column, read, value in zip(columns, readers, json.loads(line), strict=True)
-                    }
-                    for line in chunk
-                ]
+                rows = []
+                for line in chunk:
+                    cells = zip(columns, readers, json.loads(line), strict=True)
+                    rows.append({column: read(value) for column, read, value in cells})
                 bulk.insert(model, rows)
                 if name == "collections_app.document":
                     search.index((row["id"], row["title"], row["text"]) for row in rows)

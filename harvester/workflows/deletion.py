@@ -40,14 +40,14 @@ def delete_collection(user: User, collection: Collection) -> None:
         for batch in batches:
             # Without a target the whole project would see the batch, and with it what the restriction hid.
             if collection.restricted:
-                audit.record(user, "batch.deleted", batch, f"With the restricted collection “{collection}”.")
+                audit.record(user, "batch.deleted", batch, detail=f"With the restricted collection “{collection}”.")
                 batch.delete()
                 continue
             batch.collection = None
             batch.save(update_fields=["collection"])
             next_fire.arm_all(batch)
             message = f"“{batch}” no longer runs: {user} deleted its target, “{collection}”. Edit it to choose another."
-            alert([batch.owner], batch, "target_deleted", message)
+            alert([batch.owner], batch, kind="target_deleted", message=message)
     sweep()
 
 
@@ -64,8 +64,12 @@ def delete_project(user: User, project: Project) -> None:
 
 
 def _lock_batches(batches: QuerySet[Batch]) -> list[Batch]:
-    """Wait for those that are starting a run, so that the run can be seen and stopped."""
-    return [batch for pk in batches.order_by("pk").values_list("pk", flat=True) if (batch := lock(pk))]
+    """Lock the batches. This waits for those that are starting a run, so that the run can be seen and stopped."""
+    locked = []
+    for pk in batches.order_by("pk").values_list("pk", flat=True):
+        if batch := lock(pk):
+            locked.append(batch)
+    return locked
 
 
 def _tell_of_deletion(user: User, batches: list[Batch], cause: str) -> None:
@@ -73,7 +77,9 @@ def _tell_of_deletion(user: User, batches: list[Batch], cause: str) -> None:
     names: defaultdict[User, list[str]] = defaultdict(list)
     for batch in batches:
         for concerned in {batch.owner, *batch.watchers.all()}:
-            if concerned and concerned != user and Batch.objects.visible_to(concerned).filter(pk=batch.pk).exists():
+            if concerned is None or concerned == user:
+                continue
+            if Batch.objects.visible_to(concerned).filter(pk=batch.pk).exists():
                 names[concerned].append(f"“{batch}”")
     for concerned, deleted in names.items():
         message = f"{user} deleted {cause}, and with it these batches: {', '.join(deleted)}."
@@ -86,7 +92,7 @@ def discard(scratch: Collection) -> None:
 
 
 def sweep() -> None:
-    """Also finishes what a crash interrupted."""
+    """Purge the collections that are deleted or abandoned, which also finishes what a crash interrupted."""
     abandoned = Q(project__built_in=INCOMING, created_at__lt=timezone.now() - ABANDONED_AFTER)
     for collection in Collection.objects.filter(Q(project__built_in=OUTGOING) | abandoned):
         purge(collection)

@@ -20,7 +20,7 @@ _NAME = "Harbour notices"
 
 @transaction.atomic
 def set_up_demo() -> None:
-    """Does nothing outside `up --demo`, or before there is an admin to own it."""
+    """Set up the demo project, but only under `up --demo`, and once there is an admin to own it."""
     admin = active_admins().order_by("pk").first()
     if not settings.DEMO_PORT or admin is None:
         return
@@ -32,8 +32,10 @@ def set_up_demo() -> None:
         return
     project = create_project(admin, "Demo")
     Project.objects.filter(pk=project.pk).update(built_in="demo")
-    batch = editing.copy_into_new_batch(admin, save_query(admin, SavedQuery(project=project), _NAME, seed), _NAME)
+    query = save_query(admin, SavedQuery(project=project), name=_NAME, seed=seed)
+    batch = editing.copy_into_new_batch(admin, query, _NAME)
     config = batch.config | {"options": {"screenshots": True}}
     editing.change(admin, batch, {"collection": create_collection(admin, project, _NAME), "config": config})
-    add_trigger(admin, batch, "", Interval(kind="interval", params=IntervalParams(every="1m")), in_form=True)
+    every_minute = Interval(kind="interval", params=IntervalParams(every="1m"))
+    add_trigger(admin, batch, name="", condition=every_minute, in_form=True)
     start_runs.run_now(admin, batch)

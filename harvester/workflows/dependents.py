@@ -42,9 +42,15 @@ def dependents_of_login(login: SiteLogin) -> Dependents:
 
 @transaction.atomic
 def delete_login(login: SiteLogin) -> None:
-    """The queries keep naming it, so that none goes on without signing in."""
+    """Delete a login. The queries keep naming it, so that none goes on without signing in."""
     reason = f"{login.owner} deleted the login for {login.site}"
-    _tell(dependents_of_login(login), login.owner, "login_deleted", reason, "Choose another login in it.")
+    _tell(
+        dependents_of_login(login),
+        login.owner,
+        kind="login_deleted",
+        reason=reason,
+        remedy="Choose another login in it.",
+    )
     audit.record(login.owner, "login.deleted", login)
     login.delete()
 
@@ -56,10 +62,15 @@ def dependents_of_engine(engine: SearchEngine) -> Dependents:
 
 @transaction.atomic
 def remove_engine(admin: User, engine: SearchEngine) -> None:
-    """A query that used it as the first engine is given its name, so that it does not move to the next."""
+    """Remove a search engine.
+
+    A query that used it as the first engine is given its name, so that it does not move to the next.
+    """
     require_admin(admin)
     reason = f"{admin} removed the search engine “{engine}”"
-    _tell(dependents_of_engine(engine), admin, "engine_removed", reason, "Choose another engine in it.")
+    _tell(
+        dependents_of_engine(engine), admin, kind="engine_removed", reason=reason, remedy="Choose another engine in it."
+    )
     queries: list[BatchQuery | SavedQuery] = [*_searches_with(engine, BatchQuery), *_searches_with(engine, SavedQuery)]
     for query in queries:
         query.seed["params"].setdefault("engine", engine.name)
@@ -75,10 +86,10 @@ def _searches_with(engine: SearchEngine, kind: type[Query]) -> list[Query]:
     return [each for each in searches if each.seed["params"].get("engine", default).lower() == engine.name.lower()]
 
 
-def _tell(dependents: Dependents, actor: User, kind: str, reason: str, remedy: str) -> None:
+def _tell(dependents: Dependents, actor: User, *, kind: str, reason: str, remedy: str) -> None:
     for batch in dependents.batches:
         message = f"{reason}, which “{batch}” uses. That part of the batch fails until it is mended. {remedy}"
-        alert(those_responsible(batch), batch, kind, message)
+        alert(those_responsible(batch), batch, kind=kind, message=message)
     for query in dependents.queries:
         if query.editor and query.editor != actor:
             message = f"{reason}, which your saved query “{query}” uses. {remedy}"

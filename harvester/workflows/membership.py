@@ -17,7 +17,7 @@ from scheduling.models import Batch, BatchQuerySet
 
 @contextmanager
 def changing_access(collections: QuerySet[Collection], batches: BatchQuerySet) -> Iterator[None]:
-    """Waits for writes under way, so that none lands after the change; then reports the batches that it stopped."""
+    """Wait for writes under way, so that none lands after the change. Then report the batches that it stopped."""
     with transaction.atomic():
         list(collections.select_for_update(no_key=True).order_by("pk").values_list("pk"))
         yield
@@ -25,23 +25,29 @@ def changing_access(collections: QuerySet[Collection], batches: BatchQuerySet) -
 
 
 def set_role(actor: User, project: Project, user: User, role: Role | None, *, heir: User | None = None) -> None:
-    """No role removes the member. `heir` takes over the batches that would stop."""
+    """Give a user a role in a project. No role removes the member. `heir` takes over the batches that would stop."""
     require_manager(actor, project)
     with changing_access(project.collections.all(), Batch.objects.filter(project=project)):
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-        if role != Role.MANAGER and not actor.is_admin and list(active_managers(project)) == [user]:
+        needs_another_manager = role != Role.MANAGER and not actor.is_admin
+        if needs_another_manager and list(active_managers(project)) == [user]:
             raise Conflict(f"{user} is the only manager of “{project}”. Make someone else a manager first.")
         if heir:
             for batch in batches_stopped_by(project, user, role):
                 ownership.hand_over(actor, batch, heir, owner_leaves=True)
         if role:
             Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
-            audit.record(actor, "project.member_set", project, f"{user}: {role}.")
-        elif project.memberships.filter(user=user).delete()[0]:
-            Collection.members.through.objects.filter(collection__project=project, user=user).delete()
-            audit.record(actor, "project.member_removed", project, f"{user}.")
+            audit.record(actor, "project.member_set", project, detail=f"{user}: {role}.")
         else:
-            raise NotFound(f"{user} is not a member of “{project}”.")
+            _remove_member(actor, project, user)
+
+
+def _remove_member(actor: User, project: Project, user: User) -> None:
+    removed, _ = project.memberships.filter(user=user).delete()
+    if not removed:
+        raise NotFound(f"{user} is not a member of “{project}”.")
+    Collection.members.through.objects.filter(collection__project=project, user=user).delete()
+    audit.record(actor, "project.member_removed", project, detail=f"{user}.")
 
 
 def batches_stopped_by(project: Project, user: User, role: Role | None) -> BatchQuerySet:
@@ -61,8 +67,10 @@ def change_collection(
     if outsiders := members - set(User.objects.filter(memberships__project=collection.project)):
         raise Invalid("members", f"{min(map(str, outsiders))} is not a member of “{collection.project}”.")
     with changing_access(Collection.objects.filter(pk=collection.pk), Batch.objects.filter(collection=collection)):
-        collection.name, collection.restricted = name, restricted
+        collection.name = name
+        collection.restricted = restricted
         collection.save(update_fields=["name", "restricted"])
         collection.members.set(members)
         allowed = ", ".join(["managers", *sorted(map(str, members))])
-        audit.record(actor, "collection.changed", collection, f"Restricted to {allowed}." if restricted else "Open.")
+        detail = f"Restricted to {allowed}." if restricted else "Open."
+        audit.record(actor, "collection.changed", collection, detail=detail)

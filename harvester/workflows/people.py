@@ -54,10 +54,11 @@ def hand_over_everything(
         raise Invalid("username", "Choose someone else.")
     if with_managed_projects:
         for project in duties_of(leaver).projects.exclude(personal_for=leaver):
-            set_role(admin, project, heir, Role.MANAGER)
-    if with_personal_project and (personal := Project.objects.filter(personal_for=leaver).first()):
+            set_role(admin, project, user=heir, role=Role.MANAGER)
+    personal = Project.objects.filter(personal_for=leaver).first() if with_personal_project else None
+    if personal:
         Project.objects.filter(pk=personal.pk).update(personal_for=None)
-        set_role(admin, personal, heir, Role.MANAGER)
+        set_role(admin, personal, user=heir, role=Role.MANAGER)
     for batch in leaver.batches.order_by("pk"):
         ownership.hand_over(admin, batch, heir, owner_leaves=True)
     for batch in Batch.objects.filter(pk__in=duties_of(leaver).destinations.values("batch")).order_by("pk"):
@@ -65,17 +66,21 @@ def hand_over_everything(
 
 
 def _hand_over_destinations_of(batch: Batch, *, admin: User, leaver: User, heir: User) -> None:
-    """For a colleague's batch. They go to its owner if the heir has no access to it."""
+    """Give the leaver's destinations in a colleague's batch to the heir, or to its owner if the heir has no access."""
     successor = next((user for user in (heir, batch.owner) if user and may_edit(user, batch)), None)
     if successor is None:
         return
     handed = hand_over_destinations(admin, batch.destinations.filter(author=leaver), successor)
-    message = f"{admin} gave you these destinations of “{batch}”, which now send with your rights and logins: "
-    alert([successor], batch, "ownership_assigned", f"{message}{', '.join(map(str, handed))}.", watchers=False)
+    names = ", ".join(map(str, handed))
+    message = f"{admin} gave you these destinations of “{batch}”, which now send with your rights and logins: {names}."
+    alert([successor], batch, kind="ownership_assigned", message=message, watchers=False)
 
 
 def set_status(admin: User, user: User, *, active: bool, is_admin: bool) -> None:
-    """A deactivated user's sessions and password links end for good. Their tokens work again once they are active."""
+    """Set whether a user is active, and whether they are an admin.
+
+    A deactivated user's sessions and password links end for good. Their tokens work again once they are active.
+    """
     require_admin(admin)
     if user == admin and not (active and is_admin):
         raise Conflict("You cannot take away your own access. Ask another admin.")
@@ -95,7 +100,7 @@ def set_status(admin: User, user: User, *, active: bool, is_admin: bool) -> None
 
 @transaction.atomic
 def delete_user(admin: User, user: User) -> None:
-    """Projects, documents and batches stay. The batches wait for a new owner."""
+    """Delete a user. Projects, documents and batches stay. The batches wait for a new owner."""
     require_admin(admin)
     if user == admin:
         raise Conflict("You cannot delete yourself. Ask another admin.")

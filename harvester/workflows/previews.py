@@ -37,9 +37,8 @@ class PreviewedPage:
 def start_preview(user: User, project: Project, seed: Seed) -> Run:
     require_analyst(user, project)
     require_usable(user, seed)
-    for older in Run.objects.filter(owner=user, source_kind=SourceKind.PREVIEW).order_by("-created_at")[
-        _KEPT_PER_USER - 1 :
-    ]:
+    earlier = Run.objects.filter(owner=user, source_kind=SourceKind.PREVIEW).order_by("-created_at")
+    for older in earlier[_KEPT_PER_USER - 1 :]:
         deletion.discard(older.collection)
     # What was unticked is shown too, so that it can be ticked again.
     settings = RunSettings(seeds=[seed.with_params(skip=[])], options=Options(), max_urls=MOST_PAGES)

@@ -15,7 +15,7 @@ Migration = tuple[str, str]
 
 
 def applied_migrations() -> list[Migration]:
-    """Of Harvester's own apps."""
+    """Return the applied migrations of Harvester's own apps."""
     return sorted(key for key in MigrationRecorder(connection).applied_migrations() if key[0] in APPS)
 
 
@@ -25,13 +25,14 @@ def require_known(migrations: list[Migration], what: str) -> None:
 
 
 def models_at(migrations: list[Migration]) -> dict[str, Any]:
+    """Return our models as these migrations leave them, by label. They are made at run time, and so have no type."""
     state = MigrationLoader(None).project_state(migrations)
     ours = (model for model in state.apps.get_models(include_auto_created=True) if model._meta.app_label in APPS)
     return {model._meta.label_lower: model for model in ours}
 
 
 def migrate_to(migrations: list[Migration] | None) -> None:
-    """None means the latest."""
+    """Migrate the database up to these migrations. None means the latest."""
     executor = MigrationExecutor(connection)
     latest_of_each = list(dict(sorted(migrations or ())).items())
     executor.migrate(latest_of_each or executor.loader.graph.leaf_nodes())

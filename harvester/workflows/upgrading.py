@@ -15,7 +15,7 @@ _MIGRATION_LOCK = 0x4D696772
 
 
 def bring_up_to_date() -> Path | None:
-    """Returns the backup that was made first, if there was anything to migrate and to lose."""
+    """Migrate the store. Return the backup that was made first, if there was anything to migrate and to lose."""
     with _one_machine_at_a_time():
         executor = MigrationExecutor(connection)
         applied = [key for key in executor.loader.applied_migrations if key[0] in APPS]
@@ -24,7 +24,8 @@ def bring_up_to_date() -> Path | None:
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
             return None
         backup = None
-        if len({app for app, _ in applied}) == len(APPS):
+        migrated_apps = {app for app, _ in applied}
+        if len(migrated_apps) == len(APPS):
             from harvester.workflows.backups import write_backup
 
             backup = settings.HOME / "backups" / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.zip"

@@ -3,9 +3,8 @@
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F
 
 from collections_app.evidence.chain import exported_links
 from collections_app.evidence.verifying import first_problem, problems_in
@@ -27,7 +26,7 @@ from projects.saved_queries import collections_of
 
 
 def export_project(user: User | None, project: Project) -> Iterator[bytes]:
-    """No user means the command line."""
+    """Return the project's archive as a stream, and audit the export. No user means the command line."""
     if user:
         require_manager(user, project)
     chunks = archive_of(project)
@@ -71,17 +70,12 @@ def _parts(project: Project, collections: list[Collection]) -> Iterator[tuple[st
         captures = bulk.ids_of(collection.captures.exclude(link__number__gt=collection.chain_length))
         blobs = bulk.ids_of(Blob.objects.filter(collection=collection))
         yield parts.captures, _capture_lines(captures)
-        yield (
-            parts.file_list,
-            (json_line({"sha256": b.sha256, "length": b.length}) for b in _walk(Blob.objects.all(), blobs)),
-        )
-        yield parts.file_bytes, map(frame_of, _walk(Blob.objects.all(), blobs))
+        yield parts.file_list, map(_file_line, _blobs_with_ids(blobs))
+        yield parts.file_bytes, map(frame_of, _blobs_with_ids(blobs))
         yield parts.chain, map(json_line, exported_links(collection))
         rules = IgnoreRule.objects.filter(page__collection=collection).order_by("created_at")
-        yield (
-            parts.ignore_rules,
-            map(json_line, rules.values("created_at", "part", "example", "author_name", url=F("page__url"))),
-        )
+        rule_rows = rules.values("created_at", "part", "example", "author_name", url=F("page__url"))
+        yield parts.ignore_rules, map(json_line, rule_rows)
 
 
 def _query_lines(project: Project, collections: list[Collection]) -> Iterator[bytes]:
@@ -97,8 +91,12 @@ def _query_lines(project: Project, collections: list[Collection]) -> Iterator[by
         yield json_line({"name": query.name, "seed": without_login(query.seed), "collections": sorted(hiding)})
 
 
-def _walk(rows: QuerySet, ids: "array[int]") -> Iterator[Any]:
-    return chain.from_iterable(bulk.in_chunks(rows, ids))
+def _blobs_with_ids(ids: "array[int]") -> Iterator[Blob]:
+    return chain.from_iterable(bulk.in_chunks(Blob.objects.all(), ids))
+
+
+def _file_line(blob: Blob) -> bytes:
+    return json_line({"sha256": blob.sha256, "length": blob.length})
 
 
 def _capture_lines(ids: "array[int]") -> Iterator[bytes]:

@@ -20,7 +20,8 @@ from projects.rule_sets import RuleSetIn
 FORMAT = 2
 # In place of a collection's number: one that is restricted or deleted, and not in the archive.
 ABSENT_COLLECTION = 0
-MANIFEST, QUERIES = "manifest.json", "queries.jsonl"
+MANIFEST = "manifest.json"
+QUERIES = "queries.jsonl"
 
 
 def _is_normalised(url: str) -> str:
@@ -47,8 +48,14 @@ class CollectionParts(NamedTuple):
 
 
 def parts_of_collection(number: int) -> CollectionParts:
-    names = ("captures.jsonl", "chain.jsonl", "ignore_rules.jsonl", "files.jsonl", "files.zst")
-    return CollectionParts(*(f"collections/{number}/{name}" for name in names))
+    folder = f"collections/{number}"
+    return CollectionParts(
+        captures=f"{folder}/captures.jsonl",
+        chain=f"{folder}/chain.jsonl",
+        ignore_rules=f"{folder}/ignore_rules.jsonl",
+        file_list=f"{folder}/files.jsonl",
+        file_bytes=f"{folder}/files.zst",
+    )
 
 
 class CollectionRecord(Strict):
@@ -79,7 +86,7 @@ class FileRecord(Strict):
 
 
 class ChangeRecord(Strict):
-    """Empty for a first version."""
+    """How a version differs from the one before. It is empty for a first version."""
 
     label: Literal["edited", "reordered"] | None = optional()
     edits: Annotated[int, Field(ge=0, le=10**9)] | None = optional()
@@ -95,7 +102,7 @@ class DeletionRecord(Strict):
 
 
 class LinkRecord(Strict):
-    """Those that have a capture are in the order of the captures."""
+    """One link of the chain. Those that have a capture are in the order of the captures."""
 
     number: int = Field(ge=1, le=2**62)
     record_sha256: Hash
@@ -167,7 +174,7 @@ class CaptureColumns(Strict):
 
 
 class CaptureFields(CaptureColumns):
-    """With its files, named as its record names them."""
+    """A capture's columns and its files, named as its record names them."""
 
     body_sha256: Hash
     rendered_sha256: OptionalHash
@@ -180,7 +187,10 @@ class CaptureFields(CaptureColumns):
 
 
 class CaptureRecord(Strict):
-    """In the order in which they were made. A capture belongs to the latest document of its page before it."""
+    """One capture. They are listed in the order in which they were made.
+
+    A capture belongs to the latest document of its page before it.
+    """
 
     url: Annotated[str, AfterValidator(_is_normalised)]
     checked_at: Moment
@@ -192,7 +202,9 @@ class CaptureRecord(Strict):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if (self.document is None) == (self.capture.kind == Capture.Kind.VERSION):
+        has_document = self.document is not None
+        is_new_version = self.capture.kind == Capture.Kind.VERSION
+        if has_document != is_new_version:
             raise ValueError("a document comes with the capture of a new version, and only with that")
         if self.capture.text_from_browser and not self.capture.rendered_sha256:
             raise ValueError("the rendered page is missing")

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, TypeVar
+from typing import IO, NamedTuple, TypeVar
 from uuid import uuid4
 
 from django.db import transaction
@@ -35,7 +35,13 @@ from projects.workspaces import built_in_project, create_project
 
 Item = TypeVar("Item")
 
-_BATCH_ITEMS, _BATCH_BYTES = 500, 2**25
+_BATCH_ITEMS = 500
+_BATCH_BYTES = 2**25
+
+
+class _PageVersion(NamedTuple):
+    page_id: int
+    version: int
 
 
 def copy_project(user: User, project: Project, name: str) -> Project:
@@ -43,37 +49,52 @@ def copy_project(user: User, project: Project, name: str) -> Project:
     with tempfile.TemporaryFile() as file:
         file.writelines(archive_of(project))
         copy = import_project(user, file, name)
-    audit.record(user, "project.copied", project, f"As “{copy}”.")
+    audit.record(user, "project.copied", project, detail=f"As “{copy}”.")
     return copy
 
 
 def import_project(user: User, file: IO[bytes], name: str = "") -> Project:
-    """`user` becomes its manager and only member."""
-    archive, staged = Archive(file), []
+    """Make a project from an archive, with `user` as its manager and only member."""
+    archive = Archive(file)
+    staged = []
     try:
         for number, record in enumerate(archive.manifest.collections, 1):
-            staged.append(Collection.objects.create(project=built_in_project(INCOMING), **record.model_dump()))
-            _add_files(staged[-1], archive.files(number))
-            for records in _batches(archive.captures(number), lambda r: len(r.document.text) if r.document else 0):
-                _add_captures(staged[-1], records)
-            _add_chain(staged[-1], archive.links(number))
-            for rule in archive.ignore_rules(number):
-                for page in staged[-1].pages.filter(url=rule.url):
-                    page.ignore_rules.create(**rule.model_dump(exclude={"url"}))
-        with transaction.atomic():
-            project = create_project(user, name or archive.manifest.name)
-            _add_queries(project, archive.queries(), staged)
-            for rule_set in archive.manifest.rule_sets:
-                project.rule_sets.create(**rule_set.stored())
-            Project.objects.filter(pk=project.pk).update(blocklist=archive.manifest.blocklist)
-            Collection.objects.filter(pk__in=[collection.pk for collection in staged]).update(project=project)
-            audit.record(user, "project.imported", project)
-            for collection in project.collections.filter(on_hold=True):
-                audit.record(user, "collection.held", collection, "The hold came with the project.")
+            collection = Collection.objects.create(project=built_in_project(INCOMING), **record.model_dump())
+            staged.append(collection)
+            _fill_collection(collection, archive, number)
+        return _make_project(user, name or archive.manifest.name, archive=archive, staged=staged)
     except BaseException:
         for collection in staged:
             deletion.purge(collection)
         raise
+
+
+def _fill_collection(collection: Collection, archive: Archive, number: int) -> None:
+    _add_files(collection, archive.files(number))
+    for records in _batches(archive.captures(number), _text_length):
+        _add_captures(collection, records)
+    _add_chain(collection, archive.links(number))
+    for rule in archive.ignore_rules(number):
+        for page in collection.pages.filter(url=rule.url):
+            page.ignore_rules.create(**rule.model_dump(exclude={"url"}))
+
+
+def _text_length(record: CaptureRecord) -> int:
+    return len(record.document.text) if record.document else 0
+
+
+@transaction.atomic
+def _make_project(user: User, name: str, *, archive: Archive, staged: list[Collection]) -> Project:
+    """Create the project with the archive's settings, and move the staged collections into it."""
+    project = create_project(user, name)
+    _add_queries(project, archive.queries(), staged)
+    for rule_set in archive.manifest.rule_sets:
+        project.rule_sets.create(**rule_set.stored())
+    Project.objects.filter(pk=project.pk).update(blocklist=archive.manifest.blocklist)
+    Collection.objects.filter(pk__in=[collection.pk for collection in staged]).update(project=project)
+    audit.record(user, "project.imported", project)
+    for collection in project.collections.filter(on_hold=True):
+        audit.record(user, "collection.held", collection, detail="The hold came with the project.")
     return project
 
 
@@ -97,12 +118,40 @@ def _add_files(collection: Collection, files: Iterable[tuple[str, bytes]]) -> No
 
 @transaction.atomic
 def _add_captures(collection: Collection, records: list[CaptureRecord]) -> None:
+    places = _add_pages(collection, records)
+    _add_documents(collection, records, places)
+    document_ids = _document_ids(places)
+    captures = []
+    changes = []
+    gold_pages = []
+    for record, place in zip(records, places, strict=True):
+        row = record.capture.model_dump(include=set(CaptureColumns.model_fields))
+        row.update(
+            kind=record.capture.kind.value,
+            collection_id=collection.pk,
+            page_id=place.page_id,
+            version=place.version,
+            document_id=None if record.capture.kind == Capture.Kind.GONE else document_ids[place],
+        )
+        captures.append(NewCapture(row, record.capture.files))
+        if record.document and record.document.change.label:
+            changes.append(_change(document_ids[place], record.document))
+        if record.gold:
+            gold_pages.append(GoldPage(document_id=document_ids[place], lines=record.gold))
+    add_captures(captures)
+    Change.objects.bulk_create(changes)
+    GoldPage.objects.bulk_create(gold_pages, ignore_conflicts=True)
+
+
+def _add_pages(collection: Collection, records: list[CaptureRecord]) -> list[_PageVersion]:
+    """Create or update the records' pages, and return the page and version that each record belongs to."""
     stored = collection.pages.filter(url__in={record.url for record in records})
     pages: dict[str, bulk.Row] = {row["url"]: dict(row) for row in stored.values("url", "version", "gone_at")}
     versions = []
     for record in records:
         page = pages.setdefault(record.url, {"url": record.url, "version": 0, "gone_at": None})
-        page["version"] += record.document is not None
+        if record.document is not None:
+            page["version"] += 1
         page["gone_at"] = record.capture.fetched_at if record.capture.kind == Capture.Kind.GONE else None
         page.update(
             collection_id=collection.pk,
@@ -112,29 +161,14 @@ def _add_captures(collection: Collection, records: list[CaptureRecord]) -> None:
         )
         versions.append(page["version"])
     page_ids = dict(bulk.insert(Page, list(pages.values()), unique=("collection_id", "url"), returning=("url", "id")))
-    places = [(page_ids[record.url], version) for record, version in zip(records, versions, strict=True)]
-    _add_documents(collection, records, places)
-    documents = Document.objects.filter(page__in=page_ids.values(), version__in=set(versions))
-    document_ids = {(page_id, version): pk for page_id, version, pk in documents.values_list("page", "version", "pk")}
-    captures = []
-    changes = []
-    for record, (page_id, version) in zip(records, places, strict=True):
-        document_id = None if record.capture.kind == Capture.Kind.GONE else document_ids[page_id, version]
-        row = record.capture.model_dump(include=set(CaptureColumns.model_fields))
-        row.update(
-            kind=record.capture.kind.value,
-            collection_id=collection.pk,
-            page_id=page_id,
-            version=version,
-            document_id=document_id,
-        )
-        captures.append(NewCapture(row, record.capture.files))
-        if record.document and record.document.change.label:
-            changes.append(_change(document_ids[page_id, version], record.document))
-    add_captures(captures)
-    Change.objects.bulk_create(changes)
-    marked = ((document_ids[place], record.gold) for record, place in zip(records, places, strict=True) if record.gold)
-    GoldPage.objects.bulk_create((GoldPage(document_id=pk, lines=lines) for pk, lines in marked), ignore_conflicts=True)
+    return [_PageVersion(page_ids[record.url], version) for record, version in zip(records, versions, strict=True)]
+
+
+def _document_ids(places: list[_PageVersion]) -> dict[_PageVersion, int]:
+    page_ids = {place.page_id for place in places}
+    versions = {place.version for place in places}
+    rows = Document.objects.filter(page__in=page_ids, version__in=versions).values_list("page", "version", "pk")
+    return {_PageVersion(page_id, version): pk for page_id, version, pk in rows}
 
 
 def _change(document_id: int, document: DocumentRecord) -> Change:
@@ -150,15 +184,17 @@ def _change(document_id: int, document: DocumentRecord) -> Change:
 
 
 def _add_chain(collection: Collection, links: Iterable[LinkRecord]) -> None:
-    """As it was, and not made anew: that would vouch for whatever the archive holds."""
+    """Store the chain as it was. One that was made anew would vouch for whatever the archive holds."""
     captures = iter(bulk.ids_of(collection.captures.all()))
     for batch in _batches(links, lambda link: len(link.stamp)):
         rows = []
         for link in batch:
             if link.number <= collection.chain_length:
                 raise Invalid("file", f"The archive's chain is out of order at record {link.number}.")
-            collection.chain_length, collection.chain_head = link.number, link.sha256
-            collection.stamped_number = link.number if link.stamp else collection.stamped_number
+            collection.chain_length = link.number
+            collection.chain_head = link.sha256
+            if link.stamp:
+                collection.stamped_number = link.number
             place = {"collection_id": collection.pk, "capture_id": next(captures, None) if link.has_capture else None}
             rows.append(link.model_dump(exclude={"has_capture"}) | place)
         bulk.insert(ChainLink, rows)
@@ -168,28 +204,31 @@ def _add_chain(collection: Collection, links: Iterable[LinkRecord]) -> None:
         raise Invalid("file", f"The archive does not match its evidence chain. {problem}")
 
 
-def _add_documents(collection: Collection, records: list[CaptureRecord], places: list[tuple[int, int]]) -> None:
-    rows = [
-        record.document.model_dump(include=set(DocumentColumns.model_fields))
-        | {"collection_id": collection.pk, "page_id": page_id, "version": version}
-        for record, (page_id, version) in zip(records, places, strict=True)
-        if record.document
-    ]
+def _add_documents(collection: Collection, records: list[CaptureRecord], places: list[_PageVersion]) -> None:
+    rows = []
+    for record, place in zip(records, places, strict=True):
+        if record.document:
+            row = record.document.model_dump(include=set(DocumentColumns.model_fields))
+            row.update(collection_id=collection.pk, page_id=place.page_id, version=place.version)
+            rows.append(row)
     # A document keeps its id where that is free, so that links to it survive a move to another installation.
     taken = set(Document.objects.filter(uuid__in=[row["uuid"] for row in rows]).values_list("uuid", flat=True))
     for row in rows:
-        row["uuid"] = uuid4() if row["uuid"] in taken else row["uuid"]
+        if row["uuid"] in taken:
+            row["uuid"] = uuid4()
         taken.add(row["uuid"])
     search.index(sorted(bulk.insert(Document, rows, returning=("id", "title", "text"))))
 
 
 def _batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    batch, size = [], 0
+    batch = []
+    size = 0
     for item in items:
         batch.append(item)
         size += size_of(item)
         if len(batch) == _BATCH_ITEMS or size > _BATCH_BYTES:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch

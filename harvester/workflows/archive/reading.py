@@ -23,12 +23,12 @@ _MOST_EXPANSION = 300
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError, ValueError)
 
 
-def _bad(cause: str) -> Invalid:
+def _refusal(cause: str) -> Invalid:
     return Invalid("file", f"{cause} Nothing was imported.")
 
 
 class Archive:
-    """Checked from end to end when it is opened."""
+    """A project archive, which is checked from end to end when it is opened."""
 
     def __init__(self, file: IO[bytes]) -> None:
         try:
@@ -36,13 +36,13 @@ class Archive:
         except _UNREADABLE:
             file.seek(0)
             is_zip = file.read(2) == b"PK"
-            raise _bad("The archive is truncated." if is_zip else "This is not a project archive.") from None
+            raise _refusal("The archive is truncated." if is_zip else "This is not a project archive.") from None
         self._check_names()
         try:
             self.manifest = self._read_manifest()
             self._check_hashes()
         except _UNREADABLE:
-            raise _bad("The archive is damaged or has been altered: a part of it cannot be read.") from None
+            raise _refusal("The archive is damaged or has been altered: a part of it cannot be read.") from None
         for _ in self.queries():
             pass
         for number in range(1, len(self.manifest.collections) + 1):
@@ -67,58 +67,64 @@ class Archive:
                 try:
                     yield record.sha256, unpack(frames.read(record.length), record.sha256)
                 except DamagedBlob as damage:
-                    raise _bad(f"The archive has been altered. {damage}") from None
+                    raise _refusal(f"The archive has been altered. {damage}") from None
 
     def _check_names(self) -> None:
         for entry in self._zip.infolist():
             path = PureWindowsPath(entry.filename)  # It takes both kinds of slash.
             if path.anchor or ".." in path.parts:
-                raise _bad(f"The path “{entry.filename[:100]}” leaves the archive's folder.")
+                raise _refusal(f"The path “{entry.filename[:100]}” leaves the archive's folder.")
             if entry.file_size > max(_MOST_EXPANSION * entry.compress_size, _LONGEST_MANIFEST):
-                raise _bad(f"“{entry.filename[:100]}” unpacks to over {_MOST_EXPANSION} times its size.")
+                raise _refusal(f"“{entry.filename[:100]}” unpacks to over {_MOST_EXPANSION} times its size.")
 
     def _read_manifest(self) -> archive.Manifest:
         if archive.MANIFEST not in self._zip.namelist():
-            raise _bad(f"This is not a project archive: it has no {archive.MANIFEST}.")
+            raise _refusal(f"This is not a project archive: it has no {archive.MANIFEST}.")
         with self._zip.open(archive.MANIFEST) as part:
             content = json.loads(part.read(_LONGEST_MANIFEST))
         version = content.get("format") if isinstance(content, dict) else None
         if isinstance(version, int) and version > archive.FORMAT:
-            raise _bad(
+            raise _refusal(
                 f"The archive has the newer format {version}. Upgrade Harvester, which reads up to {archive.FORMAT}."
             )
         try:
             return archive.Manifest.model_validate(content)
         except ValidationError as error:
-            raise _bad(f"The archive's manifest is not valid: {describe_errors(error.errors())}.") from None
+            raise _refusal(f"The archive's manifest is not valid: {describe_errors(error.errors())}.") from None
 
     def _check_hashes(self) -> None:
-        numbers = range(1, len(self.manifest.collections) + 1)
-        expected = {archive.QUERIES, *(part for number in numbers for part in archive.parts_of_collection(number))}
+        expected = {archive.QUERIES}
+        for number in range(1, len(self.manifest.collections) + 1):
+            expected.update(archive.parts_of_collection(number))
         present = {entry.filename for entry in self._zip.infolist() if not entry.is_dir()} - {archive.MANIFEST}
-        if odd := expected ^ present:
-            fault = "is missing" if min(odd) in expected else "does not belong in it"
-            raise _bad(f"The archive has been altered: “{min(odd)[:100]}” {fault}.")
+        if expected != present:
+            name = min(expected ^ present)
+            fault = "is missing" if name in expected else "does not belong in it"
+            raise _refusal(f"The archive has been altered: “{name[:100]}” {fault}.")
         for name in sorted(expected):
             with self._zip.open(name) as part:
                 digest = hashlib.file_digest(part, "sha256")  # type: ignore[arg-type]
             if digest.hexdigest() != self.manifest.sha256.get(name):
-                raise _bad(f"The archive has been altered: “{name}” does not match its checksum.")
+                raise _refusal(f"The archive has been altered: “{name}” does not match its checksum.")
 
     def _check_collection(self, number: int) -> None:
-        hashes, pages = {sha256 for sha256, _ in self.files(number)}, set[str]()
+        hashes = {sha256 for sha256, _ in self.files(number)}
+        pages: set[str] = set()
         for record in self.captures(number):
             if record.document:
                 pages.add(record.url)
             if record.url not in pages or any(file.sha256 not in hashes for file in record.capture.files):
-                raise _bad(f"The archive is incomplete: a document or file of {record.url} is missing.")
+                raise _refusal(f"The archive is incomplete: a document or file of {record.url} is missing.")
         for _ in self.ignore_rules(number):
             pass
 
     def _records(self, name: str, kind: type[Record]) -> Iterator[Record]:
         with self._zip.open(name) as part:
-            for number, line in enumerate(iter(lambda: part.readline(_LONGEST_RECORD), b""), 1):
+            lines = iter(lambda: part.readline(_LONGEST_RECORD), b"")
+            for number, line in enumerate(lines, 1):
                 try:
                     yield kind.model_validate_json(line)
                 except ValidationError as error:
-                    raise _bad(f"Line {number} of “{name}” is not valid: {describe_errors(error.errors())}.") from None
+                    raise _refusal(
+                        f"Line {number} of “{name}” is not valid: {describe_errors(error.errors())}."
+                    ) from None
