@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db.models import F, QuerySet
+from django.db.models import Count, F, QuerySet
 
 from collections_app.documents.bookmarks import Bookmark
 from collections_app.documents.finding import collections_of
@@ -27,12 +27,16 @@ def count_changes(user: User, project: Project, among: QuerySet[Capture]) -> int
 
 
 def unseen_by_project(user: User, projects: list[Project]) -> dict[UUID, int]:
-    looks = {look.project_id: look for look in LastLook.objects.filter(user=user, project__in=projects)}
-    counts = {}
-    for project in projects:
-        seen = Bookmark(**looks[project.pk].bookmark) if project.pk in looks else Bookmark()
-        counts[project.pk] = count_changes(user, project, seen.captures_until(end_of(user, project)))
-    return counts
+    """Return the number of changes since the user's last look, for each project that has any."""
+    looks = LastLook.objects.filter(user=user, project__in=projects)
+    bookmarks = {look.project_id: Bookmark(**look.bookmark) for look in looks}
+    collections = Collection.objects.visible_to(user).filter(project__in=projects)
+    last_read = {
+        str(collection_id): bookmarks.get(project_id, Bookmark()).place_in(collection_id)
+        for collection_id, project_id in collections.values_list("pk", "project")
+    }
+    unseen = changes_of(collections) & Bookmark(last_read).captures_until(Bookmark.at_end_of(collections))
+    return dict(unseen.order_by().values_list("collection__project").annotate(Count("pk")))
 
 
 def for_display(changes: QuerySet[Capture]) -> QuerySet[Capture]:

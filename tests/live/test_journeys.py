@@ -118,7 +118,7 @@ def test_batch_passes_from_its_owner_to_a_colleague_and_from_a_leaver_to_another
     click(admin, "Admin")
     click(admin, "Users")
     admin.get_by_role("row", name="colleague").get_by_role("link", name="Deactivate").click()
-    expect(admin.locator("main li")).to_have_text(["News"])
+    expect(admin.locator(".batch-names li")).to_have_text(["News"])
     admin.get_by_label("Give the batches to").select_option("owner")
     click(admin, "Deactivate")
     expect(admin.get_by_role("row", name="colleague")).to_contain_text("Deactivated")

@@ -72,7 +72,7 @@ PAGES = {
         f"GET /documents/{{document}}/{file}": VIEWERS
         for file in ("", "diff/", "history/", "source", "screenshot", "images/{image}")
     },
-    "GET /documents/{document}/ignore/": "in -- no 409 409 409",  # It names no row of a diff.
+    "GET /documents/{document}/ignore/": ANALYSTS,
     "POST /documents/{document}/ignore/": ANALYSTS,
     "POST /ignore-rules/{rule}/undo/": ANALYSTS,
     "GET /changes/{project}/": VIEWERS,

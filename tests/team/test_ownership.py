@@ -129,7 +129,7 @@ def test_owner_page_lists_ownerless_and_no_access_batches_first(job, manager, ad
 def test_leavers_batches_and_personal_project_go_together_or_not_at_all(job, owner, manager, admin):
     personal = owner.job(name="Personal")
     question = admin.open(f"/users/{owner.user.pk}/deactivate/")
-    assert [words(item) for item in question.select("main li")] == ["News", "Personal"]
+    assert [words(item) for item in question.select(".batch-names li")] == ["News", "Personal"]
     refused = admin.submit(question, username="manager", with_personal_project=None)
     assert "may not harvest into “Personal”" in errors_beside(refused, "username") and job["owner"] == "owner"
     admin.submit(question, username="manager")

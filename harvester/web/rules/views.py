@@ -17,7 +17,7 @@ from collections_app.models import Collection, Document
 from harvester.engine.settings.rules import NO_RULES, Rules
 from harvester.engine.urls.patterns import matches
 from harvester.web.rules.forms import BlocklistForm, ImportForm, RuleSetForm, rule_set_initial
-from harvester.web.shared.edit_forms import saves_in_turn
+from harvester.web.shared.edit_forms import as_typed, saves_in_turn
 from harvester.web.shared.forms import form_page, posted, refusals_shown_on
 from harvester.web.shared.lookups import find_collection, find_project
 from harvester.web.shared.tables import table
@@ -108,7 +108,7 @@ def try_out(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     """Show the sample page and the score under the rules as they stand in the form."""
     project = find_project(request, project_id)
     require_analyst(request.user, project)
-    data = request.POST.copy()
+    data = as_typed(request)
     data["name"] = "Trial"
     data["pattern"] = data.get("pattern") or "*"
     form = RuleSetForm(data)

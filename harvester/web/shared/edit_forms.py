@@ -113,6 +113,13 @@ class EditForm(forms.Form):
         )
 
 
+def as_typed(request: HttpRequest) -> QueryDict:
+    """Return a POST's data for a preview. That saves nothing, so nothing stored is to be merged with it."""
+    data = request.POST.copy()
+    data.pop("shown", None)
+    return data
+
+
 def saves_in_turn(model: type[Model], **lookups: str) -> Callable[[View], View]:
     """Make a view hold a row during a POST, so that nothing is saved between its form's merge and its write.
 

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from harvester.web.shared.edit_forms import saves_in_turn
+from harvester.web.shared.edit_forms import as_typed, saves_in_turn
 from harvester.web.shared.forms import form_page, posted
 from harvester.web.shared.tables import table
 from harvester.web.shared.views import SignedInRequest
@@ -25,7 +25,7 @@ def preview_context(condition: Condition | None) -> dict[str, object]:
 
 @require_POST
 def preview(request: SignedInRequest) -> HttpResponse:
-    form = ScheduleForm(request.POST)
+    form = ScheduleForm(as_typed(request))
     problems = [str(message) for messages in form.errors.values() for message in messages]
     context = {"problems": problems, "has_other_triggers": "has_other_triggers" in request.POST}
     return render(request, "triggers/preview.html", context | preview_context(form.condition))
