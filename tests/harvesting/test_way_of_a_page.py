@@ -6,7 +6,7 @@ from collections_app.harvesting.worker.loop import work
 from collections_app.models import Capture, Run
 from harvester.engine.browser.tab import Tab
 from harvester.engine.extract import files
-from harvester.engine.visit import reader
+from harvester.engine.visit import reading_processes
 from tests.harvesting.test_options import serve_picture
 from tests.support.files import pdf
 from tests.support.site import article
@@ -59,7 +59,7 @@ def test_pdf_is_read_and_compared_outside_the_worker(analyst, site, monkeypatch)
 
 
 def test_file_that_takes_too_long_to_read_fails_alone(analyst, site, monkeypatch):
-    monkeypatch.setattr(reader, "LONGEST_READING_SECONDS", 0.001)
+    monkeypatch.setattr(reading_processes, "LONGEST_READING_SECONDS", 0.00001)
     job = analyst.job(site.serve("/law.pdf", pdf("Text."), headers=PDF), site.serve("/", article("Quick.")))
 
     run = job.run()

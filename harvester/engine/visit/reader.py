@@ -4,19 +4,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-import anyio
-from anyio import to_process
-
 from harvester.engine.ads import AdBlocker
 from harvester.engine.compare import Difference, Fetch, IgnoredPart, adds_text, difference_between
 from harvester.engine.extract import Content, extract, extract_html
-from harvester.engine.failures import Cause, Failure
 from harvester.engine.net.response import Response
 from harvester.engine.settings.options import Options
+from harvester.engine.visit.reading_processes import ReadingProcesses
 
 Result = TypeVar("Result")
 
-LONGEST_READING_SECONDS = 600
 # Below these, reading is over before another process could have started.
 _LARGE_PAGE_BYTES = 2 * 2**20
 _LARGE_FILE_BYTES = 100 * 2**10
@@ -25,25 +21,32 @@ _LARGE_FILE_BYTES = 100 * 2**10
 class Reader:
     def __init__(self, ads: AdBlocker) -> None:
         self._ads = ads
+        self._processes = ReadingProcesses()
+
+    async def close(self) -> None:
+        await self._processes.close()
 
     async def read(self, response: Response, options: Options, *, has_login: bool = False) -> Content:
         task = partial(extract, response, options, self._ads, has_login=has_login)
-        return await _run(task, is_slow=_is_slow(response))
+        return await self._run(task, is_slow=_is_slow(response))
 
     async def read_rendered(
         self, html: str, url: str, options: Options, *, asked_for: str = "", has_login: bool = False
     ) -> Content:
         task = partial(extract_html, html, url, options, self._ads, asked_for=asked_for, has_login=has_login)
-        return await _run(task, is_slow=len(html) > _LARGE_PAGE_BYTES)
+        return await self._run(task, is_slow=len(html) > _LARGE_PAGE_BYTES)
 
     async def compare(self, before: Fetch, now: Fetch, ignored_parts: list[IgnoredPart]) -> Difference:
         task = partial(difference_between, before, now, self._ads, ignored_parts)
         is_slow = any(_is_slow(source.response, source.rendered) for source in (before, now))
-        return await _run(task, is_slow=is_slow)
+        return await self._run(task, is_slow=is_slow)
 
     async def browser_adds_text(self, source: Fetch) -> bool:
         task = partial(adds_text, source, self._ads)
-        return await _run(task, is_slow=_is_slow(source.response, source.rendered))
+        return await self._run(task, is_slow=_is_slow(source.response, source.rendered))
+
+    async def _run(self, task: Callable[[], Result], *, is_slow: bool) -> Result:
+        return await self._processes.run(task) if is_slow else task()
 
 
 def _is_slow(response: Response, rendered: str | None = None) -> bool:
@@ -51,15 +54,3 @@ def _is_slow(response: Response, rendered: str | None = None) -> bool:
         return max(len(response.body), len(rendered or "")) > _LARGE_PAGE_BYTES
     # A compressed file's size says little of the work in it.
     return len(response.body) > _LARGE_FILE_BYTES or response.body.startswith((b"%PDF-", b"PK"))
-
-
-async def _run(task: Callable[[], Result], *, is_slow: bool) -> Result:
-    if not is_slow:
-        return task()
-    try:
-        with anyio.fail_after(LONGEST_READING_SECONDS):
-            return await to_process.run_sync(task, cancellable=True)
-    except TimeoutError:
-        raise Failure(Cause.BAD_ANSWER, f"Reading it took more than {LONGEST_READING_SECONDS} seconds.") from None
-    except anyio.BrokenWorkerProcess:
-        raise Failure(Cause.KILLED_WORKER, "The process that was reading it died.") from None

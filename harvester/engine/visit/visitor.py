@@ -47,6 +47,7 @@ class Visitor:
     async def close(self) -> None:
         await self.browser.close()
         await self.http.close()
+        await self._reader.close()
 
     async def visit(self, request: VisitRequest) -> VisitResult:
         """Look at one page. Raise `Failure` if it cannot be harvested."""
