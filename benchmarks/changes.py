@@ -1,54 +1,73 @@
-"""Counts the edits that the comparison misses and the noise that it takes for change, with default options.
+"""Counts the edits that are missed and the noise that is taken for news, with default options.
 
-usage: python -m benchmarks.changes DATA_FOLDER
+usage: python -m benchmarks.changes DATA_FOLDER [real] [invented]
 """
 
 import argparse
 import runpy
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
-from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Fetch, compare
-from harvester.engine.extract import extract
+from benchmarks import real_changes
 from harvester.engine.net.response import Response
-from harvester.engine.settings.options import Options
 from tests.support.wordings import EDITS, NOISE
 
 
-def has_changed(before: str, after: str) -> bool:
-    """As a run decides it: by the fingerprints, and in detail where those differ."""
-    options, ads, headers = Options(), ad_blocker(), [("Content-Type", "text/html; charset=utf-8")]
+def result_of(before, after):
+    headers = [("Content-Type", "text/html; charset=utf-8")]
     old, new = (Response("https://example.org/page", 200, headers, html.encode()) for html in (before, after))
-    if extract(old, options, ads).fingerprint == extract(new, options, ads).fingerprint:
-        return False
-    return bool(compare(Fetch(old, options), Fetch(new, options), ads).edits)
+    verdict = real_changes.WatchedPage(old, other_pages=[]).check(new)
+    return verdict.significance if verdict else "unchanged"
 
 
-def report(title: str, pairs: Any) -> None:
-    totals: Counter[tuple[str, str]] = Counter()
-    wrong: Counter[tuple[str, str]] = Counter()
+def report_invented(title, pairs):
+    totals = Counter()
+    results = Counter()
     for name, before, after in pairs:
-        verdict, kind, _ = name.split("-", 2)
-        totals[verdict, kind] += 1
-        wrong[verdict, kind] += has_changed(before, after) != (verdict == "edit")
+        label, kind, _ = name.split("-", 2)
+        totals[label] += 1
+        results[label, kind, result_of(before, after)] += 1
     print(title)
-    for verdict, fault in (("edit", "edits missed"), ("noise", "noise taken for change")):
-        faults = {kind: count for (each, kind), count in wrong.items() if each == verdict and count}
-        total = sum(count for (each, _), count in totals.items() if each == verdict)
-        print(f"  {fault}: {sum(faults.values())} of {total} ({sum(faults.values()) / total:.2%}) {faults or ''}")
+    for fault, label, wrong in (
+        ("edits not stored", "edit", ["unchanged"]),
+        ("edits not major", "edit", ["unchanged", "minor"]),
+        ("noise that is stored", "noise", ["minor", "major"]),
+    ):
+        kinds = Counter()
+        for (each_label, kind, result), count in results.items():
+            if each_label == label and result in wrong:
+                kinds[kind] += count
+        print(
+            f"  {fault}: {kinds.total()} of {totals[label]} ({kinds.total() / totals[label]:.2%}) {dict(kinds) or ''}"
+        )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds changes/ and extraction/")
-    data = parser.parse_args().data
+def score_real(folder):
+    outcomes = list(real_changes.replay(folder, real_changes.read_pairs(folder)))
+    set_aside = [each for each in outcomes if real_changes.is_set_aside(each.pair["site"])]
+    real_changes.report("Real pairs, on the sites that were set aside", set_aside)
+    real_changes.report("Real pairs, on the other sites", [each for each in outcomes if each not in set_aside])
+    real_changes.report("All real pairs", outcomes)
+
+
+def score_invented(data):
     maker = runpy.run_path(str(data / "changes/pairs.py"))
-    report("The reference pairs", maker["pairs"](data / "extraction/dev"))
+    report_invented("Invented pairs", maker["pairs"](data / "extraction/dev"))
     for place in ("above_content", "at_end"):
         edits, noise = ({name: maker[place](*pair) for name, pair in kinds.items()} for kinds in (EDITS, NOISE))
-        report(f"Other wordings, {place.replace('_', ' ')}", maker["pairs"](data / "extraction/dev", edits, noise))
+        pairs = maker["pairs"](data / "extraction/dev", edits, noise)
+        report_invented(f"Other wordings, {place.replace('_', ' ')}", pairs)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds changes/ and extraction/")
+    parser.add_argument("sets", nargs="*", default=["real", "invented"])
+    arguments = parser.parse_args()
+    if "real" in arguments.sets:
+        score_real(arguments.data / "changes/real")
+    if "invented" in arguments.sets:
+        score_invented(arguments.data)
 
 
 if __name__ == "__main__":

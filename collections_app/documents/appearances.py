@@ -14,7 +14,7 @@ from collections_app.documents.rereading import READING_FIELDS, UNREADABLE, read
 from collections_app.documents.sources import fetch_of, most_alike
 from collections_app.models import Capture, Document, Page
 from collections_app.search import Search
-from harvester.engine.compare import Fetch
+from harvester.engine.compare.lines import Fetch
 from harvester.engine.settings.options import Options
 
 # A series of versions is read again at this many places or more, and more closely where the answers differ.

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 from collections_app.documents.sources import Evidence
 from collections_app.models import Document
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Fetch
+from harvester.engine.compare.lines import Fetch
 from harvester.engine.extract.outline import HEADINGS, Block
 from harvester.engine.settings.options import Options
 from harvester.engine.settings.rules import Rules, selected

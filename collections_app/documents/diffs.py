@@ -5,14 +5,24 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from collections_app.documents.ignoring import TrackedRule, rules_of
+from collections_app.documents.scoped_rules import ignored_texts, rules_for
 from collections_app.documents.versions import compare_versions
-from collections_app.models import Document
+from collections_app.models import Change, Document, TextRule
 from harvester.common.errors import Invalid
-from harvester.engine.compare import Comparison
+from harvester.engine.compare import Comparison, Ignored
+from harvester.engine.compare.cell_names import changed_cells
 from harvester.engine.compare.differences import Row
 from harvester.engine.extract.outline import Zone
 
 CONTEXT_ROWS = 2
+
+
+@dataclass
+class ShownRow:
+    number: int
+    row: Row
+    # In a table, the names of the cells that differ.
+    cells: list[str]
 
 
 @dataclass
@@ -26,8 +36,20 @@ class Diff:
     def other_than(self, document: Document) -> Document | None:
         return self.older if document == self.newer else self.newer
 
-    def shown_rows(self, *, whole: bool) -> Iterator[tuple[int, Row] | None]:
-        """Yield the edits and the content around them, by row number. None stands for content that is left out."""
+    @property
+    def judged_change(self) -> Change | None:
+        """The newer version's change, if these are the two versions that its verdict is about."""
+        change = getattr(self.newer, "change", None)
+        is_judged_pair = (
+            change and self.older and self.older.version == (change.judged_against or self.newer.version - 1)
+        )
+        return change if is_judged_pair else None
+
+    def cells_in(self, row: Row) -> list[str]:
+        return changed_cells(row, self.comparison.after) if row.counts else []
+
+    def shown_rows(self, *, whole: bool) -> Iterator[ShownRow | None]:
+        """Yield the edits and the content around them. None stands for content that is left out."""
         rows = [
             (number, row)
             for number, row in enumerate(self.comparison.rows)
@@ -35,27 +57,32 @@ class Diff:
         ]
         edits = [place for place, (_, row) in enumerate(rows) if row.counts]
         near = {place + step for place in edits for step in range(-CONTEXT_ROWS, CONTEXT_ROWS + 1)}
-        for place, numbered in enumerate(rows):
+        for place, (number, row) in enumerate(rows):
             if whole or place in near:
-                yield numbered
+                yield ShownRow(number, row, cells=self.cells_in(row))
             elif place == 0 or place - 1 in near:
                 yield None
 
 
 def diff_of(document: Document, against: UUID | None) -> Diff:
-    """Compare `document` with `against`, or else with the version before it. The diff goes from older to newer."""
+    """Compare `document` with `against`, or else with the version that its verdict rests on.
+
+    That is usually the one before it. The diff goes from older to newer.
+    """
     versions = document.page.documents.defer("text")
     if against:
         other = versions.filter(uuid=against).first()
         if other is None:
             raise Invalid("against", "is not a version of this page")
     else:
-        other = versions.filter(version=document.version - 1).first()
+        judged_against = document.change.judged_against if hasattr(document, "change") else None
+        other = versions.filter(version=judged_against or document.version - 1).first()
     older = other
     newer = document
     if other and other.version > document.version:
         older = document
         newer = other
     rules = rules_of(document.page)
-    comparison = compare_versions(older, newer, [rule.part for rule in rules])
+    texts = ignored_texts(rules_for(TextRule, document.page))
+    comparison = compare_versions(older, newer, Ignored([rule.part for rule in rules], texts))
     return Diff(older=older, newer=newer, comparison=comparison, ignore_rules=rules)

@@ -2,19 +2,33 @@
 
 from uuid import UUID
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from collections_app.documents.bookmarks import Bookmark
 from collections_app.documents.finding import collections_of
 from collections_app.models import Capture, Collection, Document, LastLook
 from collections_app.newest import Newest
 from harvester.common import bulk
+from harvester.engine.verdicts import Significance
 from projects.models import Project, User
+
+_IS_MINOR = Q(kind=Capture.Kind.VERSION, document__change__significance=Significance.MINOR)
 
 
 def changes_of(collections: QuerySet[Collection]) -> QuerySet[Capture]:
     """Return the captures of new pages, new versions, and pages that went or came back."""
     return Capture.objects.filter(collection__in=collections).exclude(kind=Capture.Kind.ADDITION)
+
+
+def with_significance(captures: QuerySet[Capture], significance: Significance) -> QuerySet[Capture]:
+    """Return the new versions of pages that were stored before, if they are of this significance."""
+    if significance is Significance.MINOR:
+        return captures.filter(_IS_MINOR)
+    return without_minor(captures.filter(kind=Capture.Kind.VERSION, version__gt=1))
+
+
+def without_minor(captures: QuerySet[Capture]) -> QuerySet[Capture]:
+    return captures.exclude(_IS_MINOR)
 
 
 def newest_changes(user: User, project: Project, among: QuerySet[Capture]) -> Newest:
@@ -35,7 +49,8 @@ def unseen_by_project(user: User, projects: list[Project]) -> dict[UUID, int]:
         str(collection_id): bookmarks.get(project_id, Bookmark()).place_in(collection_id)
         for collection_id, project_id in collections.values_list("pk", "project")
     }
-    unseen = changes_of(collections) & Bookmark(last_read).captures_until(Bookmark.at_end_of(collections))
+    since_last_look = Bookmark(last_read).captures_until(Bookmark.at_end_of(collections))
+    unseen = without_minor(changes_of(collections) & since_last_look)
     return dict(unseen.order_by().values_list("collection__project").annotate(Count("pk")))
 
 

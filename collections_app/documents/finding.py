@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404
 
 from collections_app.models import Capture, Collection, Document, LogLine, Page
 from collections_app.models.captured import DocumentQuerySet
+from collections_app.models.runs import MET_NEW_VERSION
 from collections_app.newest import Newest, documents_in
 from collections_app.search import Search
 from harvester.engine.urls import InvalidUrl, host_of, normalise_address, normalise_url
@@ -46,7 +47,8 @@ class Criteria:
         """Return the matching documents for a list, with the text only where a snippet needs it."""
 
         def select(from_id: int) -> QuerySet[Document]:
-            documents = self.documents(collections, from_id).select_related("page", "collection")
+            documents = self.documents(collections, from_id).select_related("page", "collection", "change")
+            documents = documents.defer("change__excerpt", "change__traces")
             return documents if self.words else documents.defer("text")
 
         count = documents_in(collections) if self == Criteria() else None
@@ -64,7 +66,7 @@ class Criteria:
         if self.source_id:
             # What the batch stored, and what it met after a colleague had stored it.
             stored = Capture.objects.filter(collection__in=collections, source_id=self.source_id)
-            met = LogLine.objects.filter(run__source_id=self.source_id, delivered=True)
+            met = LogLine.objects.filter(MET_NEW_VERSION, run__source_id=self.source_id)
             documents = documents.filter(Q(pk__in=stored.values("document")) | Q(pk__in=met.values("document")))
         if self.ids:
             documents = documents.filter(uuid__in=self.ids)

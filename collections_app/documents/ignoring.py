@@ -14,8 +14,9 @@ from collections_app.documents.versions import lines_of_version
 from collections_app.models import Document, IgnoreRule, Page
 from collections_app.storage import DamagedBlob
 from harvester.common.errors import Conflict, Invalid
-from harvester.engine.compare import Comparison, IgnoredPart
+from harvester.engine.compare import Comparison
 from harvester.engine.compare.anchors import Anchor
+from harvester.engine.compare.ignoring import IgnoredPart
 from harvester.engine.compare.spots import Version
 from projects import audit
 from projects.models import User

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 from collections_app.documents.versions import compare_versions
 from collections_app.models import Document, IgnoreRule
-from harvester.engine.compare import Comparison, IgnoredPart
+from harvester.engine.compare import Comparison
+from harvester.engine.compare.ignoring import IgnoredPart
 
 EXAMPLE_LENGTH = 200
 _VERSIONS_SEARCHED = 10

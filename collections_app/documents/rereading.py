@@ -6,7 +6,8 @@ from collections_app.documents.sources import Evidence, fetch_of, most_alike
 from collections_app.models import Capture, Document
 from collections_app.storage import DamagedBlob
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Fetch, comparable
+from harvester.engine.compare import comparable
+from harvester.engine.compare.lines import Fetch
 from harvester.engine.extract import extract_html
 from harvester.engine.failures import Failure
 from harvester.engine.settings.affects import Affects
@@ -36,7 +37,7 @@ def read_again(source: Fetch, options: Options) -> str | None:
 def texts_before_and_after(document: Document) -> tuple[str, str]:
     """Return the titles and texts of the version before and of this one, both read under this one's settings."""
     stored = f"{document.title}\n{document.text}"
-    previous = document.page.documents.filter(version=document.version - 1).first()
+    previous = document.page.documents.filter(version__lt=document.version).without_minor().order_by("version").last()
     if previous is None:
         return "", stored
     stored_before = f"{previous.title}\n{previous.text}"

@@ -9,7 +9,7 @@ from collections_app.models import Capture, Document
 from collections_app.models.captured import load_files
 from collections_app.storage import read_blob
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Fetch
+from harvester.engine.compare.lines import Fetch
 from harvester.engine.evidence.records import FileRole
 from harvester.engine.extract.outline import Block
 from harvester.engine.net.response import Response

@@ -5,7 +5,8 @@ from datetime import datetime
 from itertools import groupby
 from uuid import UUID
 
-from collections_app.models import Capture, Page, Result
+from collections_app.models import Capture, Change, Page, Result
+from harvester.engine.verdicts import Significance
 
 LONGEST = 5_000
 
@@ -21,6 +22,15 @@ class Event:
     document_id: UUID | None = None
     version: int | None = None
     run_id: UUID | None = None
+    # Of a version that is not the first.
+    significance: str | None = None
+    reason: str = ""
+
+
+@dataclass
+class MinorStretch:
+    events: list[Event]
+    versions: int
 
 
 def timeline_of(page: Page, longest: int = LONGEST) -> list[Event]:
@@ -30,6 +40,30 @@ def timeline_of(page: Page, longest: int = LONGEST) -> list[Event]:
     events += _check_spans(page, longest)
     events.sort(key=lambda event: event.until, reverse=True)
     return _merge_repeated_checks(events)
+
+
+def folded(events: list[Event], *, keep: UUID) -> list[Event | MinorStretch]:
+    """Return the events with each stretch of minor versions, and the quiet checks among them, as one.
+
+    The version `keep` is never folded away.
+    """
+
+    def may_fold(event: Event) -> bool:
+        is_other_minor = event.significance == Significance.MINOR and event.document_id != keep
+        return is_other_minor or event.kind == Result.UNCHANGED
+
+    shown: list[Event | MinorStretch] = []
+    for is_foldable, group in groupby(events, may_fold):
+        stretch = list(group)
+        versions = [event for event in stretch if event.significance]
+        if not (is_foldable and versions):
+            shown += stretch
+            continue
+        # The latest check stays in view.
+        if not shown and not stretch[0].significance:
+            shown.append(stretch.pop(0))
+        shown.append(MinorStretch(stretch, versions=len(versions)))
+    return shown
 
 
 def _checks(page: Page, longest: int, except_runs: set[UUID | None]) -> list[Event]:
@@ -70,22 +104,18 @@ def _merge_repeated_checks(events: list[Event]) -> list[Event]:
 
 def _captures(page: Page, longest: int) -> list[Event]:
     """Return the events of captures, newest first. A page is back with whatever capture follows its going."""
-    fields = ("kind", "fetched_at", "document__uuid", "document__version", "document__change__label", "run_id")
+    fields = ("kind", "fetched_at", "document", "document__uuid", "document__version", "run_id")
     rows = list(page.captures.order_by("-pk").values_list(*fields)[:longest])
+    oldest_id = min((document_id for _, _, document_id, *_ in rows if document_id), default=0)
+    changes = Change.objects.filter(document__page=page, document__gte=oldest_id).defer("excerpt", "traces").in_bulk()
     events: list[Event] = []
     kind_before = None
-    for kind, at, document_id, version, label, run_id in reversed(rows):
-        event = Event(
-            kind=kind,
-            at=at,
-            until=at,
-            detail=_label(kind, label),
-            document_id=document_id,
-            version=version,
-            run_id=run_id,
-        )
+    for kind, at, document_id, document_uuid, version, run_id in reversed(rows):
+        event = Event(kind=kind, at=at, until=at, document_id=document_uuid, version=version, run_id=run_id)
         if kind == Capture.Kind.VERSION and kind_before == Capture.Kind.GONE:
-            events.append(replace(event, kind=Capture.Kind.BACK.value, detail=""))
+            events.append(replace(event, kind=Capture.Kind.BACK.value))
+        if kind == Capture.Kind.VERSION and version > 1:
+            _describe_change(event, changes.get(document_id))
         is_told_already = kind == Capture.Kind.BACK and kind_before == Capture.Kind.VERSION
         if not is_told_already:
             events.append(event)
@@ -93,5 +123,8 @@ def _captures(page: Page, longest: int) -> list[Event]:
     return events[::-1]
 
 
-def _label(kind: str, label: str | None) -> str:
-    return label if label and kind == Capture.Kind.VERSION else ""
+def _describe_change(event: Event, change: Change | None) -> None:
+    event.significance = change.significance if change else Significance.MAJOR.value
+    if change:
+        event.detail = change.label
+        event.reason = change.reason

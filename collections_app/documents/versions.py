@@ -1,23 +1,21 @@
 """Stored versions as the comparison sees them."""
 
-from collections.abc import Sequence
-
 from django.conf import settings
 
 from collections_app.documents.sources import Evidence, fetch_of, most_alike
 from collections_app.models import Document
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Comparison, IgnoredPart, compare
+from harvester.engine.compare import NOTHING_IGNORED, Comparison, Ignored, compare
 from harvester.engine.compare.lines import Line, lines_of
 
 
-def compare_versions(older: Document | None, newer: Document, parts: Sequence[IgnoredPart] = ()) -> Comparison:
+def compare_versions(older: Document | None, newer: Document, ignored: Ignored = NOTHING_IGNORED) -> Comparison:
     now = fetch_of(Evidence(newer).first)
     before = None
     if older:
         baseline = most_alike(Evidence(older).captures, from_browser=now.rendered is not None, options=now.options)
         before = fetch_of(baseline)
-    return compare(before, now, ads=ad_blocker(settings.FILTER_LISTS), parts=parts)
+    return compare(before, now, ads=ad_blocker(settings.FILTER_LISTS), ignored=ignored)
 
 
 def lines_of_version(document: Document) -> list[Line]:

@@ -8,6 +8,7 @@ from collections_app.models import Capture, Result
 from harvester.engine.discover import SourceList
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.settings.options import Options
+from harvester.engine.verdicts import Significance
 from harvester.engine.visit.result import VisitResult
 
 _RESULTS = {Cause.BLOCKED: Result.BLOCKED, Cause.LOGIN_REFUSED: Result.BLOCKED, Cause.EXCLUDED: Result.EXCLUDED}
@@ -45,6 +46,8 @@ class PageChecked:
     page: StoredPage
     options: Options
     visit: VisitResult
+    # Of the change since the run's source last saw the page. None if there is none.
+    significance: Significance | None = None
     capture: Capture.Kind | None = None
     # By hash, files of the stored version that are written again if storage has lost them.
     repairs: dict[str, bytes] = field(default_factory=dict)

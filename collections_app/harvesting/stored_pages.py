@@ -11,6 +11,7 @@ from django.utils import timezone
 from collections_app.models import Page, Run
 from harvester.engine.extract import EXTRACTOR_VERSION
 from harvester.engine.settings.options import Options
+from harvester.engine.urls import host_of
 from harvester.engine.visit.result import LastSeen
 
 # A server can go on answering 304 for a page that has changed, so now and then we do not ask.
@@ -27,6 +28,7 @@ class StoredPage:
     """The default is a page that the collection has never held."""
 
     page_id: int | None = None
+    host: str = ""
     version: int = 0
     document_id: int | None = None
     gone_at: datetime | None = None
@@ -62,6 +64,7 @@ def load_stored_pages(run: Run, options_by_url: dict[str, Options]) -> dict[str,
         still_holds = is_latest and seen["settings_key"] == settings_key(options_by_url[url])
         pages[url] = StoredPage(
             page_id=page_id,
+            host=host_of(url),
             version=version,
             document_id=document_id,
             gone_at=gone_at,

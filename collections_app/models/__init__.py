@@ -2,7 +2,7 @@ from collections_app.models.captured import Capture, CaptureFile, Document
 from collections_app.models.chain import ChainLink
 from collections_app.models.collections import Collection
 from collections_app.models.derived import Change
-from collections_app.models.marks import GoldPage, IgnoreRule, LastLook
+from collections_app.models.marks import GoldPage, IgnoreRule, LastLook, TextRule, VerdictRule
 from collections_app.models.packs import Blob, Erasure
 from collections_app.models.pages import LastSeenRow, Page
 from collections_app.models.runs import CheckSpan, LogLine, Outcome, Result, Run, SourceKind, Status
@@ -36,4 +36,6 @@ __all__ = [
     "Slice",
     "SourceKind",
     "Status",
+    "TextRule",
+    "VerdictRule",
 ]

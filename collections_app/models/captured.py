@@ -14,6 +14,7 @@ from collections_app.models.pages import Page
 from harvester.engine.evidence.records import FileRole, RecordedFile
 from harvester.engine.settings.options import Options
 from harvester.engine.settings.rules import Rules
+from harvester.engine.verdicts import Significance
 from projects.models import NAME_LENGTH, User
 
 FLAPPING_AFTER_FLIPS = 2
@@ -26,8 +27,11 @@ class DocumentQuerySet(models.QuerySet["Document"]):
     def latest_versions(self) -> Self:
         return self.filter(version=models.F("page__version"))
 
+    def without_minor(self) -> Self:
+        return self.exclude(change__significance=Significance.MINOR)
+
     def flapping(self) -> Self:
-        return self.filter(change__flips__gte=FLAPPING_AFTER_FLIPS).latest_versions()
+        return self.filter(change__flips__gte=FLAPPING_AFTER_FLIPS).latest_versions().without_minor()
 
 
 class Document(models.Model):
@@ -52,6 +56,13 @@ class Document(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("document", args=[self.uuid])
+
+    @property
+    def significance(self) -> str | None:
+        """Major or minor, or None for a first version. One that could not be compared is major."""
+        if self.version == 1:
+            return None
+        return self.change.significance if hasattr(self, "change") else Significance.MAJOR.value
 
 
 class Capture(models.Model):
@@ -106,6 +117,10 @@ class Capture(models.Model):
         if self.document.version == 1:
             return "new"
         return self.document.change.label if hasattr(self.document, "change") else "edited"
+
+    @property
+    def significance(self) -> str | None:
+        return self.document.significance if self.document and self.kind == self.Kind.VERSION else None
 
     @cached_property
     def files(self) -> list[RecordedFile]:

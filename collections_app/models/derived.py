@@ -6,6 +6,7 @@ The search index is derived too. It is no model, and lives in `collections_app.s
 from django.db import models
 
 from collections_app.models.captured import FLAPPING_AFTER_FLIPS, Document
+from harvester.engine.verdicts import Ground, Kind, Significance, Verdict
 
 
 class Change(models.Model):
@@ -21,8 +22,26 @@ class Change(models.Model):
     digests = models.JSONField()
     # How many changes in a row have each undone the one before.
     flips = models.PositiveIntegerField()
+    significance = models.CharField(max_length=5, default=Significance.MAJOR.value)
+    # The differences that decided its significance, each as its kind and its place in the page.
+    grounds = models.JSONField(default=list)
+    # Where a version is major only by its difference from an earlier one than the last, that one's number.
+    judged_against = models.PositiveIntegerField(null=True)
+    # What its edits were, in hashes, so that later ones can be seen to repeat them.
+    traces = models.JSONField(default=list)
 
     class Meta:
         indexes = [
             models.Index(fields=["flips"], condition=models.Q(flips__gte=FLAPPING_AFTER_FLIPS), name="flapping_changes")
         ]
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(Significance(self.significance), [Ground(Kind(kind), place) for kind, place in self.grounds])
+
+    @property
+    def reason(self) -> str:
+        if not self.grounds:
+            return "It was stored before changes were judged"
+        since = f" since version {self.judged_against}" if self.judged_against else ""
+        return f"{self.verdict.reason}{since}"

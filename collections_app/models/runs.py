@@ -144,9 +144,11 @@ class LogLine(models.Model):
     detail = models.TextField()
     http_status = models.PositiveSmallIntegerField(null=True)
     document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="checks")
-    # The run's source had not seen this version, though the collection may have held it.
+    # It was news to the run's source, though the collection may have held it: a first sight, or a major change.
     delivered = models.BooleanField()
-    # It stored nothing and delivered nothing.
+    # Of the change since the run's source last saw the page. Empty if there is none.
+    significance = models.CharField(max_length=5, default="")
+    # It stored nothing, and its source had seen that version.
     is_routine = models.BooleanField()
     # If it was blocked or failed, the run is partial. True of starting pages, and false of dead links.
     is_start = models.BooleanField()
@@ -157,6 +159,10 @@ class LogLine(models.Model):
     # For an address that was not harvested, what is needed to try it again.
     retry = models.JSONField(null=True)
     at = models.DateTimeField()
+
+
+# The lines at which a run's source met a version for the first time.
+MET_NEW_VERSION = models.Q(delivered=True) | ~models.Q(significance="")
 
 
 class CheckSpan(models.Model):

@@ -6,6 +6,7 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from collections_app.models import LogLine, Outcome, Result, Run, SourceKind, Status
+from harvester.engine.verdicts import Significance
 
 
 class Counts(BaseModel):
@@ -46,10 +47,12 @@ class LogLineOut(BaseModel):
     http_status: int | None
     document_id: UUID | None
     delivered: bool
+    significance: Significance | None
     modified_at: datetime | None
     at: datetime
 
     @classmethod
     def of(cls, line: LogLine) -> "LogLineOut":
         values = {name: getattr(line, name) for name in cls.model_fields if name != "document_id"}
+        values["significance"] = line.significance or None
         return cls(document_id=line.document_uuid, **values)  # type: ignore[attr-defined]

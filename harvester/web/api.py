@@ -20,6 +20,7 @@ from harvester.web.changes import api as changes
 from harvester.web.collections import api as collections
 from harvester.web.destinations import api as destinations
 from harvester.web.documents import api as documents
+from harvester.web.documents import rule_api as document_rules
 from harvester.web.engines import api as engines
 from harvester.web.evidence import api as evidence
 from harvester.web.logins import api as logins
@@ -85,6 +86,7 @@ for _resource in (
     destinations,
     runs,
     documents,
+    document_rules,
     search,
     changes,
     rules,

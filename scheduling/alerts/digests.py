@@ -47,7 +47,7 @@ def post_due_digests() -> None:
 
 
 def _digest(user: User, captures: QuerySet[Capture]) -> tuple[int, str]:
-    changes = feed.changes_of(Collection.objects.visible_to(user)) & captures
+    changes = feed.without_minor(feed.changes_of(Collection.objects.visible_to(user)) & captures)
     counts = dict(changes.values_list("collection__project").annotate(Count("pk")).order_by())
     lines = []
     for project in Project.objects.filter(pk__in=counts).order_by("name"):

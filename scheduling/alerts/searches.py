@@ -52,7 +52,7 @@ def report_matches(run: Run, first_harvests: Iterable[int]) -> None:
     if not has_news or not saved:
         return
     stored = run.log.filter(Q(result=Result.CHANGED) | Q(result=Result.NEW) & ~Q(seed__in=first_harvests))
-    documents = Document.objects.filter(pk__in=stored.values("document"))
+    documents = Document.objects.filter(pk__in=stored.values("document")).without_minor()
     for user in {each.user for each in saved}:
         if not Collection.objects.visible_to(user).filter(pk=run.collection_id).exists():
             continue

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from uuid import uuid5
 
 from collections_app.models import Collection, Document, Run
+from collections_app.models.runs import MET_NEW_VERSION
 from harvester.common import bulk
 from harvester.common.errors import Refusal
 from harvester.common.kinds import UnknownKind
@@ -17,14 +18,14 @@ from scheduling.models import Batch, Destination, Shipment
 
 
 def queue_documents(batch: Batch, run: Run) -> None:
-    """Queue all documents that were new to the batch, also those that a colleague's run had stored first."""
-    if not run.deliveries:
-        return
+    """Queue all documents that were new to the batch: minor versions too, and those that a colleague stored first."""
     destinations = list(batch.destinations.values_list("pk", flat=True))
     if not destinations:
         return
-    delivered = run.log.filter(delivered=True).exclude(document=None).values_list("document", flat=True)
-    documents = sorted(set(delivered))
+    met = run.log.filter(MET_NEW_VERSION).exclude(document=None).values_list("document", flat=True)
+    documents = sorted(set(met))
+    if not documents:
+        return
     rows = [
         {"destination_id": destination_id, "document_id": document_id, "refusals": 0}
         for destination_id in destinations

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import pytest
 
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Fetch, compare
+from harvester.engine.compare import Ignored, compare
+from harvester.engine.compare.lines import Fetch
 from harvester.engine.compare.spots import Version
 from harvester.engine.net.response import Response
 from harvester.engine.settings.options import Options
@@ -79,7 +80,7 @@ class World:
 
     def has_changed(self):
         now = self.source()
-        comparison = compare(self.stored, now, ad_blocker(), [self.part])
+        comparison = compare(self.stored, now, ad_blocker(), Ignored([self.part]))
         if comparison.edits:
             self.stored = now
             self.part = self.part.followed_into(Version(comparison.after), 1)

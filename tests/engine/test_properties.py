@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from harvester.common.schemas import parse_duration
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import Fetch, compare
+from harvester.engine.compare import compare
+from harvester.engine.compare.lines import Fetch
 from harvester.engine.extract import extract
 from harvester.engine.net.response import Response
 from harvester.engine.settings.options import Options

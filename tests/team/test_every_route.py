@@ -75,6 +75,10 @@ PAGES = {
     "GET /documents/{document}/ignore/": ANALYSTS,
     "POST /documents/{document}/ignore/": ANALYSTS,
     "POST /ignore-rules/{rule}/undo/": ANALYSTS,
+    "GET POST /documents/{document}/ignore-text/": ANALYSTS,
+    "POST /documents/{overruled}/overrule/": ANALYSTS,
+    "POST /text-rules/{text_rule}/undo/": ANALYSTS,
+    "POST /verdict-rules/{verdict_rule}/undo/": ANALYSTS,
     "GET /changes/{project}/": VIEWERS,
     "GET /projects/{project}/search/": VIEWERS,
     "GET POST /projects/": USERS,
@@ -149,6 +153,8 @@ TYPED = {
     "/triggers/{trigger}/edit/": {"kind": "interval", "every": "2"},
     "/collections/{collection}/settings/": NAME,
     "/documents/{document}/ignore/": {"row": "2"},
+    "/documents/{document}/ignore-text/": {"text": "Tip", "scope": "page"},
+    "/documents/{overruled}/overrule/": {"significance": "major", "scope": "page"},
     "/documents/{document}/gold/": {"marked": "0"},
     **dict.fromkeys(("/projects/", "/projects/{project}/", "/projects/{project}/rename/"), NAME),
     "/projects/{project}/copy/": NAME,
@@ -191,6 +197,11 @@ API = {
     **{f"GET /documents/{{document}}/{part}": VIEWERS for part in ("diff", "history", "ignore_rules")},
     "POST /documents/{document}/ignore_rules": ANALYSTS,
     "DELETE /ignore_rules/{rule}": ANALYSTS,
+    **{f"GET /documents/{{document}}/{kind}_rules": VIEWERS for kind in ("text", "verdict")},
+    "POST /documents/{document}/text_rules": (ANALYSTS, {"text": "Tip"}),
+    "POST /documents/{overruled}/verdict_rules": (ANALYSTS, {"significance": "major"}),
+    "DELETE /text_rules/{text_rule}": ANALYSTS,
+    "DELETE /verdict_rules/{verdict_rule}": ANALYSTS,
     "POST /jobs": (ANALYSTS, NAME | {"collection_id": "{collection}", "config": {"seeds": [SEED]}}),
     **{f"GET /jobs/{{job}}{part}": VIEWERS for part in ("", "/runs", "/triggers")},
     "PATCH DELETE /jobs/{job}": (ANALYSTS, NAME),
@@ -281,6 +292,8 @@ def world(db, site, join, admin, settings, tmp_path):
         screenshots=True,
     )
     run = job.run()
+    site.serve("/secret", article("Secret words.<img src=a.png>", title="Secret title"))
+    second = job.run()["log"][0]["document_id"]
     people["viewer"].api("PUT", f"{job.path}/watch")
     for owner in ("analyst", "manager"):  # Each is told, and so is the watcher.
         admin.api("PUT", f"{job.path}/owner", {"username": owner})
@@ -294,6 +307,9 @@ def world(db, site, join, admin, settings, tmp_path):
         "query": manager.api("POST", f"/projects/{project}/queries", {"name": "Shared query", "seed": SEED})["id"],
         "document": run["log"][0]["document_id"],
         "rule": manager.api("POST", f"/documents/{run['log'][0]['document_id']}/ignore_rules", {"row": 0})["id"],
+        "overruled": second,
+        "verdict_rule": manager.api("POST", f"/documents/{second}/verdict_rules", {"significance": "minor"})["id"],
+        "text_rule": manager.api("POST", f"/documents/{second}/text_rules", {"text": "Secret tip"})["id"],
         "image": job.documents()[0]["images"][0]["sha256"],
         "alert": manager.alerts()[0]["id"],
         "token": manager.items("/tokens")[0]["id"],

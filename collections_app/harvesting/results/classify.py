@@ -6,6 +6,7 @@ from collections_app.harvesting.stored_pages import StoredPage
 from collections_app.models import Capture, Result
 from harvester.engine.net.statuses import MISSING, failure_for
 from harvester.engine.settings.options import Options
+from harvester.engine.verdicts import Significance
 from harvester.engine.visit.result import StoredText, StoredVersion, VisitResult
 
 
@@ -20,6 +21,7 @@ def classify(address: Address, page: StoredPage, options: Options, visit: VisitR
         checked.capture = None if page.gone_at else Capture.Kind.GONE
         return checked
 
+    checked.significance = _significance(page, visit)
     sentences = []
     if page.page_id is None or visit.is_changed:
         checked.result = Result.CHANGED if page.page_id else Result.NEW
@@ -38,6 +40,16 @@ def classify(address: Address, page: StoredPage, options: Options, visit: VisitR
         sentences += visit.notes
     checked.detail = " ".join(sentences)
     return checked
+
+
+def _significance(page: StoredPage, visit: VisitResult) -> Significance | None:
+    """Return how much the page has changed for the run's source, whichever run stored the versions between."""
+    if visit.stored and visit.stored.has_unseen_major:
+        return Significance.MAJOR
+    if visit.is_changed:
+        return visit.verdict.significance if visit.verdict else Significance.MAJOR
+    has_unseen_minor = page.seen_version is not None and page.seen_version != page.version
+    return Significance.MINOR if has_unseen_minor else None
 
 
 def _what_is_added(visit: VisitResult, options: Options) -> str:
@@ -68,6 +80,8 @@ def _explanation(checked: PageChecked) -> list[str]:
     sentences = []
     if visit.difference and visit.difference.label == "reordered":
         sentences.append("Reordered.")
+    if visit.verdict and not visit.verdict.is_major:
+        sentences.append(f"{visit.verdict.reason}.")
     if ignored := _what_was_ignored(checked):
         sentences.append(f"Ignored: {ignored}.")
     if checked.repairs:

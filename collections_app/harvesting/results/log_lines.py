@@ -12,6 +12,7 @@ from collections_app.models import LogLine, Result, Run
 from collections_app.models.runs import HARVESTED, TROUBLED
 from harvester.common import bulk
 from harvester.engine.failures import Cause
+from harvester.engine.verdicts import Significance
 
 _THE_PRESENT = timedelta(seconds=2)
 _LEADS_TO_NO_PAGE = (Cause.BAD_ANSWER, Cause.FORBIDDEN_ADDRESS, Cause.CERTIFICATE)
@@ -49,14 +50,16 @@ def _of_checked(checked: PageChecked, run: Run) -> bulk.Row:
     address = checked.address
     response = checked.visit.response
     is_gone = checked.result == Result.GONE
-    is_delivery = not is_gone and page.seen_version != page.version
+    is_first_sight = not is_gone and page.seen_version is None
+    is_delivery = is_first_sight or checked.significance is Significance.MAJOR
     return {
         "page_id": page.page_id,
         "cause": Cause.NOT_FOUND.value if is_gone else "",
         "http_status": response.status,
         "document_id": None if is_gone else page.document_id,
         "delivered": is_delivery,
-        "is_routine": not (is_delivery or checked.capture),
+        "significance": checked.significance.value if checked.significance else "",
+        "is_routine": not (is_delivery or checked.significance or checked.capture),
         "is_start": address.origin.is_start and (address.origin.is_typed or not is_gone),
         "modified_at": _listed_time(address, run) if address.details.modified_at else response.modified_at(),
     }
@@ -69,6 +72,7 @@ def _of_not_harvested(finding: NotHarvested, run: Run) -> bulk.Row:
         "http_status": finding.http_status,
         "document_id": None,
         "delivered": False,
+        "significance": "",
         "is_routine": True,
         "is_start": _is_wanted(finding, run),
         "modified_at": _listed_time(finding.address, run),

@@ -17,9 +17,9 @@ from collections_app.harvesting.stored_pages import LAST_SEEN_FIELDS, settings_k
 from collections_app.models import Capture, Change, Document, LastSeenRow, Page, Result, Run
 from collections_app.storage import Meanwhile, Pack
 from harvester.common import bulk
-from harvester.engine.compare import Difference
 from harvester.engine.net.statuses import NOT_MODIFIED
 from harvester.engine.urls import host_of
+from harvester.engine.visit.result import VisitResult
 
 Visited = tuple[str, Origin]
 
@@ -130,12 +130,14 @@ def _write_documents(run: Run, versions: list[PageChecked]) -> None:
         document_id = document_ids[checked.page.page_id]
         checked.page.document_id = document_id
         if checked.visit.difference:
-            changes.append(_change(document_id, checked.visit.difference, earlier))
+            changes.append(_change(document_id, checked.visit, earlier))
     Change.objects.bulk_create(changes)
     search.index(sorted((document_ids[row["page_id"]], str(row["title"]), str(row["text"])) for row in rows))
 
 
-def _change(document_id: int, difference: Difference, earlier: Change | None) -> Change:
+def _change(document_id: int, visit: VisitResult, earlier: Change | None) -> Change:
+    difference = visit.difference
+    assert difference and visit.verdict
     went, came = difference.digests
     undoes_earlier = earlier is not None and earlier.digests == [came, went]
     return Change(
@@ -145,6 +147,10 @@ def _change(document_id: int, difference: Difference, earlier: Change | None) ->
         excerpt=difference.excerpt,
         digests=[went, came],
         flips=earlier.flips + 1 if earlier and undoes_earlier else 0,
+        significance=visit.verdict.significance.value,
+        grounds=visit.verdict.grounds,
+        judged_against=visit.judged_against,
+        traces=difference.traces,
     )
 
 

@@ -98,7 +98,7 @@ class HeldSlice:
     ) -> VisitRequest:
         run = self.slice.run
         options = self.options[address.url]
-        load_stored_version = partial(self._stored_versions.load, run.collection_id, page, options)
+        load_stored_version = partial(self._stored_versions.load, run, page, options)
         return VisitRequest(
             url=address.details.fetch_url or address.url,
             run=str(run.pk),

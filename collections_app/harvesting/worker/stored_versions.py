@@ -8,22 +8,21 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from uuid import UUID
 
 from django.db import Error
 
-from collections_app.documents.ignoring import ignored_parts_by_page
-from collections_app.documents.sources import fetch_of, most_alike
+from collections_app.documents.sources import Evidence, fetch_of, most_alike
 from collections_app.harvesting.leases import LeaseLost
 from collections_app.harvesting.stored_pages import StoredPage
-from collections_app.models import Capture, Document
+from collections_app.harvesting.worker.backgrounds import Backgrounds
+from collections_app.models import Capture, Document, Run
 from collections_app.models.captured import load_files
 from collections_app.storage import DamagedBlob, Meanwhile, reader_for
-from harvester.engine.compare import Fetch, IgnoredPart
+from harvester.engine.compare.lines import Fetch
 from harvester.engine.evidence.records import FileRole
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.settings.options import Options
-from harvester.engine.visit.result import StoredText, StoredVersion, VisitResult
+from harvester.engine.visit.result import EarlierVersion, StoredText, StoredVersion, VisitResult
 
 logger = logging.getLogger(__name__)
 
@@ -42,38 +41,37 @@ class _Question:
 class StoredVersions:
     def __init__(self, meanwhile: Meanwhile) -> None:
         self._meanwhile = meanwhile
-        self._questions: defaultdict[UUID, list[_Question]] = defaultdict(list)
+        self._questions: defaultdict[Run, list[_Question]] = defaultdict(list)
         self.need_attention = asyncio.Event()
 
-    async def load(self, collection_id: UUID, page: StoredPage, options: Options, visit: VisitResult) -> StoredVersion:
+    async def load(self, run: Run, page: StoredPage, options: Options, visit: VisitResult) -> StoredVersion:
         loop = asyncio.get_running_loop()
         if not self._questions:
             loop.call_later(_GATHER_SECONDS, self.need_attention.set)
         question = _Question(page=page, options=options, visit=visit, answer=loop.create_future())
-        self._questions[collection_id].append(question)
+        self._questions[run].append(question)
         return await question.answer
 
     def answer(self) -> None:
         """Answer the visits that are waiting. Call it while the event loop stands still."""
         self.need_attention.clear()
         while self._questions:
-            collection_id, questions = self._questions.popitem()
-            self._answer(collection_id, [each for each in questions if not each.answer.cancelled()])
+            run, questions = self._questions.popitem()
+            self._answer(run, [each for each in questions if not each.answer.cancelled()])
 
-    def _answer(self, collection_id: UUID, questions: list[_Question]) -> None:
+    def _answer(self, run: Run, questions: list[_Question]) -> None:
         captures = load_files(Capture.objects.filter(document__in=[each.page.document_id for each in questions]))
         by_document: defaultdict[int | None, list[Capture]] = defaultdict(list)
         for capture in captures:
             by_document[capture.document_id].append(capture)
-        ignored_parts = ignored_parts_by_page([each.page.page_id for each in questions])
+        backgrounds = Backgrounds(run, [each.page for each in questions])
         sources = (
             file.sha256 for each in captures for file in each.files if file.role in (FileRole.BODY, FileRole.RENDERED)
         )
-        read = reader_for(collection_id, sources, self._meanwhile)
+        read = reader_for(run.collection_id, sources, self._meanwhile)
         try:
             for question in questions:
-                page = question.page
-                _answer_one(question, by_document[page.document_id], ignored_parts[page.page_id], read)
+                _answer_one(question, by_document[question.page.document_id], backgrounds, read=read)
                 self._meanwhile()
         except OSError as error:
             # A server that is away is waited for once, and not for each page.
@@ -86,10 +84,10 @@ class StoredVersions:
 
 
 def _answer_one(
-    question: _Question, captures: list[Capture], ignored_parts: list[IgnoredPart], read: Callable[[str], bytes]
+    question: _Question, captures: list[Capture], backgrounds: Backgrounds, *, read: Callable[[str], bytes]
 ) -> None:
     try:
-        question.answer.set_result(_stored_version(question, captures, ignored_parts, read))
+        question.answer.set_result(_stored_version(question, captures, backgrounds, read=read))
     except (OSError, Error, LeaseLost):
         raise
     except Exception as error:
@@ -98,7 +96,7 @@ def _answer_one(
 
 
 def _stored_version(
-    question: _Question, captures: list[Capture], ignored_parts: list[IgnoredPart], read: Callable[[str], bytes]
+    question: _Question, captures: list[Capture], backgrounds: Backgrounds, *, read: Callable[[str], bytes]
 ) -> StoredVersion:
     if not captures:
         raise Failure(Cause.EXCLUDED, "The page was deleted while it was being checked.")
@@ -121,9 +119,22 @@ def _stored_version(
         baseline=baseline,
         options=capture.page_options,
         text_from_browser=capture.text_from_browser,
-        ignored_parts=ignored_parts,
+        ignored=backgrounds.ignored(question.page),
+        background=backgrounds.background(question.page),
+        last_major=_earlier_version(backgrounds.last_major_seen(question.page), question),
+        has_unseen_major=backgrounds.has_unseen_major(question.page),
         has_screenshot=any(file.role == FileRole.SCREENSHOT for file in files),
         image_urls=frozenset(file.url for file in files if file.role == FileRole.IMAGE),
         file_hashes=frozenset(file.sha256 for file in files),
         damage=damage,
     )
+
+
+def _earlier_version(document: Document | None, question: _Question) -> EarlierVersion | None:
+    if document is None:
+        return None
+    capture = most_alike(Evidence(document).captures, question.visit.text_from_browser, question.options)
+    try:
+        return EarlierVersion(document.version, fetch_of(capture))
+    except DamagedBlob:
+        return None

@@ -10,22 +10,15 @@ from functools import cached_property
 from harvester.engine.ads import AdBlocker
 from harvester.engine.compare import pointing
 from harvester.engine.compare.differences import Row, align, mark_moves
+from harvester.engine.compare.ignored_texts import IgnoredText, set_aside_texts
 from harvester.engine.compare.ignoring import IgnoredPart, set_aside
 from harvester.engine.compare.lines import Fetch, Line, lines_of
+from harvester.engine.compare.significance.judging import judge
+from harvester.engine.compare.significance.past import traces_of
 from harvester.engine.compare.spots import Version
 from harvester.engine.extract.outline import Zone
 from harvester.engine.extract.reading import compared_zones
-
-__all__ = [
-    "Comparison",
-    "Difference",
-    "Fetch",
-    "IgnoredPart",
-    "adds_text",
-    "comparable",
-    "compare",
-    "difference_between",
-]
+from harvester.engine.verdicts import Background, Trace, Verdict
 
 _WORDS = re.compile(r"\w+")
 _EXAMPLE_LENGTH = 60
@@ -44,6 +37,20 @@ class Difference:
     excerpt: list[list[tuple[str, str]]]
     digests: tuple[str, str]
     ignored: str
+    # None if there is no edit.
+    verdict: Verdict | None
+    traces: list[Trace]
+
+
+@dataclass(frozen=True)
+class Ignored:
+    """What users have chosen to ignore on one page."""
+
+    parts: Sequence[IgnoredPart] = ()
+    texts: Sequence[IgnoredText] = ()
+
+
+NOTHING_IGNORED = Ignored()
 
 
 @dataclass
@@ -86,6 +93,9 @@ class Comparison:
             came = [row.after for row in self.edits if row.after]
         return _short_hash(went), _short_hash(came)
 
+    def verdict(self, background: Background) -> Verdict | None:
+        return judge(self.edits, self.before, self.after, background) if self.edits else None
+
     def part_at(self, row: Row) -> IgnoredPart:
         """Return what it takes to ignore a row's line, or the cells of it that differ."""
         return pointing.part_at(row, self.rows, before=Version(self.before), after=Version(self.after))
@@ -104,7 +114,7 @@ def comparable(before: Fetch, now: Fetch) -> tuple[Fetch, Fetch]:
     return before, now
 
 
-def compare(before: Fetch | None, now: Fetch, ads: AdBlocker, parts: Sequence[IgnoredPart] = ()) -> Comparison:
+def compare(before: Fetch | None, now: Fetch, ads: AdBlocker, ignored: Ignored = NOTHING_IGNORED) -> Comparison:
     """Compare two fetches of a page, both read under the options of `now`."""
     options = now.options
     if before:
@@ -113,8 +123,10 @@ def compare(before: Fetch | None, now: Fetch, ads: AdBlocker, parts: Sequence[Ig
     new = lines_of(now, options, ads)
     zones = compared_zones(options)
     rows = align(old, new, zones)
-    if parts:
-        set_aside(rows, parts, before=Version(old), after=Version(new))
+    if ignored.parts:
+        set_aside(rows, ignored.parts, before=Version(old), after=Version(new))
+    if ignored.texts:
+        set_aside_texts(rows, ignored.texts)
     mark_moves([row for row in rows if row.counts])
     for row in rows:
         if row.is_moved and options.rules.order == "any":
@@ -122,14 +134,18 @@ def compare(before: Fetch | None, now: Fetch, ads: AdBlocker, parts: Sequence[Ig
     return Comparison(rows, before=old, after=new, zones=zones)
 
 
-def difference_between(before: Fetch, now: Fetch, ads: AdBlocker, parts: Sequence[IgnoredPart]) -> Difference:
-    comparison = compare(before, now, ads, parts=parts)
+def difference_between(
+    before: Fetch, now: Fetch, ads: AdBlocker, *, ignored: Ignored, background: Background
+) -> Difference:
+    comparison = compare(before, now, ads, ignored=ignored)
     return Difference(
         label=comparison.label,
         edits=len(comparison.edits),
         excerpt=comparison.excerpt(),
         digests=comparison.digests(),
         ignored=comparison.ignored(),
+        verdict=comparison.verdict(background),
+        traces=traces_of(comparison.edits),
     )
 
 

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import groupby, repeat
+from operator import attrgetter
 
 from rapidfuzz.distance import Indel, Levenshtein
 
@@ -22,6 +23,8 @@ _MOST_PAIRS = 10**8
 _MOST_EDITS = 50_000
 _SENTENCE_WORDS = 8
 _SHORT_LINE = 60
+# In lines, of a price plan's card.
+_PLAN_LENGTH = 12
 _PRICE = re.compile(r"[$€£¥₹]|\b(?:USD|EUR|GBP)\b")
 _WORDS = re.compile(r"\d[\d,.]*\d|[\u3040-\u9fff]|\w+|\s+|.", re.DOTALL)
 
@@ -74,9 +77,11 @@ def align(before: list[Line], after: list[Line], zones: Sequence[Zone]) -> list[
     rows = list(_rows(before, after))
     # Lines that count can seem to differ by being cut up anew, or by changing places with lines that do not count.
     has_same_text = _text_in(zones, before) == _text_in(zones, after)
-    for row in rows:
-        if row.differs:
-            row.ignored = _why_ignored(row, zones)
+    for differs, group in groupby(rows, attrgetter("differs")):
+        run = list(group) if differs else []
+        has_changing_links = any(row.line.zone is Zone.SIDEBAR and row.line.is_link for row in run)
+        for row in run:
+            row.ignored = _why_ignored(row, zones, has_changing_links=has_changing_links)
             if has_same_text and not row.ignored:
                 row.ignored = _LAYOUT
     return rows
@@ -192,19 +197,32 @@ def _has_aged(old: Line, new: Line) -> bool:
     return was_relative and noise.without_dates(old.masked) == noise.without_dates(new.masked)
 
 
-def _why_ignored(row: Row, zones: Sequence[Zone]) -> str:
+def _why_ignored(row: Row, zones: Sequence[Zone], *, has_changing_links: bool) -> str:
+    """Return why a difference does not count, or nothing. `has_changing_links` is said of the rows around it."""
     lines = [line for line in (row.before, row.after) if line]
     if not any(line.zone in zones for line in lines):
         return row.line.zone.value
     old = row.before
     new = row.after
+    if old and new and noise.COUNTER in new.masked.kinds and _is_allowance(old, new):
+        return ""
     if old and new and is_only_noise(old, new):
         return " and ".join(old.masked.kinds) or "white space"
     if all(line.masked.is_all_noise for line in lines):
         return " and ".join(row.line.masked.kinds)
-    if Zone.FOOTER not in zones and all(line.zone is Zone.SIDEBAR or line.zone not in zones for line in lines):
-        return "" if _is_edit_in_place(row) else Zone.SIDEBAR.value
+    is_in_sidebar = Zone.FOOTER not in zones and all(
+        line.zone is Zone.SIDEBAR or line.zone not in zones for line in lines
+    )
+    if is_in_sidebar and has_changing_links and not _is_edit_in_place(row):
+        return Zone.SIDEBAR.value
     return ""
+
+
+def _is_allowance(old: Line, new: Line) -> bool:
+    """Tell whether what reads like a counter is what a plan allows, as in "10,000 downloads"."""
+    nearby = new.blocks[max(0, new.index - _PLAN_LENGTH) : new.index + _PLAN_LENGTH]
+    is_beside_price = new.kind in ("li", "tr") and any(_PRICE.search(block.text) for block in nearby)
+    return new.zone is Zone.CONTENT and noise.is_allowance(old.plain, new.plain, is_beside_price=is_beside_price)
 
 
 def _is_edit_in_place(row: Row) -> bool:

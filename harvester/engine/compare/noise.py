@@ -60,6 +60,34 @@ def mask(block: Block, neighbours: list[Block]) -> Masked:
     return Masked(text, tuple(dict.fromkeys(kinds)), is_all_noise=not _unknown_words(text))
 
 
+def is_allowance(old: str, new: str, *, is_beside_price: bool) -> bool:
+    """Tell whether a count was set by someone. A counter creeps upwards, and is seldom a round number."""
+    before = _totals(old)
+    after = _totals(new)
+    if len(before) != len(after):
+        return False
+    for was, now in zip(before, after, strict=True):
+        has_jumped = not 0.8 * was <= now <= 1.2 * was
+        is_round = all(total >= 100 and total % 50 == 0 for total in (was, now))
+        is_priced = is_beside_price and was % 5 == now % 5 == 0
+        if was != now and (is_priced or (has_jumped and (is_round or now < was))):
+            return True
+    return False
+
+
+def _totals(text: str) -> list[float]:
+    """Return the counts in a text that could only grow, if they were counters."""
+    totals = []
+    for match in words.TOTAL.finditer(text):
+        number = match["number"] or match["number_after"]
+        if factor := {"k": 1000, "m": 10**6}.get(number[-1].lower()):
+            digits = re.sub(r"[^\d.]", "", number.replace(",", "."))
+            totals.append(factor * float(digits) if digits.count(".") < 2 else 0)
+        else:
+            totals.append(int(re.sub(r"\D", "", number)))
+    return totals
+
+
 def without_dates(masked: Masked) -> str:
     """Return a key under which a relative time equals the date that it turns into as it ages."""
     return " ".join(_WORD.findall(words.FRAME.sub("", FIGURES.sub(" ", masked.text))))

@@ -70,6 +70,9 @@ def _counter(nouns: str) -> re.Pattern[str]:
 
 COUNTER = _counter(f"{_COUNTED}|{_OFTEN_COUNTED}")
 COUNTER_IN_TABLE = _counter(_COUNTED)
+_NUMBER = r"\d[\d,.' ]{0,15}[km]?(?<![ ,.])"
+_TOTALLED = rf"{_OFTEN_COUNTED}|(?:page ?)?views?|plays|impressions|responses?"
+TOTAL = pattern(rf"(?P<number>{_NUMBER}) ?(?:{_TOTALLED}){END}|{START}(?:{_TOTALLED}):? ?(?P<number_after>{_NUMBER})")
 BARE_COUNT = pattern(rf"\(?{_COUNT}\)?")
 COUNTER_NOUN = pattern(rf"(?:{_COUNTED}):?")
 COUNTER_NAME = pattern(

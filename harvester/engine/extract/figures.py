@@ -11,7 +11,7 @@ def pattern(text: str) -> re.Pattern[str]:
 START = r"(?<![a-zà-ɏа-яё])"
 END = r"(?![a-zà-ɏа-яё])"
 
-_DATE_WORDS = (
+DATE_WORDS = (
     r"jan(?:uary?)?|feb(?:ruary?)?|m[aä]r(?:ch|z)?|apr(?:il)?|ma[iy]|ju[nl][eiy]?|aug(?:ust)?|sep(?:t|tember)?|o[ck]t(?:ober)?"
     r"|nov(?:ember)?|de[cz](?:ember)?|janvier|février|mars|avril|juin|juillet|août|(?:septem|octo|novem|décem)bre"
     r"|enero|febrero|marzo|abril|mayo|ju[nl]io|agosto|(?:septiem|octu|noviem|diciem)bre"
@@ -19,6 +19,6 @@ _DATE_WORDS = (
     r"|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|[ap]\.?m\.?|utc|gmt|[cem][ed]?[sd]?t|p[sd]t|uhr"
 )
 # Dates, times, amounts and identifiers: the part of a stamp that moves.
-FIGURES = pattern(rf"(?:(?:[a-z_-]*+\d[\w-]*|{START}(?:{_DATE_WORDS}){END})[\s,.:/+]*)+")
+FIGURES = pattern(rf"(?:(?:[a-z_-]*+\d[\w-]*|{START}(?:{DATE_WORDS}){END})[\s,.:/+]*)+")
 HAS_CLOCK = re.compile(r"\d:\d\d")
-HAS_DATE = pattern(rf"\d+[-/.年]\d+[-/.月]\d+|{START}(?:{_DATE_WORDS}){END}")
+HAS_DATE = pattern(rf"\d+[-/.年]\d+[-/.月]\d+|{START}(?:{DATE_WORDS}){END}")

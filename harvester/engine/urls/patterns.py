@@ -2,7 +2,8 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -44,16 +45,26 @@ def first_match(patterns: Iterable[str], url: str) -> str | None:
 
 
 def matches_regex(pattern: str, url: str) -> bool:
-    """Return whether a regular expression matches anywhere in the address.
+    """Return whether a regular expression matches anywhere in the address."""
+    with _time_limit(pattern) as seconds:
+        return bool(regex.search(pattern, url, timeout=seconds))
 
-    One that backtracks without end costs its time limit once.
-    """
-    if pattern not in _too_slow:
-        try:
-            return bool(regex.search(pattern, url, timeout=_LONGEST_MATCH_SECONDS))
-        except TimeoutError:
-            _too_slow.add(pattern)
-    raise SlowPattern(f"The regular expression “{pattern[:100]}” takes too long to match. Simplify it.")
+
+def replace_matches(pattern: str, text: str, replacement: str) -> str:
+    with _time_limit(pattern) as seconds:
+        return regex.sub(pattern, lambda match: replacement if match[0] else "", text, timeout=seconds)
+
+
+@contextmanager
+def _time_limit(pattern: str) -> Iterator[float]:
+    """Give the time that a match may take. An expression that backtracks without end costs that only once."""
+    try:
+        if pattern in _too_slow:
+            raise TimeoutError
+        yield _LONGEST_MATCH_SECONDS
+    except TimeoutError:
+        _too_slow.add(pattern)
+        raise SlowPattern(f"The regular expression “{pattern[:100]}” takes too long to match. Simplify it.") from None
 
 
 @lru_cache(maxsize=4096)

@@ -7,11 +7,12 @@ import asyncio
 from dataclasses import replace
 
 from harvester.engine.browser.tab import MAX_SCREENSHOT_HEIGHT
-from harvester.engine.compare import Fetch
+from harvester.engine.compare.lines import Fetch
 from harvester.engine.extract import Content
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.net.response import Response
 from harvester.engine.net.statuses import MISSING, NOT_MODIFIED, failure_for
+from harvester.engine.verdicts import Trace
 from harvester.engine.visit.fetching import Fetcher
 from harvester.engine.visit.images import PageImages
 from harvester.engine.visit.reader import Reader
@@ -159,6 +160,8 @@ class PageVisit:
         load_stored_version = self._request.load_stored_version
         result.difference = None
         result.is_changed = False
+        result.verdict = None
+        result.judged_against = None
         if load_stored_version is None:
             return
         if self._request.has_seen(content.fingerprint):
@@ -171,8 +174,27 @@ class PageVisit:
         if isinstance(stored.baseline, StoredText):
             result.is_changed = await self._read_as_stored(now, stored) != stored.baseline
         else:
-            result.difference = await self._reader.compare(stored.baseline, now, stored.ignored_parts)
-            result.is_changed = result.difference.edits > 0
+            difference = await self._reader.compare(
+                stored.baseline, now, ignored=stored.ignored, background=stored.background
+            )
+            result.difference = difference
+            result.is_changed = difference.edits > 0
+            result.verdict = difference.verdict
+            if difference.verdict and not difference.verdict.is_major:
+                await self._judge_against_last_major(result, now, stored, traces=difference.traces)
+
+    async def _judge_against_last_major(
+        self, result: VisitResult, now: Fetch, stored: StoredVersion, *, traces: list[Trace]
+    ) -> None:
+        """Make a minor change major if the page differs enough from the last major version. Minor ones can add up."""
+        if stored.last_major is None:
+            return
+        difference = await self._reader.compare(
+            stored.last_major.fetch, now, ignored=stored.ignored, background=stored.background.including(traces)
+        )
+        if difference.verdict and difference.verdict.is_major:
+            result.verdict = difference.verdict
+            result.judged_against = stored.last_major.number
 
     async def _rendered_as_stored(self, result: VisitResult, stored: StoredVersion) -> str | None:
         """Return what the browser shows under the stored version's options, so that new options look like no edit."""

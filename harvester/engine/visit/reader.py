@@ -5,10 +5,12 @@ from functools import partial
 from typing import TypeVar
 
 from harvester.engine.ads import AdBlocker
-from harvester.engine.compare import Difference, Fetch, IgnoredPart, adds_text, difference_between
+from harvester.engine.compare import Difference, Ignored, adds_text, difference_between
+from harvester.engine.compare.lines import Fetch
 from harvester.engine.extract import Content, extract, extract_html
 from harvester.engine.net.response import Response
 from harvester.engine.settings.options import Options
+from harvester.engine.verdicts import Background
 from harvester.engine.visit.reading_processes import ReadingProcesses
 
 Result = TypeVar("Result")
@@ -36,8 +38,8 @@ class Reader:
         task = partial(extract_html, html, url, options, self._ads, asked_for=asked_for, has_login=has_login)
         return await self._run(task, is_slow=len(html) > _LARGE_PAGE_BYTES)
 
-    async def compare(self, before: Fetch, now: Fetch, ignored_parts: list[IgnoredPart]) -> Difference:
-        task = partial(difference_between, before, now, self._ads, ignored_parts)
+    async def compare(self, before: Fetch, now: Fetch, *, ignored: Ignored, background: Background) -> Difference:
+        task = partial(difference_between, before, now, self._ads, ignored=ignored, background=background)
         is_slow = any(_is_slow(source.response, source.rendered) for source in (before, now))
         return await self._run(task, is_slow=is_slow)
 

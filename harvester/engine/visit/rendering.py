@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from harvester.engine.ads import AdBlocker
 from harvester.engine.browser.pool import BrowserPool
 from harvester.engine.browser.tab import Rendering, RenderOptions
-from harvester.engine.compare import Fetch
+from harvester.engine.compare.lines import Fetch
 from harvester.engine.extract import Content
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.net.http import HttpClient

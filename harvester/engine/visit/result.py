@@ -3,10 +3,12 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from harvester.engine.compare import Difference, Fetch, IgnoredPart
+from harvester.engine.compare import Difference, Ignored
+from harvester.engine.compare.lines import Fetch
 from harvester.engine.extract import Content
 from harvester.engine.net.response import Response
 from harvester.engine.settings.options import Options
+from harvester.engine.verdicts import Background, Verdict
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +44,12 @@ class StoredText:
     text: str
 
 
+@dataclass(frozen=True)
+class EarlierVersion:
+    number: int
+    fetch: Fetch
+
+
 @dataclass(frozen=True, kw_only=True)
 class StoredVersion:
     """A page's latest version."""
@@ -50,7 +58,12 @@ class StoredVersion:
     baseline: Fetch | StoredText
     options: Options
     text_from_browser: bool
-    ignored_parts: list[IgnoredPart]
+    ignored: Ignored
+    background: Background
+    # Set if the last major version that the visiting batch saw is an earlier one.
+    last_major: EarlierVersion | None = None
+    # Another batch has stored a major version that the visiting one has not seen.
+    has_unseen_major: bool = False
     # What its captures hold between them.
     has_screenshot: bool
     image_urls: frozenset[str]
@@ -81,6 +94,10 @@ class VisitResult:
     stored: StoredVersion | None = None
     difference: Difference | None = None
     is_changed: bool = False
+    # None unless the page has changed and could be compared.
+    verdict: Verdict | None = None
+    # The earlier version by whose difference alone the change is major.
+    judged_against: int | None = None
 
     screenshot: bytes | None = None
     images: list[Image] = field(default_factory=list)

@@ -5,10 +5,11 @@ from typing import Literal
 from uuid import UUID
 
 from ninja import Query, Router, Status
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from collections_app.documents import feed
 from collections_app.models import Capture
+from harvester.engine.verdicts import Significance
 from harvester.web.documents.api import DocumentSummary, summary
 from harvester.web.shared.api_paging import DatedPaging, Listed, Listing, Paging, listing
 from harvester.web.shared.lookups import find_project
@@ -19,10 +20,12 @@ router = Router(tags=["Changes"])
 
 class ChangeFilter(DatedPaging):
     unseen: bool = False
+    significance: Significance | None = None
 
 
 class ChangeOut(BaseModel):
     kind: Literal["new", "edited", "reordered", "gone", "back"]
+    significance: Significance | None = Field(description="Null unless the kind is `edited` or `reordered`.")
     url: str
     collection_id: UUID
     document_id: UUID | None
@@ -36,11 +39,14 @@ def list_changes(request: SignedInRequest, project_id: UUID, query: Query[Change
     seen = feed.last_look(request.user, project)
     captures = seen.captures_until(feed.end_of(request.user, project)) if query.unseen else Capture.objects.all()
     wanted = query.within_dates(captures, "fetched_at")
+    if query.significance:
+        wanted = feed.with_significance(wanted, query.significance)
     changes = feed.newest_changes(request.user, project, wanted)
 
     def show(capture: Capture) -> ChangeOut:
         return ChangeOut(
             kind=capture.event,
+            significance=capture.significance,
             url=capture.page.url,
             collection_id=capture.collection_id,
             document_id=capture.document.uuid if capture.document else None,

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from collections_app.documents import feed
 from collections_app.models import Capture
+from harvester.engine.verdicts import Significance
 from harvester.web.shared.lookups import find_project
 from harvester.web.shared.tables import search_term, table
 from harvester.web.shared.views import SignedInRequest
@@ -33,14 +34,16 @@ def changes(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     if "since" not in request.GET:
         feed.note_look(user, project, end)
     seen = feed.look_before_last(user, project)
-    unseen = seen.captures_until(end)
-    everything = Capture.objects.all()
+    unseen = feed.without_minor(seen.captures_until(end))
+    minor = feed.with_significance(Capture.objects.all(), Significance.MINOR)
+    everything = feed.without_minor(Capture.objects.all())
     kind = request.GET.get("kind", "")
     shown = {
         "unseen": unseen,
         "day": everything.filter(fetched_at__gt=timezone.now().replace(second=0, microsecond=0) - timedelta(days=1)),
         "changed": everything.filter(kind="version", document__version__gt=1),
         "gone": everything.filter(kind__in=("gone", "back")),
+        "minor": minor,
     }.get(kind, everything)
     request.GET = request.GET.copy()  # type: ignore[assignment]
     request.GET["since"] = "last-look"  # type: ignore[misc]
@@ -48,8 +51,9 @@ def changes(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     context = {
         "project": project,
         "page": page,
-        "rows": [(capture, seen.has_passed(capture)) for capture in page],
+        "rows": [(capture, seen.has_passed(capture) or kind == "minor") for capture in page],
         "unseen": feed.count_changes(user, project, unseen),
+        "minor": feed.count_changes(user, project, minor),
         "kind": kind,
         "kinds": [
             ("", "All"),

@@ -17,6 +17,7 @@ from collections_app.models import Document
 from harvester.common.schemas import Strict
 from harvester.engine.compare.differences import Row
 from harvester.engine.evidence.records import file_fields
+from harvester.engine.verdicts import Significance
 from harvester.web.documents import downloads
 from harvester.web.documents.views import find_ignore_rule
 from harvester.web.shared.api_paging import Listed, Listing, Paging, listing, with_items
@@ -32,6 +33,7 @@ class DocumentSummary(BaseModel):
     url: str
     title: str
     version: int
+    significance: Significance | None = Field(description="Null for a first version.")
     harvested_at: datetime
 
 
@@ -56,6 +58,7 @@ class DocumentOut(DocumentSummary):
     images: list[ImageOut]
     has_screenshot: bool
     origin: OriginOut
+    reason: str | None = Field(description="Why the version is major or minor.")
 
 
 class Stretch(BaseModel):
@@ -69,6 +72,7 @@ class RowOut(BaseModel):
     zone: str = Field(description="`content` if the line is in the stored text.")
     words: list[Stretch]
     ignored: str | None
+    cells: list[str] = Field(description="In a table, each cell that differs, by its row and its column.")
 
 
 class DiffOut(BaseModel):
@@ -88,6 +92,8 @@ class EventOut(Schema):
     detail: str
     document_id: UUID | None
     run_id: UUID | None
+    significance: Significance | None
+    reason: str
 
 
 class TimelineOut(BaseModel):
@@ -124,13 +130,16 @@ def summary(document: Document) -> DocumentSummary:
         url=document.page.url,
         title=document.title,
         version=document.version,
+        significance=document.significance,
         harvested_at=document.harvested_at,
     )
 
 
-def _row(number: int, row: Row) -> RowOut:
+def _row(number: int, row: Row, cells: list[str]) -> RowOut:
     words = [Stretch(change=change, text=text) for change, text in row.words()]
-    return RowOut(row=number, change=_change_of(row), zone=row.line.zone, words=words, ignored=row.ignored or None)
+    return RowOut(
+        row=number, change=_change_of(row), zone=row.line.zone, words=words, ignored=row.ignored or None, cells=cells
+    )
 
 
 def _change_of(row: Row) -> Literal["added", "removed", "edited", "moved"]:
@@ -166,6 +175,7 @@ def get_document(request: SignedInRequest, document_id: UUID, full_page: bool = 
     return DocumentOut(
         **dict(summary(document)),
         text="\n".join(block.text for block in blocks) if blocks else document.text,
+        reason=document.change.reason if hasattr(document, "change") else None,
         author=document.author,
         published_on=document.published_on,
         language=document.language,
@@ -180,7 +190,10 @@ def get_document(request: SignedInRequest, document_id: UUID, full_page: bool = 
 def get_diff(
     request: SignedInRequest, document_id: UUID, against: UUID | None = None, with_ignored: bool = False
 ) -> DiffOut:
-    """Against the version before, unless `against` names another of the same page. Always from older to newer."""
+    """Against the version before, unless `against` names another of the same page. Always from older to newer.
+
+    A version that is major only because minor ones have added up is shown against the last major one.
+    """
     document = find_document(request.user, document_id)
     diff = diff_of(document, against)
     other = diff.other_than(document)
@@ -188,7 +201,7 @@ def get_diff(
     for number, row in enumerate(diff.comparison.rows):
         is_wanted = row.differs if with_ignored else row.counts
         if is_wanted:
-            changes.append(_row(number, row))
+            changes.append(_row(number, row, diff.cells_in(row)))
     return DiffOut(
         document_id=document_id,
         against_id=other.uuid if other else None,

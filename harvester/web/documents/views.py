@@ -13,10 +13,11 @@ from collections_app.collections import may_write, require_write_access
 from collections_app.documents import ignoring
 from collections_app.documents.diffs import Diff, diff_of
 from collections_app.documents.finding import find_document
+from collections_app.documents.scoped_rules import rules_for
 from collections_app.documents.sources import Evidence
-from collections_app.documents.timeline import timeline_of
+from collections_app.documents.timeline import folded, timeline_of
 from collections_app.evidence.entries import entry_of, last_checks
-from collections_app.models import Collection, Document, IgnoreRule
+from collections_app.models import Collection, Document, IgnoreRule, TextRule, VerdictRule
 from harvester.engine.compare.ignoring import describe
 from harvester.engine.compare.regions import Marked, changed_regions
 from harvester.web.documents import downloads
@@ -39,7 +40,7 @@ def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "evidence": evidence,
         "view": view,
         "parts": parts_of(blocks or [], evidence.first.final_url),
-        "events": timeline_of(document.page)[:_EVENTS_BESIDE_A_DOCUMENT],
+        "events": folded(timeline_of(document.page), keep=document.uuid)[:_EVENTS_BESIDE_A_DOCUMENT],
         "may_edit": may_write(request.user, document.collection),
         "may_manage": has_role(request.user, document.collection.project, MANAGING),
         "entry": entry_of(document) if view == "record" else None,
@@ -51,11 +52,14 @@ def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
 
 def history(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     document = find_document(request.user, document_id)
-    page = Paginator(timeline_of(document.page), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    events = folded(timeline_of(document.page), keep=document.uuid)
+    page = Paginator(events, ROWS_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "document": document,
         "page": page,
         "ignore_rules": ignoring.rules_of(document.page),
+        "text_rules": rules_for(TextRule, document.page),
+        "verdict_rules": rules_for(VerdictRule, document.page),
         "may_ignore": may_write(request.user, document.collection),
     }
     return render(request, "documents/history.html", context)
@@ -81,6 +85,8 @@ def diff_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "versions": versions.values("uuid", "version", "harvested_at"),
         "against": diff.other_than(document),
         "ignore_rules": diff.ignore_rules,
+        "text_rules": rules_for(TextRule, document.page),
+        "change": diff.judged_change,
         "side_by_side": request.GET.get("layout") == "side",
         "screenshots": _marked_screenshots(diff) if request.GET.get("layout") == "screenshots" else None,
         "may_ignore": may_write(request.user, document.collection),

@@ -17,7 +17,7 @@ register = template.Library()
 
 _TONES = {
     "success": ("succeeded", "new", "scheduled", "enabled", "active", "back", "on_time", "healthy"),
-    "primary": ("changed", "running", "edited", "reordered"),
+    "primary": ("changed", "running", "edited", "reordered", "major"),
     "warning": (
         *("partial", "gone", "no_owner", "refused", "still_gone", "flapping", "late", "ownerless", "backlog"),
         *("waiting", "stopped", "retrying", "unwatched"),

@@ -3,12 +3,13 @@
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import TypeVar
 
 from django.db.models import F
 
 from collections_app.evidence.chain import exported_links
 from collections_app.evidence.verifying import first_problem, problems_in
-from collections_app.models import Blob, Capture, Collection, Document, IgnoreRule
+from collections_app.models import Blob, Capture, Collection, Document, IgnoreRule, TextRule, VerdictRule
 from collections_app.models.captured import load_files
 from collections_app.storage import DamagedBlob, frame_of
 from harvester.common import bulk
@@ -23,6 +24,8 @@ from projects.models import Project, User
 from projects.queries.seeds import without_login
 from projects.rule_sets import RuleSetIn
 from projects.saved_queries import collections_of
+
+RuleRecord = TypeVar("RuleRecord", bound=archive.ScopedRuleRecord)
 
 
 def export_project(user: User | None, project: Project) -> Iterator[bytes]:
@@ -56,6 +59,8 @@ def _zipped(project: Project, collections: list[Collection]) -> Iterator[bytes]:
         collections=[archive.CollectionRecord.model_validate(each, from_attributes=True) for each in collections],
         rule_sets=[RuleSetIn.of(each) for each in project.rule_sets.all()],
         blocklist=project.blocklist,
+        text_rules=_scoped_rules(TextRule, archive.TextRuleRecord, collections),
+        verdict_rules=_scoped_rules(VerdictRule, archive.VerdictRuleRecord, collections),
         sha256=output.hashes,
     )
     yield from output.add(archive.MANIFEST, [manifest.model_dump_json(indent=2).encode()])
@@ -76,6 +81,15 @@ def _parts(project: Project, collections: list[Collection]) -> Iterator[tuple[st
         rules = IgnoreRule.objects.filter(page__collection=collection).order_by("created_at")
         rule_rows = rules.values("created_at", "part", "example", "author_name", url=F("page__url"))
         yield parts.ignore_rules, map(json_line, rule_rows)
+
+
+def _scoped_rules(
+    model: type[TextRule | VerdictRule], record: type[RuleRecord], collections: list[Collection]
+) -> list[RuleRecord]:
+    numbers = {collection.pk: number for number, collection in enumerate(collections, 1)}
+    rules = model.objects.filter(collection__in=collections).order_by("created_at")
+    rows = rules.values(*record.model_fields.keys() - {"url"}, url=F("page__url"))
+    return [record.model_validate(row | {"collection": numbers[row["collection"]]}) for row in rows]
 
 
 def _query_lines(project: Project, collections: list[Collection]) -> Iterator[bytes]:

@@ -6,13 +6,16 @@ from uuid import UUID
 
 from pydantic import AfterValidator, BaseModel, Field, JsonValue, StringConstraints, model_validator
 
+from collections_app.documents.scoped_rules import require_usable_text
 from collections_app.models import Capture
+from harvester.common.errors import Invalid
 from harvester.common.schemas import Moment, Strict, optional, quiet
-from harvester.engine.compare import IgnoredPart
+from harvester.engine.compare.ignoring import IgnoredPart
 from harvester.engine.evidence.records import RECORD_VERSION, RecordedFile, files_of
 from harvester.engine.settings.options import Options
 from harvester.engine.settings.rules import Rules
 from harvester.engine.urls import normalise_address
+from harvester.engine.verdicts import Kind, Significance
 from projects.models import NAME_LENGTH
 from projects.queries.kinds import AnySeed
 from projects.rule_sets import RuleSetIn
@@ -36,6 +39,7 @@ StoredName = Annotated[Text, Field(min_length=1, max_length=NAME_LENGTH)]
 StoredPattern = Annotated[Text, Field(min_length=1, max_length=2048)]
 Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 OptionalHash = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{64})?$")]
+Grounds = list[tuple[Kind, Text]]
 
 
 class CollectionParts(NamedTuple):
@@ -64,12 +68,42 @@ class CollectionRecord(Strict):
     on_hold: bool = quiet(False)
 
 
+class ScopedRuleRecord(Strict):
+    # The number of its collection.
+    collection: int = Field(ge=1)
+    host: Text = Field(max_length=255)
+    # None for the whole site.
+    url: Text | None
+    created_at: Moment
+    author_name: Text = Field(max_length=150)
+
+
+class TextRuleRecord(ScopedRuleRecord):
+    text: Text
+    is_pattern: bool
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        try:
+            require_usable_text(self.text, is_pattern=self.is_pattern)
+        except Invalid as refusal:
+            raise ValueError(str(refusal)) from None
+        return self
+
+
+class VerdictRuleRecord(ScopedRuleRecord):
+    significance: Significance
+    grounds: Grounds = Field(min_length=1)
+
+
 class Manifest(Strict):
     format: int
     name: StoredName
     collections: list[CollectionRecord]
     rule_sets: list[RuleSetIn]
     blocklist: list[StoredPattern]
+    text_rules: list[TextRuleRecord] = []
+    verdict_rules: list[VerdictRuleRecord] = []
     sha256: dict[str, Hash]
 
 
@@ -92,6 +126,11 @@ class ChangeRecord(Strict):
     edits: Annotated[int, Field(ge=0, le=10**9)] | None = optional()
     excerpt: list[list[tuple[Literal["equal", "removed", "added"], Text]]] | None = optional()
     digests: tuple[Text, Text] | None = optional()
+    # Format 1 has none of these.
+    significance: Significance = Significance.MAJOR
+    grounds: Grounds = []
+    judged_against: Annotated[int, Field(ge=1, le=10**9)] | None = None
+    traces: list[tuple[Text, Text, Text]] = []
 
 
 class DeletionRecord(Strict):

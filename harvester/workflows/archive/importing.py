@@ -10,7 +10,17 @@ from django.db import transaction
 from collections_app import search
 from collections_app.evidence.captures import NewCapture, add_captures
 from collections_app.evidence.verifying import problems_in
-from collections_app.models import Capture, ChainLink, Change, Collection, Document, GoldPage, Page
+from collections_app.models import (
+    Capture,
+    ChainLink,
+    Change,
+    Collection,
+    Document,
+    GoldPage,
+    Page,
+    TextRule,
+    VerdictRule,
+)
 from collections_app.storage import Pack
 from harvester.common import bulk
 from harvester.common.errors import Invalid
@@ -24,6 +34,7 @@ from harvester.workflows.archive.format import (
     DocumentRecord,
     LinkRecord,
     QueryRecord,
+    ScopedRuleRecord,
 )
 from harvester.workflows.archive.reading import Archive
 from projects import audit
@@ -77,6 +88,19 @@ def _fill_collection(collection: Collection, archive: Archive, number: int) -> N
     for rule in archive.ignore_rules(number):
         for page in collection.pages.filter(url=rule.url):
             page.ignore_rules.create(**rule.model_dump(exclude={"url"}))
+    _add_scoped_rules(TextRule, collection, [each for each in archive.manifest.text_rules if each.collection == number])
+    _add_scoped_rules(
+        VerdictRule, collection, [each for each in archive.manifest.verdict_rules if each.collection == number]
+    )
+
+
+def _add_scoped_rules(
+    model: type[TextRule | VerdictRule], collection: Collection, records: Iterable[ScopedRuleRecord]
+) -> None:
+    for record in records:
+        page = collection.pages.filter(url=record.url).first() if record.url else None
+        if page or record.url is None:
+            model.objects.create(collection=collection, page=page, **record.model_dump(exclude={"collection", "url"}))
 
 
 def _text_length(record: CaptureRecord) -> int:
@@ -180,6 +204,10 @@ def _change(document_id: int, document: DocumentRecord) -> Change:
         excerpt=change.excerpt or [],
         digests=change.digests or [],
         flips=document.flips,
+        significance=change.significance.value,
+        grounds=change.grounds,
+        judged_against=change.judged_against,
+        traces=change.traces,
     )
 
 

@@ -1,0 +1,44 @@
+"""Words and patterns that a user has chosen to ignore, wherever on a page they stand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harvester.engine.compare.differences import Row
+from harvester.engine.compare.noise import MASK
+from harvester.engine.urls.patterns import SlowPattern, replace_matches
+
+BY_TEXT = "text that a user chose to ignore"
+
+
+@dataclass(frozen=True)
+class IgnoredText:
+    text: str
+    is_pattern: bool = False
+
+    def masked(self, line: str) -> str:
+        """Return a line without what is ignored. Words take their whole line along, and a pattern only its matches."""
+        if self.is_pattern:
+            return replace_matches(self.text, line, MASK)
+        return MASK if _folded(self.text) in _folded(line) else line
+
+
+def set_aside_texts(rows: list[Row], ignored: Sequence[IgnoredText]) -> None:
+    """Mark the rows in which nothing differs but ignored text."""
+    usable = list(ignored)
+    for row in rows:
+        if not row.counts:
+            continue
+        old = row.before.plain if row.before else ""
+        new = row.after.plain if row.after else ""
+        for each in list(usable):
+            try:
+                old, new = map(each.masked, (old, new))
+            except SlowPattern:
+                # It covers nothing then, so that no edit is lost.
+                usable.remove(each)
+        if MASK in old + new and old.replace(MASK, " ").split() == new.replace(MASK, " ").split():
+            row.ignored = BY_TEXT
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())

@@ -1,0 +1,111 @@
+"""How pages say the things that verdicts turn on. Every pattern ignores letter case."""
+
+from harvester.engine.extract.figures import DATE_WORDS, END, START, pattern
+
+PRICE = pattern(
+    r"[$€£¥₹₽₩₺] ?\d|\d ?(?:[$€£¥₹₽₩₺元円]|(?:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|zł|kč|kr|руб)\b|,-)"
+    r"|\b(?:usd|eur|gbp|chf|cad|aud) ?\d"
+)
+STATUS = pattern(
+    rf"{START}(?:(?:un)?available|(?:in|out of) stock|sold(?: out)?|pre-?order|back-?order\w*|discontinued|reserved"
+    r"|(?:add(?:ed)? to|in) (?:basket|cart|bag)|fully booked|wait(?:ing )?list|open(?:ed)?|closed?s?|cancell?ed"
+    r"|postponed|delayed|suspended|operational|degraded|outage|resolved|running|offline|(?:in)?active|approved|rejected|pending"
+    r"|expired|revoked|withdrawn|recall(?:ed)?|warning|urgent|emergency"
+    r"|(?:nicht )?(?:verfügbar|lieferbar)|ausverkauft|ausgebucht|auf lager|geöffnet|geschlossen|abgesagt"
+    r"|(?:in)?disponibles?|épuisée?|en stock|complet|ouverte?|fermée?|annulée?|agotad[oa]|abiert[oa]|cerrad[oa]"
+    r"|esgotado|disponível|esaurito|disponibile|aperto|chiuso|uitverkocht|op voorraad|gesloten|(?:nie)?dostępn\w"
+    rf"|в наличии|закрыт\w?|открыт\w?){END}|[有缺无無]货|售罄|在庫|売り?切|品切|품절"
+)
+CONTACT = pattern(r"\w@\w[\w.-]*\.\w|(?<![\d.])(?:\+?\(?\d{2,4}\)?[ -]){2,}\d{3,}")
+
+# These stand right before the date on which a page or its figures were last touched.
+STAMP_LEAD = pattern(
+    rf"{START}(?:(?:last|page|recently) (?:\w+ )?(?:updated?|reviewed|modified|edited|revised|changed|checked|verified"
+    r"|refreshed|published|built)|updated|reviewed|modified|refreshed|retrieved|accessed|as of|as at"
+    r"|stand|(?:zuletzt )?(?:aktualisiert|geändert|bearbeitet|geprüft|überprüft)|letzte (?:aktualisierung|änderung)"
+    r"|(?:dernière )?mise? à jour|dernière (?:modification|révision)|modifiée?|vérifiée?"
+    r"|(?:última )?(?:actualiza|atualiza)(?:d[oa]|ción|ção)|última (?:modificación|revisión|modificação)"
+    r"|(?:ultimo )?aggiorna(?:to|mento)|ultima modifica|(?:laatst )?(?:bijgewerkt|gewijzigd)|(?:ostatnia )?aktualizacja"
+    r"|(?:senast )?uppdaterad|(?:sist |senest )?op?pdater[te]+|обновлено|(?:последнее )?обновление)"
+    rf"{END}(?: (?:on|at|am|le|el|em|il|op|date|time){END})?"
+    r"|(?:最[后後终終近])?更新(?:日期|时间|時間|日時?|[于於])?|(?:최종 )?(?:수정|업데이트)일?"
+)
+_WORD = rf"{START}(?:{DATE_WORDS}){END}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|er|\.)?(?![\d:])"
+_YEAR = r"(?:19|20)\d\d(?!\d)"
+# A lone number is no part of a date, so that the count in "As of 3 March, 120 people" stays in view.
+_PART_OF_DATE = (
+    r"\d{1,4}([./-])\d\d?\1\d{1,4}T?|\d\d?/\d\d?(?!\d)"
+    r"|\d\d?[:.h]\d\d(?::\d\d)?(?:Z|[+-]\d\d:?\d\d)?(?![\d%])|\d\d? ?[ap]\.?m\b\.?"
+    rf"|{_DAY} (?:de )?[^\W\d]{{3,10}}\.?,? (?:de )?{_YEAR}|{_DAY}[ -](?:of )?{_WORD}"
+    rf"|{_WORD}(?: {_DAY})?|{_YEAR}(?![年년])"
+    rf"|\d+ ?[年月日时時分秒년월일]|{START}(?:at|on|the|um|à|às|a las|noon|[ecmp]t|bst){END}"
+)
+DATE = pattern(rf"(?:[\s:：,(@–-]*(?:{_PART_OF_DATE}))+")
+GREETING = pattern(
+    rf"{START}(?:good (?:morning|afternoon|evening|night|day)|guten? (?:morgen|tag|abend|nacht)|bon(?:jour|soir)"
+    r"|bon(?:ne)? (?:après-midi|soirée|nuit)|buen[oa]s (?:días|tardes|noches)|bom dia|boa (?:tarde|noite)"
+    r"|buon(?:giorno|asera|anotte| pomeriggio)|goede(?:morgen|middag|navond)|dzień dobry|dobry wieczór"
+    r"|god (?:morgon|morgen|kväll|kveld|aften|dag)|добр\w+ (?:утро|день|вечер|ночи)"
+    rf"|happy (?:mon|tues|wednes|thurs|fri|satur|sun)day){END}"
+    r"|[早上中下晚][上午]好|おはよう(?:ございます)?|こんにちは|こんばんは"
+)
+SECONDS_IN = {
+    pattern(r"w(?:eeks?|ochen?)?|semaines?|semanas?"): 604_800,
+    pattern(r"d(?:ays?|[ií]as?|agen)?|t(?:age?n?)?|j(?:ours?)?|giorn[oi]|дн\w*|день|[天日일]"): 86_400,
+    pattern(r"h(?:ours?|rs?|eures?|oras?)?|st(?:d|unden?)|or[ae]|uur|ч(?:ас\w*)?|小?[时時]間?|시간"): 3600,
+    pattern(r"m(?:ins?|inut\w*)?|мин\w*|分钟?|분"): 60,
+    pattern(r"s(?:e[ckg]\w*)?|сек\w*|[秒초]"): 1,
+}
+COUNTS_DOWN = pattern(
+    rf"{START}(?:left|to go|remaining|until|till|countdown|(?:end|start|begin|close|expire|open|launch)e?s? in"
+    r"|(?:order|buy) (?:with)?in|noch|endet in|beginnt in|bis zu[mr]|plus que|restante?s?|avant l[ea]|quedan|faltan"
+    rf"|termina en|faltam|mancano|nog|осталось){END}|剩|あと|残り|남음"
+)
+# Figures that follow from what other readers do, or from the page's length.
+READERS_COUNT = pattern(
+    rf"{START}(?:ratings?|reviews?|stars?|from [\d,.]+ votes|shares?|followers?|bewertungen|sterne|avis|valoraciones"
+    rf"|reseñas|recensioni|avaliações|min(?:utes?)?\.? read|read(?:ing)? time|lesezeit|min de lectur[ea]){END}"
+)
+
+# Whole lines that scripts and plug-ins bring along.
+WIDGET_TEXT = pattern(
+    r"\W*(?:(?:tweets?|posts) (?:by|from|von|de|por) @?\S+|follow @\w+"
+    r"|(?:view|see) (?:this post )?on (?:twitter|x|instagram)"
+    r"|select language.*|powered by.{0,30}|(?:google )?translate(?: this page)?|original text|rate this translation"
+    r"|(?:contribute|suggest) a better translation|your feedback will be used to help improve .*"
+    r"|(?:[\d.,]+[km]? )?(?:shares?|tweet|pin(?: it)?|like|teilen|partager|compartir|condividi)"
+    r"(?: (?:this|on|via|auf|sur|en)(?: \w+){1,2})?"
+    r"|facebook|twitter|linkedin|whatsapp|pinterest|reddit|telegram|e-?mail|print(?: this page)?|copy link"
+    r"|sharethis|addthis|(?:still )?loading(?: \w+)?|please wait|(?:live )?chat(?: with us| now)?"
+    r"|listen(?: to this \w+)?|was this (?:\w+ )?(?:helpful|useful)|.*protected by recaptcha.*|i.m not a robot)\W*"
+)
+# In the class or id of an element around a line.
+WIDGET_NAME = pattern(
+    r"(?:^|[\s_-])(?:twitter|tweets?|instagram|fb|goog|skiptranslate|g?translat(?:e|or|ion)|addthis|addtoany|a2a|sharethis"
+    r"|share|sharing|social|countdown|clock|captcha|g?recaptcha|antispam|honeypot|chatbot|livechat|intercom|readspeaker"
+    r"|newsletter|cookies?)(?:$|[\s_-])"
+)
+# The same, where the page's own content is not meant: on a weather page, the weather is the news.
+SIDE_WIDGET_NAME = pattern(
+    r"(?:^|[\s_-])(?:weather|wetter|meteo|ticker|stocks?|markets?|calendar|poll|quote)(?:$|[\s_-])"
+)
+SIDE_WIDGET_TEXT = pattern(r"\d ?°|\b[A-Z]{3}/[A-Z]{3}\b|(?:\s|^)[+−▲▼-] ?\d+[.,]\d+ ?%")
+PROMOTION_NAME = pattern(r"(?:^|[\s_-])(?:cta|promo\w*|subscribe|signup|upsell|marketing|sponsors?)(?:$|[\s_-])")
+TEASERS_NAME = pattern(r"(?:^|[\s_-])(?:related|recommend\w+|popular|trending|similar|suggested)(?:$|[\s_-])")
+COMMENTS_NAME = pattern(r"comment|kommentar|disqus")
+SPAM_QUESTION = pattern(
+    r"\b(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten) ?(?:[-+×x*−]|plus|minus|times|mal|and) ?"
+    r"(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten)\b|spam|captcha|\b(?:human|robot|bots?)\b"
+    r"|(?:security|math|verification) (?:question|check|code)|sicherheits(?:frage|code)|leave this field"
+)
+# Entries that only a menu or a footer has.
+MENU_TEXT = pattern(
+    r"\W*(?:(?:skip|jump|go|back) to (?:\w+ ){0,2}(?:content|navigation|top|menu|search|footer)|zum (?:haupt)?inhalt.*"
+    r"|aller au contenu.*|toggle \w+(?: \w+)?|(?:open |close |main )?menu|home|log ?in|sign (?:in|up)|my account|search"
+    r"|you are here.*)\W*"
+)
+FOOTER_TEXT = pattern(
+    r"©|\ball rights reserved|\b(?:privacy|imprint|impressum|datenschutz|sitemap|site map|accessibility|careers"
+    r"|cookies?|terms (?:of|and|&)|about us|contact us|mentions légales|aviso legal)\b"
+)

@@ -1,0 +1,334 @@
+"""Major and minor versions."""
+
+import pytest
+
+from scheduling.tasks import tick
+from tests.support.people import errors_beside, words
+from tests.support.site import article
+
+PROSE = "<p>The harbour office answers questions about moorings, fees and the opening of the swing bridge.</p>"
+
+
+def page(middle="", top="", bottom=""):
+    content = f"<h1>Harbour</h1>{PROSE}{middle}{PROSE.replace('The', 'Our')}"
+    return f"<title>Harbour</title><body>{top}<div>{content}</div>{bottom}"
+
+
+def both(template, first, second, where="middle"):
+    return page(**{where: template.format(first)}), page(**{where: template.format(second)})
+
+
+def cards(*items):
+    return "".join(f"<div class=card><h3>{name}</h3><p>{value}</p></div>" for name, value in items)
+
+
+def links(*labels):
+    return "<div>" + "".join(f"<div><a href=/{n}>{label}</a></div>" for n, label in enumerate(labels)) + "</div>"
+
+
+def sections(first, second):
+    return f"<h2>Allowed</h2><ul><li>Rowing{first}</ul><h2>Forbidden</h2><ul><li>Diving<li>Fishing{second}</ul>"
+
+
+MINOR = {
+    "cards swap places": (
+        *both("{}", cards(("Oar", "€20"), ("Sail", "€90")), cards(("Sail", "€90"), ("Oar", "€20"))),
+        "order",
+    ),
+    "items swap places": (*both("<ul>{}</ul>", "<li>Oars<li>Sails<li>Rope", "<li>Rope<li>Oars<li>Sails"), "order"),
+    "countdown": (*both("<p>{} left</p>", "2 days 04:13:55", "1 day 23:02:10"), "countdown"),
+    "countdown in parts": (*both("<div class=countdown><div>{}</div><div>Days</div></div>", "12", "11"), "widget"),
+    "greeting": (*both("<p>{}, and welcome to the harbour.</p>", "Good morning", "Good evening"), "greeting"),
+    "German greeting": (*both("<p>{}!</p>", "Guten Morgen", "Guten Abend"), "greeting"),
+    "review date": (*both("<p>Page last reviewed: {}</p>", "3 March 2027", "12 April 2027"), "date stamp"),
+    "date under its label": (
+        *both("<dl><dt>Last updated</dt><dd>{}</dd></dl>", "2027-03-03", "2027-04-12"),
+        "date stamp",
+    ),
+    "date in a sentence": (*both("<p>No berth is free as of {}.</p>", "March 3, 2027", "March 4, 2027"), "date stamp"),
+    "timeline": (*both("{}", "", "<div><a href=https://example.org/t>Tweets by HarbourOffice</a></div>"), "widget"),
+    "translator": (*both("{}", "", "<div class=goog-te-gadget><span>Sprache auswählen</span></div>"), "widget"),
+    "share buttons": (*both("{}", "", "<div><div>Share on Facebook</div><div>Tweet</div></div>"), "widget"),
+    "spam question": (*both("<form><label>What is {}?</label><input name=sum></form>", "3 + 4", "9 + 2"), "widget"),
+    "ratings": (*both("<p>4.5 stars ({} reviews)</p>", "212", "213"), "count"),
+    "footnote marks": (*both("<p>The bridge opens at noon{} on weekdays.</p>", " [1]", " [2]"), "marks"),
+    "unmarked menu": (
+        *both("{}", links("Home", "Fees", "Maps"), links("Home", "Fees", "Maps", "Jobs"), "top"),
+        "furniture",
+    ),
+    "unmarked footer": (
+        *both("{}", links("Privacy", "Press", "Maps"), links("Privacy", "Press", "Jobs"), "bottom"),
+        "furniture",
+    ),
+}
+MAJOR = {
+    "prices swap": (*both("{}", cards(("Oar", "€20"), ("Sail", "€90")), cards(("Oar", "€90"), ("Sail", "€20"))), ""),
+    "statuses swap": (
+        *both("<dl>{}</dl>", "<dt>North<dd>Open<dt>South<dd>Closed", "<dt>North<dd>Closed<dt>South<dd>Open"),
+        "",
+    ),
+    "item changes section": (
+        *both("{}", sections("<li>Swimming", ""), sections("", "<li>Swimming")),
+        "another item or heading",
+    ),
+    "deadline is put off": (*both("<p>{} days left</p>", "3", "10"), "figure"),
+    "shipping time": (*both("<p>Ships in {} days</p>", "5", "3"), "figure"),
+    "date of an event": (*both("<dl><dt>Hearing</dt><dd>{}</dd></dl>", "3 March 2027", "4 March 2027"), "figure"),
+    "count after a date": (*both("<p>As of 3 March, {} boats are moored here.</p>", "120", "140"), "figure"),
+    "count and date": (*both("<p>As of {} boats are moored here.</p>", "3/25/2027 120", "3/26/2027 140"), "figure"),
+    "sign": (*both("<p>Balance: {}5</p>", "", "-"), ""),
+    "decimal point": (*both("<p>Depth in metres: {}</p>", "1.5", "15"), "figure"),
+    "allowance": (*both("<ul><li>{} downloads</li></ul>", "10,000", "1,000"), "figure"),
+    "larger allowance": (*both("<p>€9 a month</p><ul><li>{} downloads</li></ul>", "25", "40"), "figure"),
+    "hotline in a sidebar": (*both("<aside><p>{}</p></aside>", "Call us", "Hotline: 020 7946 0018", "bottom"), ""),
+    "notice above all": (
+        *both("{}", "", "<div>The harbour is shut to all boats until Friday.</div>", "top"),
+        "dded text",
+    ),
+    "link in a list": (
+        *both("{}", links("Fees", "Maps", "Tides"), links("Fees", "Maps", "Tides", "Notices")),
+        "dded text",
+    ),
+    "edit beside a stamp": (
+        *both("<p>Updated {}</p>", "3 March 2027</p><p>Dogs may board.", "4 March 2027</p><p>Dogs may not board."),
+        "wording",
+    ),
+}
+
+
+def latest(job):
+    return max(job.documents(), key=lambda document: document["version"])
+
+
+def publish_in_turn(site, job, *pages):
+    """Run once for each page, and return the significance of each run's line."""
+    found = []
+    for html in pages:
+        site.serve("/", html)
+        found.append(job.run()["log"][0]["significance"])
+    return found
+
+
+@pytest.fixture
+def job(site, analyst):
+    return analyst.job(site.url("/"), render="never")
+
+
+@pytest.mark.parametrize("case", MINOR)
+def test_minor_difference_is_stored_with_its_reason_and_is_no_delivery(site, job, case):
+    before, after, reason = MINOR[case]
+    publish_in_turn(site, job, before)
+    site.serve("/", after)
+
+    run = job.run()
+
+    (line,) = run["log"]
+    assert (line["result"], line["significance"], line["delivered"], run["deliveries"]) == (
+        "changed",
+        "minor",
+        False,
+        0,
+    )
+    assert [document["significance"] for document in job.documents()] == [None, "minor"]
+    assert reason in latest(job)["reason"] and reason in line["detail"]
+
+
+@pytest.mark.parametrize("case", MAJOR)
+def test_edit_that_resembles_noise_is_major(site, job, case):
+    before, after, reason = MAJOR[case]
+    assert publish_in_turn(site, job, before, after) == [None, "major"]
+    assert reason in latest(job)["reason"]
+
+
+@pytest.mark.parametrize("forms", [("€20", "€25"), ("In stock", "Sold out"), ("Sold out", "")])
+def test_price_or_status_that_goes_back_and_forth_is_major_each_time(site, job, forms):
+    pages = [page(f"<p>{form}</p>") for form in forms] * 3
+    assert publish_in_turn(site, job, *pages) == [None, *["major"] * 5]
+
+
+def test_line_that_has_come_and_gone_before_is_minor(site, job):
+    pages = [page(), page("<div><a href=/w>Harbour webcam by SeaView</a></div>")] * 3
+    assert publish_in_turn(site, job, *pages) == [None, "major", "major", "minor", "minor", "minor"]
+
+
+def test_bare_date_that_is_new_at_every_check_is_a_stamp(site, job):
+    pages = [page(f"<p>{day} March 2027</p>") for day in range(1, 7)]
+    assert publish_in_turn(site, job, *pages)[-2:] == ["minor", "minor"]
+
+
+def test_footer_that_the_sites_other_pages_share_is_minor_but_not_on_a_page_alone(site, analyst):
+    def publish(motto):
+        ask = "Ask <a href=/o>the office</a> or <a href=/m>the master</a> for help on any working day."
+        footer = f"<div><p>Harbour Trust</p><p>{motto}</p><p>{ask}</p></div>"
+        texts = [
+            f"<p>Page {n} tells its own story about the boats, which no other page here repeats.</p>" for n in range(4)
+        ]
+        return [site.serve(f"/{n}", f"<h1>Page {n}</h1>{text}{footer}") for n, text in enumerate(texts)]
+
+    urls = publish("We have served the sailors of this coast for many long years.")
+    whole_site = analyst.job(*urls)
+    alone = analyst.job(urls[0])
+    whole_site.run()
+    alone.run()
+    publish("We are proud to serve all who sail along this beautiful coast.")
+
+    assert {line["significance"] for line in whole_site.run()["log"]} == {"minor"}
+    assert alone.run()["log"][0]["significance"] == "major"
+
+
+def test_minor_versions_never_add_up_to_hide_an_edit(site, analyst, job):
+    # The sentence first moves into a widget's markup, is altered there, and then moves out again.
+    plain = "<p>Dogs {} board</p>"
+    wrapped = "<div class=social><p>Dogs {} board</p></div>"
+    stamp = "<p>Last reviewed {} March 2027</p>"
+    pages = [
+        plain.format("may") + stamp.format(1),
+        wrapped.format("cannot") + stamp.format(2),
+        plain.format("cannot") + stamp.format(3),
+    ]
+
+    assert publish_in_turn(site, job, *map(page, pages)) == [None, "minor", "major"]
+
+    document = latest(job)
+    assert "since version 1" in document["reason"]
+    diff = analyst.api("GET", f"/documents/{document['id']}/diff")
+    assert {"change": "added", "text": "cannot"} in diff["changes"][0]["words"]
+
+
+def test_colleagues_major_version_is_still_news_to_a_batch_and_a_minor_one_is_not(site, analyst, job):
+    colleague = analyst.job(site.url("/"), collection=job.collection, render="never")
+    stamped = "<p>Dogs {} board.</p><p>Last reviewed {} March 2027</p>"
+    publish_in_turn(site, job, page(stamped.format("may", 1)))
+
+    publish_in_turn(site, colleague, page(stamped.format("may", 2)))
+    (line,) = job.run()["log"]
+    assert (line["result"], line["significance"], line["delivered"]) == ("unchanged", "minor", False)
+
+    publish_in_turn(site, colleague, page(stamped.format("cannot", 3)))
+    site.serve("/", page(stamped.format("cannot", 4)))
+    (line,) = job.run()["log"]
+    assert (line["significance"], line["delivered"], latest(job)["significance"]) == ("major", True, "major")
+
+
+def test_minor_version_goes_to_destinations_and_search_but_tells_nobody(site, other_site, analyst, job):
+    hook = {"kind": "webhook", "params": {"url": other_site.serve("/hook", "ok"), "secret": "s"}}
+    analyst.api("POST", f"{job.path}/destinations", hook)
+    analyst.api("POST", f"/projects/{job.project}/saved_searches", {"words": "April"})
+    publish_in_turn(site, job, *MINOR["review date"][:2])
+    tick()
+
+    assert len(other_site.hits("/hook")) == 2
+    assert [each["significance"] for each in analyst.items(f"/projects/{job.project}/documents?q=April")] == ["minor"]
+    assert analyst.alerts() == []
+
+
+def test_minor_versions_are_folded_away_in_history_and_changes(site, analyst, job):
+    pages = [
+        page(f"<p>Dogs {word} board.</p><p>Last reviewed {day} March 2027</p>")
+        for day, word in enumerate(["may", "may", "may", "cannot"], 1)
+    ]
+    publish_in_turn(site, job, *pages)
+
+    history = analyst.open(f"/documents/{latest(job)['id']}/history/")
+    assert words(history.select_one(".timeline summary")) == "2 minor versions"
+    assert [words(link) for link in history.select(".timeline details a.fw-semibold")] == ["Version 3", "Version 2"]
+    changes = analyst.open(f"/changes/{job.project}/")
+    assert len(changes.select("#feed li")) == 2 and "2 minor versions are folded away" in words(changes)
+    assert words(analyst.open(f"/changes/{job.project}/?kind=minor")).count("Only a date stamp") == 2
+    listed = f"/projects/{job.project}/changes"
+    assert [each["significance"] for each in analyst.items(listed)] == ["major", "minor", "minor", None]
+    assert [len(analyst.items(f"{listed}?significance={each}")) for each in ("major", "minor")] == [1, 2]
+
+
+def test_one_click_makes_a_kind_of_difference_major_on_the_whole_site(site, analyst):
+    def publish(day):
+        return [site.serve(path, page(f"<p>Last reviewed {day} March 2027</p>")) for path in ("/a", "/b")]
+
+    job = analyst.job(*publish(1))
+    job.run()
+    publish(2)
+    document = job.run()["log"][0]["document_id"]
+
+    diff = analyst.submit(f"/documents/{document}/diff/", "#verdict form", scope="site")
+
+    assert "Major A date stamp, which a user has marked as major." in words(diff.select_one("#verdict"))
+    publish(3)
+    assert [line["significance"] for line in job.run()["log"]] == ["major", "major"]
+    analyst.submit(f"/documents/{document}/history/", "#verdict-rules form")
+    publish(4)
+    assert [line["significance"] for line in job.run()["log"]] == ["minor", "minor"]
+
+
+def test_making_a_difference_minor_silences_only_its_place(site, analyst, job):
+    form = "<p class=motto>{}</p><p>Dogs {} board.</p>"
+    publish_in_turn(site, job, page(form.format("Fair winds", "may")), page(form.format("Calm seas", "may")))
+    rules = f"/documents/{latest(job)['id']}/verdict_rules"
+
+    assert analyst.api("POST", rules, {"significance": "minor"})["kinds"] == ["wording"]
+
+    assert analyst.request("POST", rules, {"significance": "minor"}).status_code == 409
+    later = [page(form.format("Full sails", "may")), page(form.format("Full sails", "cannot"))]
+    assert publish_in_turn(site, job, *later) == ["minor", "major"]
+
+
+def test_words_are_ignored_on_a_whole_site_until_that_is_undone(site, analyst):
+    def publish(tip):
+        return [site.serve(path, article(f"Text.</p><p>TIP of  the day: {tip}")) for path in ("/a", "/b")]
+
+    job = analyst.job(*publish("coil your ropes"))
+    document = job.run()["log"][0]["document_id"]
+    history = analyst.submit(f"/documents/{document}/ignore-text/", text="tip of the day", scope="site")
+    publish("check the tide")
+    assert job.run()["counts"]["unchanged"] == 2
+
+    analyst.submit(history, "#ignore-rules form")
+    assert job.run()["counts"]["changed"] == 2
+
+
+def test_pattern_hides_only_what_it_matches_and_only_on_its_page(site, analyst):
+    def publish(ticket, fee):
+        return [site.serve(path, article(f"Ticket AB{ticket} costs {fee} euros.")) for path in ("/a", "/b")]
+
+    job = analyst.job(*publish(1, 5))
+    first = job.run()["log"][0]
+    analyst.api("POST", f"/documents/{first['document_id']}/text_rules", {"text": r"AB\d+", "is_pattern": True})
+
+    publish(2, 5)
+    assert {line["url"] == first["url"]: line["result"] for line in job.run()["log"]} == {
+        True: "unchanged",
+        False: "changed",
+    }
+    publish(3, 6)
+    assert job.run()["counts"]["changed"] == 2
+
+
+@pytest.mark.parametrize(("pattern", "cause"), [("(", "not a regular expression"), (".*", "hide every edit")])
+def test_unusable_pattern_is_refused_with_its_cause(site, analyst, job, pattern, cause):
+    publish_in_turn(site, job, page())
+    refused = analyst.submit(f"/documents/{latest(job)['id']}/ignore-text/", text=pattern, is_pattern="on")
+    assert cause in errors_beside(refused, "text")
+
+
+def test_verdicts_and_rules_go_along_in_a_copy_of_the_project(site, analyst, job):
+    publish_in_turn(site, job, *MINOR["review date"][:2], MINOR["review date"][0])
+    path = f"/documents/{latest(job)['id']}"
+    analyst.api("POST", f"{path}/verdict_rules", {"significance": "major", "scope": "site"})
+    analyst.api("POST", f"{path}/text_rules", {"text": "Tip"})
+
+    copy = analyst.api("POST", f"/projects/{job.project}/copy", {"name": "Copy"})["id"]
+
+    documents = sorted(analyst.items(f"/projects/{copy}/documents"), key=lambda document: document["version"])
+    assert [document["significance"] for document in documents] == [None, "minor", "major"]
+    rules = [analyst.items(f"/documents/{documents[0]['id']}/{kind}_rules")[0] for kind in ("text", "verdict")]
+    assert [rule["scope"] for rule in rules] == ["page", "site"]
+
+
+def test_diff_names_a_cells_row_and_column(site, analyst, job):
+    table = (
+        "<table><tr><th>Firm<th>Town<th>Status<tr><td>Firm 6<td>Hull<td>Authorised<tr><td>Firm 7<td>Leeds<td>{}</table>"
+    )
+    publish_in_turn(site, job, *both(table, "Authorised", "Revoked"))
+    document = latest(job)["id"]
+
+    assert analyst.api("GET", f"/documents/{document}/diff")["changes"][0]["cells"] == ["Firm 7, Status"]
+    assert words(analyst.open(f"/documents/{document}/diff/").select_one(".cell-names")) == "In Firm 7, Status"
