@@ -10,7 +10,7 @@ from django.core.cache import cache
 from django.core.exceptions import EmptyResultSet
 from django.db.models import Max, OuterRef, Q, QuerySet, Subquery, Sum
 
-from collections_app.models import Collection
+from collections_app.models import Collection, ReadingTask
 
 # Filters leave rows out, so more are looked at than are shown.
 _LOOKED_AT_PER_ROW = 4
@@ -26,7 +26,7 @@ class Newest:
     field: str
     # None where it has to be counted.
     known_count: int | None = None
-    # Whether nothing but a new link in a collection's chain can alter it.
+    # Whether nothing but a new link in a collection's chain, or reading again, can alter it.
     follows_chains: bool = True
 
     @cached_property
@@ -43,7 +43,9 @@ class Newest:
             return 0
         if not self.follows_chains:
             return rows.count()
-        key = hashlib.sha256(repr(state).encode()).hexdigest()
+        # Reading again changes what a search finds, and adds no link.
+        tasks = ReadingTask.objects.filter(collection__in=self.collections).order_by("pk")
+        key = hashlib.sha256(repr((state, list(tasks.values_list("pk", "changed")))).encode()).hexdigest()
         return int(cache.get_or_set(key, rows.count) or 0)
 
     def recent(self, wanted: int, upto: Any = None) -> QuerySet | None:

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
 from collections_app.models import Document
+from collections_app.models.present import PRESENT_TEXT
 
 Documents = TypeVar("Documents", bound=QuerySet[Document])
 Entry = tuple[int, str, str]
@@ -53,7 +54,7 @@ def forget(documents: QuerySet[Document]) -> None:
         if connection.vendor == "sqlite":
             # FTS5 keeps no copy of the text, so it has to be told what each document said.
             forget_one = "INSERT INTO document_search (document_search, rowid, words) VALUES ('delete', %s, %s)"
-            for entry in documents.values_list("pk", "title", "text").iterator(200):
+            for entry in documents.values_list("pk", "title", PRESENT_TEXT).iterator(200):
                 cursor.execute(forget_one, _rows([entry])[0])
         else:
             cursor.execute(

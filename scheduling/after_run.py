@@ -6,6 +6,7 @@ from django.db import InterfaceError, OperationalError, transaction
 
 from collections_app.models import Outcome, Run, SourceKind
 from collections_app.models.runs import TROUBLED
+from collections_app.present.tasks import request_after_run
 from harvester.engine.failures import Cause
 from harvester.engine.urls import host_of
 from scheduling.alerts import searches
@@ -34,6 +35,7 @@ def settle(run: Run) -> None:
     """Act on the end of a run of any kind, once."""
     if not Run.objects.filter(pk=run.pk, awaits_settling=True).update(awaits_settling=False):
         return
+    request_after_run(run)
     batch = lock(run.source_id) if run.source_kind == SourceKind.BATCH else None
     link = OpenRun.objects.filter(run=run).first()
     if batch and link:

@@ -8,7 +8,9 @@ from django.db.models import Count
 from django.utils import timezone
 
 from collections_app.evidence import erasing
+from collections_app.models import Collection
 from collections_app.models.runs import FOLD_AFTER
+from collections_app.present.tasks import request_overdue
 from collections_app.runs import folding
 from harvester.common.background import in_background
 from projects.models import SUBMISSIONS_KEPT_FOR, Submission
@@ -28,6 +30,7 @@ def tidy_in_background() -> None:
 
 def tidy() -> None:
     report_chains_held_up()
+    request_overdue(Collection.objects.all())
     erasing.erase_due()
     folding.fold_due()
     _forget_old_executions()

@@ -9,7 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from harvester.engine.net import http
 from scheduling.tasks import tick
-from tests.support.people import Person, drain
+from tests.support.people import Person, drain, read_again
 from tests.support.receivers import MailServer, S3Server
 from tests.support.site import Site
 
@@ -28,6 +28,7 @@ def nothing_in_the_background(monkeypatch):
     """Another thread would not see a test's transaction. The live tests have the real threads."""
     for module in ("harvester.common.retry_queue", "scheduling.housekeeping"):
         monkeypatch.setattr(f"{module}.in_background", lambda name, task: task())
+    monkeypatch.setattr("scheduling.reading_again.in_background", lambda name, task: read_again())
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from itertools import groupby
 
 from collections_app.documents.rereading import READING_FIELDS, UNREADABLE, read_again, reading_key
 from collections_app.documents.sources import fetch_of, most_alike
-from collections_app.models import Capture, Document, Page
+from collections_app.models import Capture, Document, Page, PresentReading
 from collections_app.search import Search
 from harvester.engine.compare import Fetch
 from harvester.engine.settings.options import Options
@@ -64,12 +64,20 @@ def _versions_holding(page: Page, search: Search) -> list[int]:
     indexed = set(search.narrow(page.documents.all()).values_list("version", flat=True))
     captures = page.captures.filter(kind=Capture.Kind.VERSION).order_by("version")
     keys = {capture.version: reading_key(capture) for capture in captures.only("page", "version", *READING_FIELDS)}
+    # The index holds the present text of a version that was read again.
+    differing = PresentReading.objects.filter(document__page=page).exclude(text=None).defer("text")
+    read_anew = {each.capture.version: each for each in differing.select_related("capture")}
+    for version, present in read_anew.items():
+        keys[version] = f"{present.page_options.key()} {present.extractor_version} {reading_key(present.capture)}"
     # For each of the settings that have shown the words, one version in which they did.
     examples = {key: version for version, key in keys.items() if version in indexed}
 
     @cache
     def reading_of(example: int) -> _Reading:
-        return _reading_that_shows(search, captures.get(version=example))
+        if present := read_anew.get(example):
+            return _reading_that_shows(search, present.capture, present.page_options)
+        capture = captures.get(version=example)
+        return _reading_that_shows(search, capture, capture.page_options)
 
     holding = set(indexed)
     for (is_indexed, key), group in groupby(keys, lambda version: (version in indexed, keys[version])):
@@ -86,8 +94,7 @@ def _versions_holding(page: Page, search: Search) -> list[int]:
     return sorted(holding)
 
 
-def _reading_that_shows(search: Search, capture: Capture) -> _Reading:
-    options = capture.page_options
+def _reading_that_shows(search: Search, capture: Capture, options: Options) -> _Reading:
     needs_browser = capture.text_from_browser
     with suppress(*UNREADABLE):
         source = fetch_of(capture)

@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404
 
 from collections_app.models import Capture, Collection, Document, LogLine, Page
 from collections_app.models.captured import DocumentQuerySet
+from collections_app.models.present import present_text
 from collections_app.newest import Newest, documents_in
 from collections_app.search import Search
 from harvester.engine.urls import InvalidUrl, host_of, normalise_address, normalise_url
@@ -47,7 +48,7 @@ class Criteria:
 
         def select(from_id: int) -> QuerySet[Document]:
             documents = self.documents(collections, from_id).select_related("page", "collection")
-            return documents if self.words else documents.defer("text")
+            return documents.select_related("present") if self.words else documents.defer("text")
 
         count = documents_in(collections) if self == Criteria() else None
         return Newest(collections, select, field="harvested_at", known_count=count, follows_chains=not self.source_id)
@@ -92,7 +93,7 @@ class Criteria:
         return Page.objects.filter(pk__in=self.documents(collections).values("page"))
 
     def snippet(self, document: Document) -> list[tuple[bool, str]]:
-        return Search(self.words).snippet(document.text) if self.words.strip() else []
+        return Search(self.words).snippet(present_text(document)) if self.words.strip() else []
 
 
 def _current_in_period(documents: DocumentQuerySet, start: datetime | None, end: datetime | None) -> DocumentQuerySet:

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from collections_app.models import Capture, Document
 from collections_app.models.captured import load_files
+from collections_app.models.present import reading_of
 from collections_app.storage import read_blob
 from harvester.engine.ads import ad_blocker
 from harvester.engine.compare import Fetch
@@ -37,6 +38,7 @@ class Evidence:
     """A document's captures. The first made the document; later ones add what it lacked."""
 
     def __init__(self, document: Document) -> None:
+        self._document = document
         self._collection_id = document.collection_id
         self.captures = load_files(document.captures.order_by("pk"))
         self.first = self.captures[0]
@@ -57,7 +59,11 @@ class Evidence:
 
     def blocks(self, *, full_page: bool = False) -> list[Block] | None:
         """Return the blocks, read afresh from the source. A file has none, and gives None."""
-        if full_page:
+        present = reading_of(self._document)
+        if present and (present.capture.text_from_browser or not full_page):
+            source = fetch_of(present.capture)
+            options = present.page_options.changed(full_page=True) if full_page else present.page_options
+        elif full_page:
             source = self.fullest_fetch()
             options = source.options.changed(full_page=True)
         else:

@@ -10,6 +10,7 @@ from django.db.models import Max, QuerySet
 from collections_app.evidence.chain import record_of
 from collections_app.models import Capture, ChainLink, CheckSpan, Document, LogLine
 from collections_app.models.captured import load_files
+from collections_app.models.present import differing_reading
 from collections_app.storage import DamagedBlob
 from harvester.common import bulk
 from harvester.common.errors import Conflict
@@ -19,9 +20,13 @@ from harvester.engine.evidence.tables import with_export_hashes
 
 
 class Entries:
-    """The entries of the documents that there are now, whatever is harvested while they are read."""
+    """The entries of the documents that there are now, whatever is harvested while they are read.
 
-    def __init__(self, documents: QuerySet[Document]) -> None:
+    `text` is the present text, unless they are wanted `as_first_read`.
+    """
+
+    def __init__(self, documents: QuerySet[Document], *, as_first_read: bool = False) -> None:
+        self._as_first_read = as_first_read
         self._ids = bulk.ids_of(documents)
 
     def __len__(self) -> int:
@@ -32,13 +37,15 @@ class Entries:
 
     def chunks(self) -> Iterator[list[Record]]:
         position = 0
-        for documents in bulk.in_chunks(Document.objects.select_related("page"), self._ids):
+        for documents in bulk.in_chunks(Document.objects.select_related("page", "present"), self._ids):
             captures = _captures_of(documents)
             confirmed = {pk: in_utc(at) for pk, at in last_checks(documents).items()}
             entries = []
             for document in documents:
                 position += 1
                 entry = _entry(document, captures[document.pk], confirmed.get(document.pk, ""))
+                if not self._as_first_read:
+                    entry |= _present_fields(document)
                 entries.append({"position": position, "of": len(self)} | entry)
             yield entries
         if position < len(self):
@@ -52,7 +59,7 @@ def last_checks(documents: list[Document]) -> dict[int, datetime]:
 
 
 def entry_of(document: Document) -> Record:
-    return next(with_export_hashes(Entries(Document.objects.filter(pk=document.pk))))
+    return next(with_export_hashes(Entries(Document.objects.filter(pk=document.pk), as_first_read=True)))
 
 
 def _entry(document: Document, captures: list[Record], confirmed: str) -> Record:
@@ -75,6 +82,14 @@ def _entry(document: Document, captures: list[Record], confirmed: str) -> Record
         "text": document.text,
         "captures": captures,
     }
+
+
+def _present_fields(document: Document) -> Record:
+    """Return the present text where it differs, with the first, which is the one that the record proves."""
+    reading = differing_reading(document)
+    if reading is None:
+        return {}
+    return {"text": reading.text, "read_again_at": in_utc(reading.read_at), "first_text": document.text}
 
 
 def _captures_of(documents: list[Document]) -> defaultdict[int, list[Record]]:

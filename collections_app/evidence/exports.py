@@ -44,7 +44,7 @@ def export(
 
 def report_entries(user: User, source: Collection | Project, documents: QuerySet[Document]) -> list[Record]:
     """Return the documents for an evidence report, which is audited like any other export."""
-    entries = Entries(documents)
+    entries = Entries(documents, as_first_read=True)
     if len(entries) > MOST_IN_A_REPORT:
         raise Invalid("id", f"A report holds at most {MOST_IN_A_REPORT} documents. Tick some, or narrow the search.")
     listed = list(entries)

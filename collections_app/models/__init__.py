@@ -5,6 +5,7 @@ from collections_app.models.derived import Change
 from collections_app.models.marks import GoldPage, IgnoreRule, LastLook
 from collections_app.models.packs import Blob, Erasure
 from collections_app.models.pages import LastSeenRow, Page
+from collections_app.models.present import PresentReading, ReadingTask
 from collections_app.models.runs import CheckSpan, LogLine, Outcome, Result, Run, SourceKind, Status
 from collections_app.models.work import BrowserWarning, Found, Heartbeat, Host, Lease, Share, Slice
 
@@ -30,6 +31,8 @@ __all__ = [
     "LogLine",
     "Outcome",
     "Page",
+    "PresentReading",
+    "ReadingTask",
     "Result",
     "Run",
     "Share",

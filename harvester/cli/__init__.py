@@ -2,7 +2,7 @@
 
 import click
 
-from harvester.cli import backups, evidence, harvesting, people, projects, serving
+from harvester.cli import backups, evidence, harvesting, people, projects, reading_again, serving
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -23,6 +23,7 @@ for _command in (
     people.user,
     people.token,
     harvesting.harvest,
+    reading_again.read_again,
     evidence.export,
     evidence.verify,
     backups.backup,

@@ -96,6 +96,9 @@ def _seeds(urls: list[str], flags: Mapping[str, Any]) -> list["Seed"]:
 def _work_through(run: "Run") -> None:
     from collections_app.harvesting.worker.loop import work
     from collections_app.harvesting.worker.processes import cap_memory, spare_the_collector
+    from collections_app.models import Collection
+    from collections_app.present.reading import work_through
+    from collections_app.present.tasks import request_overdue
     from collections_app.runs.control import stop_because
     from scheduling.after_run import settle
 
@@ -117,6 +120,10 @@ def _work_through(run: "Run") -> None:
         stop_because(run, "The command was interrupted.")
         run.refresh_from_db()
     settle(run)
+    # No scheduler may be there to do this.
+    collection = Collection.objects.filter(pk=run.collection_id)
+    request_overdue(collection)
+    work_through(collection, lambda: not interrupted.is_set(), counts_tries=False)
 
 
 def _report(run: "Run") -> str:

@@ -19,6 +19,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from collections_app import search, storage
+from collections_app.models.present import PRESENT_TEXT
 from harvester.common import bulk
 from harvester.common.errors import Conflict, Invalid
 from harvester.engine.evidence.zips import ZipStream
@@ -161,8 +162,10 @@ def _restore_tables(archive: zipfile.ZipFile, manifest: Manifest) -> None:
                     cells = zip(columns, readers, json.loads(line), strict=True)
                     rows.append({column: read(value) for column, read, value in cells})
                 bulk.insert(model, rows)
-                if name == "collections_app.document":
-                    search.index((row["id"], row["title"], row["text"]) for row in rows)
+    text = PRESENT_TEXT if "collections_app.presentreading" in tables else "text"
+    documents = tables["collections_app.document"].objects.all()
+    for entries in bulk.in_chunks(documents.values_list("pk", "title", text), bulk.ids_of(documents)):
+        search.index(entries)
     # Their workers are not here.
     tables["collections_app.lease"].objects.all().delete()
     with connection.cursor() as cursor:

@@ -12,8 +12,11 @@ from django.db.models import QuerySet
 
 from collections_app.collections import create_collection, require_write_access
 from collections_app.models import Collection, Run
+from collections_app.present.tasks import request_reading
 from collections_app.runs.control import stop_because
 from harvester.common.errors import Conflict, Forbidden, Invalid, NotFound
+from harvester.engine.settings.affects import Affects
+from harvester.engine.settings.options import Options
 from projects import audit
 from projects.access import require_analyst
 from projects.models import NAME_LENGTH, QueryUse, SavedQuery, User
@@ -155,6 +158,8 @@ def change(user: User, batch: Batch, values: Mapping[str, Any], *, queries_chang
     changed = [name for name, value in values.items() if getattr(batch, name) != value]
     _require_no_wider_reach(user, batch, values)
     was_on_hold = batch.is_on_hold
+    old_reading = _reading_key(batch)
+    old_target_id = batch.collection_id
     for name in changed:
         setattr(batch, name, values[name])
     if "collection" in changed and batch.collection:
@@ -163,13 +168,26 @@ def change(user: User, batch: Batch, values: Mapping[str, Any], *, queries_chang
     batch.save()
     if "collection" in changed:
         ownership.require_owner_can_follow(batch)
+        _hand_pages_over(old_target_id)
         QueryUse.objects.filter(batch_id=batch.pk).update(collection_id=batch.collection_id)
+    if batch.collection_id and _reading_key(batch) != old_reading:
+        request_reading(Collection.objects.filter(pk=batch.collection_id))
     if was_on_hold and not batch.is_on_hold:
         next_fire.arm_all(batch)
     if queries_changed:
         changed.append("queries")
     if changed:
         audit.record(user, "batch.edited", batch, detail=f"Changed: {', '.join(changed)}.")
+
+
+def _hand_pages_over(collection_id: UUID | None) -> None:
+    """Have a collection that a batch has left read under the options of the batches that stay, if any do."""
+    if collection_id and Batch.objects.filter(collection=collection_id).exists():
+        request_reading(Collection.objects.filter(pk=collection_id))
+
+
+def _reading_key(batch: Batch) -> str:
+    return Options(**readable_parts(batch.config).get("options", {})).key(Affects.READING)
 
 
 def suspend(user: User, batch: Batch) -> None:
@@ -202,6 +220,7 @@ def delete_batch(user: User, batch: Batch) -> None:
         audit.record(user, "batch.deleted", batch)
         batch_id = batch.pk
         batch.delete()
+        _hand_pages_over(batch.collection_id)
     _stop_all(Run.objects.active().filter(source_id=batch_id), f"{user} deleted the batch.")
 
 

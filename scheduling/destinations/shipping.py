@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from uuid import uuid5
 
 from collections_app.models import Collection, Document, Run
+from collections_app.models.present import present_text
 from harvester.common import bulk
 from harvester.common.errors import Refusal
 from harvester.common.kinds import UnknownKind
@@ -85,7 +86,7 @@ def _parcel_of(destination: Destination, document: Document) -> Parcel:
         author=document.author,
         published_on=document.published_on,
         sha256=evidence.body_sha256,
-        text=document.text,
+        text=present_text(document),
     )
     key = uuid5(destination.pk, str(document.uuid))
     return Parcel(str(key), description, read_source=lambda: fetch_of(evidence.first).response)

@@ -4,6 +4,8 @@ from bs4 import BeautifulSoup
 from django.test import Client
 
 from collections_app.harvesting.worker.loop import work
+from collections_app.models import Collection
+from collections_app.present.reading import work_through
 from projects.accounts.tokens import create_token
 from projects.models import User
 from scheduling.after_run import settle
@@ -12,6 +14,11 @@ from scheduling.after_run import settle
 def drain():
     """Be the worker until there is nothing to do."""
     work(after_run=settle)
+
+
+def read_again():
+    """Be the process that reads pages again, until there is nothing to do."""
+    work_through(Collection.objects.all(), lambda: True, counts_tries=True)
 
 
 def seeds(*urls):

@@ -107,6 +107,8 @@ class ExportCheck:
                 yield f"{_name_of_line(line.fields)}: one of its fields was changed, added or removed."
             if not stated:
                 without_hash += 1
+                if line.fields.get("read_again_at"):
+                    yield f"{_name_of_line(line.fields)}: it was read again, and has no {EXPORT_HASH} for that text."
             else:
                 with_hash += 1
             # The stated hash, so that one changed line does not put the blame on all that follow.
@@ -128,6 +130,11 @@ def _hash_differs(stated: str | None, previous: str | None, fields: Record) -> b
     return stated != export_hash(previous, fields)
 
 
+def _first_text(fields: Record) -> Any:
+    """Return the text that the record's hash is of. Only the export's own hash covers a text that was read again."""
+    return fields.get("first_text", "") if fields.get("read_again_at") else fields["text"]
+
+
 def _name_of_line(fields: Record) -> str:
     return f"Document {fields['position']} ({fields['url']}, version {fields['version']})"
 
@@ -138,7 +145,7 @@ def _csv_lines(rows: Iterable[Record]) -> Iterator[_Line]:
             yield _Line(None, [tables.BROKE_OFF])
         elif not (row["position"].isdecimal() and row["of"].isdecimal()):
             yield _Line(None, [f"Document {number} of the export cannot be read."])
-        elif text_hash(tables.as_harvested(row["text"])) != row["text_sha256"]:
+        elif text_hash(tables.as_harvested(_first_text(row))) != row["text_sha256"]:
             yield _Line(row, [f"{_name_of_line(row)}: its text was changed."])
         else:
             yield _Line(row, [])
@@ -172,11 +179,12 @@ def _record_problems(entry: Record) -> Iterator[str]:
     first = entry["captures"][0]
     original = first["record"]
     last = entry["captures"][-1]["record"]
+    first_text = _first_text(entry)
     agreement = {
         "url": entry["url"] == original["url"],
         "version": entry["version"] == original["version"],
         "title": entry["title"] == original["title"],
-        "text": isinstance(entry["text"], str) and text_hash(entry["text"]) == original["text_sha256"],
+        "text": isinstance(first_text, str) and text_hash(first_text) == original["text_sha256"],
         "first_seen": entry["first_seen"] == original["fetched_at"],
         "gone_at": entry["gone_at"] == (last["fetched_at"] if last["kind"] == "gone" else None),
     }

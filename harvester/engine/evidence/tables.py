@@ -28,6 +28,8 @@ COLUMNS = [
     "text_sha256",
     "text",
 ]
+# Filled only for a document that was read again. Exports of earlier releases lack them.
+READ_AGAIN_COLUMNS = ["read_again_at", "first_text"]
 EXPORT_HASH = "export_sha256"
 BROKE_OFF = "The export broke off here, and is incomplete."
 # The quotation mark is never closed, so that this is neither valid JSON nor valid CSV.
@@ -54,7 +56,7 @@ def csv_lines(entries: Iterable[Record]) -> Iterator[bytes]:
     rows = with_export_hashes(map(_csv_row, entries))
     first = next(rows, None)
     # An empty export lacks the last column, which tells it from one whose rows were removed.
-    columns = [*COLUMNS, EXPORT_HASH] if first else COLUMNS
+    columns = [*COLUMNS, *READ_AGAIN_COLUMNS, EXPORT_HASH] if first else COLUMNS
     # With the mark, Excel reads UTF-8.
     yield "\ufeff".encode() + _csv_line(columns)
     if first:
@@ -78,8 +80,9 @@ def _csv_row(entry: Record) -> Record:
     first = entry["captures"][0]
     screenshots = (capture["record"]["screenshot_sha256"] for capture in entry["captures"])
     hashes = {"screenshot_sha256": next(filter(None, screenshots), ""), "chain_sha256": first["sha256"]}
-    values = first["record"] | entry | hashes
-    return {name: _escape_formula("" if values[name] is None else str(values[name])) for name in COLUMNS}
+    values = dict.fromkeys(READ_AGAIN_COLUMNS) | first["record"] | entry | hashes
+    columns = [*COLUMNS, *READ_AGAIN_COLUMNS]
+    return {name: _escape_formula("" if values[name] is None else str(values[name])) for name in columns}
 
 
 def as_harvested(cell: str) -> str:

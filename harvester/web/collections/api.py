@@ -8,6 +8,7 @@ from collections_app import collections
 from collections_app.documents.finding import collections_of
 from collections_app.evidence.holds import set_hold
 from collections_app.models import Collection
+from collections_app.present.tasks import Progress, progress_of
 from harvester.common.errors import Invalid
 from harvester.common.schemas import Name
 from harvester.web.shared.api_bodies import MergePatch, NameIn
@@ -39,6 +40,26 @@ class CollectionOut(Schema):
     @staticmethod
     def resolve_members(collection: Collection) -> list[str]:
         return sorted(member.username for member in collection.members.all())
+
+
+class ReadingOut(Schema):
+    is_active: bool = Field(description="Pages are being read again. If not, the figures are of the last time.")
+    total: int = Field(description="The pages to look at. Those that nothing affects are not read.")
+    done: int
+    changed: int = Field(description="The pages that got another text.")
+    unreadable: int = Field(description="The pages that could not be read, and keep the text that they had.")
+
+
+@router.get("/projects/{uuid:project_id}/reading", response=ReadingOut)
+def get_project_reading(request: SignedInRequest, project_id: UUID) -> Progress:
+    """How far reading again has got, in all of the project's collections that the caller may see."""
+    return progress_of(collections_of(request.user, find_project(request, project_id)))
+
+
+@router.get("/collections/{uuid:collection_id}/reading", response=ReadingOut)
+def get_collection_reading(request: SignedInRequest, collection_id: UUID) -> Progress:
+    """How far reading again has got, after a change to a rule set, to options or to the extractor."""
+    return progress_of(collections_of(request.user, find_collection(request, collection_id)))
 
 
 @router.get("/projects/{uuid:project_id}/collections", response=Listing[CollectionOut])

@@ -5,17 +5,19 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from collections_app.documents.finding import collections_of
 from collections_app.models import Collection, Document
+from collections_app.present.tasks import progress_of
 from harvester.web.collections.forms import CollectionForm
 from harvester.web.search.views import search_context
 from harvester.web.shared.edit_forms import saves_in_turn
 from harvester.web.shared.forms import form_page, posted
-from harvester.web.shared.lookups import find_collection
+from harvester.web.shared.lookups import find_collection, find_project
 from harvester.web.shared.tables import table
 from harvester.web.shared.views import SignedInRequest
 from harvester.workflows import deletion, membership
 from projects.access import has_role, require_manager
-from projects.models import MANAGING
+from projects.models import MANAGING, Project
 from scheduling.models import Batch
 
 
@@ -36,8 +38,23 @@ def collection_list(request: SignedInRequest) -> HttpResponse:
 def collection_page(request: SignedInRequest, collection_id: UUID) -> HttpResponse:
     collection = find_collection(request, collection_id)
     context = {"collection": collection, "may_manage": has_role(request.user, collection.project, MANAGING)}
-    found = search_context(request, Collection.objects.filter(pk=collection.pk))
+    itself = Collection.objects.filter(pk=collection.pk)
+    found = search_context(request, itself) | {"reading_progress": progress_of(itself)}
     return render(request, "collections/collection.html", context | found)
+
+
+def reading_in_collection(request: SignedInRequest, collection_id: UUID) -> HttpResponse:
+    return _reading_progress(request, find_collection(request, collection_id))
+
+
+def reading_in_project(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    return _reading_progress(request, find_project(request, project_id))
+
+
+def _reading_progress(request: SignedInRequest, source: Collection | Project) -> HttpResponse:
+    progress = progress_of(collections_of(request.user, source))
+    context = {"reading_progress": progress, "progress_url": request.path, "was_active": True}
+    return render(request, "parts/reading_progress.html", context)
 
 
 @saves_in_turn(Collection, pk="collection_id")

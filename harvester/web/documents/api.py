@@ -14,6 +14,7 @@ from collections_app.documents.finding import find_document
 from collections_app.documents.sources import Evidence
 from collections_app.documents.timeline import timeline_of
 from collections_app.models import Document
+from collections_app.models.present import differing_reading, present_text
 from harvester.common.schemas import Strict
 from harvester.engine.compare.differences import Row
 from harvester.engine.evidence.records import file_fields
@@ -49,6 +50,8 @@ class OriginOut(BaseModel):
 
 class DocumentOut(DocumentSummary):
     text: str
+    read_again_at: datetime | None = Field(description="When `text` was read, if it differs from the first text.")
+    first_text: str | None = Field(description="The text that the evidence holds, if `text` differs from it.")
     author: str
     published_on: date | None
     language: str
@@ -163,9 +166,12 @@ def get_document(request: SignedInRequest, document_id: UUID, full_page: bool = 
     evidence = Evidence(document)
     first = evidence.first
     blocks = evidence.blocks(full_page=True) if full_page else None
+    reading = differing_reading(document)
     return DocumentOut(
         **dict(summary(document)),
-        text="\n".join(block.text for block in blocks) if blocks else document.text,
+        text="\n".join(block.text for block in blocks) if blocks else present_text(document),
+        read_again_at=reading.read_at if reading else None,
+        first_text=document.text if reading else None,
         author=document.author,
         published_on=document.published_on,
         language=document.language,

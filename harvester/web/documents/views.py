@@ -17,6 +17,8 @@ from collections_app.documents.sources import Evidence
 from collections_app.documents.timeline import timeline_of
 from collections_app.evidence.entries import entry_of, last_checks
 from collections_app.models import Collection, Document, IgnoreRule
+from collections_app.models.present import differing_reading, present_text
+from collections_app.present.tasks import progress_of
 from harvester.engine.compare.ignoring import describe
 from harvester.engine.compare.regions import Marked, changed_regions
 from harvester.web.documents import downloads
@@ -38,6 +40,9 @@ def document_page(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "document": document,
         "evidence": evidence,
         "view": view,
+        "text": document.text if view == "first" else present_text(document),
+        "read_again": differing_reading(document),
+        "reading_progress": progress_of(Collection.objects.filter(pk=document.collection_id)),
         "parts": parts_of(blocks or [], evidence.first.final_url),
         "events": timeline_of(document.page)[:_EVENTS_BESIDE_A_DOCUMENT],
         "may_edit": may_write(request.user, document.collection),

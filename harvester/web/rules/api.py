@@ -14,6 +14,7 @@ from harvester.web.shared.api_bodies import MergePatch
 from harvester.web.shared.api_paging import Listed, Listing, Paging, listing
 from harvester.web.shared.lookups import find_collection, find_project
 from harvester.web.shared.views import SignedInRequest
+from harvester.workflows import rule_changes
 from projects import rule_sets
 from projects.models import RuleSet
 from projects.queries.seeds import Patterns
@@ -77,7 +78,9 @@ def list_rule_sets(request: SignedInRequest, project_id: UUID, query: Query[Pagi
 
 @router.post("/projects/{uuid:project_id}/rule_sets", response={201: RuleSetOut})
 def create_rule_set(request: SignedInRequest, project_id: UUID, body: RuleSetIn) -> Status[RuleSet]:
-    return Status(201, rule_sets.save_rule_set(request.user, RuleSet(project=find_project(request, project_id)), body))
+    return Status(
+        201, rule_changes.save_rule_set(request.user, RuleSet(project=find_project(request, project_id)), body)
+    )
 
 
 @router.get("/rule_sets/{uuid:rule_set_id}", response=RuleSetOut)
@@ -88,12 +91,12 @@ def get_rule_set(request: SignedInRequest, rule_set_id: UUID) -> RuleSet:
 @router.patch("/rule_sets/{uuid:rule_set_id}", response=RuleSetOut)
 def patch_rule_set(request: SignedInRequest, rule_set_id: UUID, body: MergePatch) -> RuleSet:
     rule_set = find_rule_set(request, rule_set_id)
-    return rule_sets.save_rule_set(request.user, rule_set, body.applied_to(RuleSetIn.of(rule_set)))
+    return rule_changes.save_rule_set(request.user, rule_set, body.applied_to(RuleSetIn.of(rule_set)))
 
 
 @router.delete("/rule_sets/{uuid:rule_set_id}", response={204: None})
 def delete_rule_set(request: SignedInRequest, rule_set_id: UUID) -> Status[None]:
-    rule_sets.delete_rule_set(request.user, find_rule_set(request, rule_set_id))
+    rule_changes.delete_rule_set(request.user, find_rule_set(request, rule_set_id))
     return Status(204, None)
 
 

@@ -14,6 +14,7 @@ from collections_app.documents import gold_standard
 from collections_app.documents.canvas import Canvas
 from collections_app.documents.finding import collections_of, find_document
 from collections_app.models import Collection, Document
+from collections_app.present.tasks import progress_of
 from harvester.engine.settings.rules import NO_RULES, Rules
 from harvester.engine.urls.patterns import matches
 from harvester.web.rules.forms import BlocklistForm, ImportForm, RuleSetForm, rule_set_initial
@@ -22,6 +23,7 @@ from harvester.web.shared.forms import form_page, posted, refusals_shown_on
 from harvester.web.shared.lookups import find_collection, find_project
 from harvester.web.shared.tables import table
 from harvester.web.shared.views import SignedInRequest
+from harvester.workflows import rule_changes
 from projects import rule_sets
 from projects.access import has_role, require_analyst
 from projects.models import HARVESTING, Project, RuleSet
@@ -52,13 +54,14 @@ def rule_set_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     if upload.is_valid():
         with refusals_shown_on(upload):
             content = upload.cleaned_data["file"].read(rule_sets.MAX_FILE_BYTES + 1)
-            imported = rule_sets.import_rule_sets(user, project, content)
+            imported = rule_changes.import_rule_sets(user, project, content)
             messages.success(request, f"Rule sets imported: {len(imported)}.")
             return redirect("rule-set-list", project.pk)
     context = {
         "project": project,
         "blocklist": blocklist,
         "upload": upload,
+        "reading_progress": progress_of(collections_of(user, project)),
         "may_edit": has_role(user, project, HARVESTING),
     }
     return render(request, "rules/list.html", context)
@@ -85,7 +88,7 @@ def editor(request: SignedInRequest, project_id: UUID | None = None, rule_set_id
 
     def save() -> HttpResponse:
         assert form.wanted
-        saved = rule_sets.save_rule_set(request.user, rule_set, form.wanted)
+        saved = rule_changes.save_rule_set(request.user, rule_set, form.wanted)
         messages.success(request, f"The rule set “{saved}” is saved.")
         return redirect("rule-set-list", rule_set.project_id)
 
@@ -148,7 +151,7 @@ def delete(request: SignedInRequest, rule_set_id: UUID) -> HttpResponse:
     rule_set = find_rule_set(request, rule_set_id)
     require_analyst(request.user, rule_set.project)
     if request.method == "POST":
-        rule_sets.delete_rule_set(request.user, rule_set)
+        rule_changes.delete_rule_set(request.user, rule_set)
         return redirect("rule-set-list", rule_set.project_id)
     return render(request, "rules/delete.html", {"rule_set": rule_set})
 

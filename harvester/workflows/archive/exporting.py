@@ -8,8 +8,9 @@ from django.db.models import F
 
 from collections_app.evidence.chain import exported_links
 from collections_app.evidence.verifying import first_problem, problems_in
-from collections_app.models import Blob, Capture, Collection, Document, IgnoreRule
+from collections_app.models import Blob, Capture, Collection, Document, IgnoreRule, Page
 from collections_app.models.captured import load_files
+from collections_app.models.present import reading_of
 from collections_app.storage import DamagedBlob, frame_of
 from harvester.common import bulk
 from harvester.engine.evidence.hashes import Record
@@ -100,7 +101,7 @@ def _file_line(blob: Blob) -> bytes:
 
 
 def _capture_lines(ids: "array[int]") -> Iterator[bytes]:
-    captures = Capture.objects.select_related("page", "document__gold", "document__change")
+    captures = Capture.objects.select_related("page", "document__gold", "document__change", "document__present")
     for chunk in bulk.in_chunks(captures, ids):
         yield from map(_capture_line, load_files(chunk))
 
@@ -113,11 +114,16 @@ def _capture_line(capture: Capture) -> bytes:
             "url": capture.page.url,
             "checked_at": capture.page.checked_at,
             "script_built": capture.page.script_built,
-            "document": _document_fields(document) if document else None,
+            "document": _document_fields(document) | _present_options(document, capture.page) if document else None,
             "gold": document.gold.lines if document and hasattr(document, "gold") else None,
             "capture": columns | file_fields(capture.files),
         }
     )
+
+
+def _present_options(document: Document, page: Page) -> Record:
+    reading = reading_of(document)
+    return {"present_options": reading.options} if reading and document.version == page.version else {}
 
 
 def _document_fields(document: Document) -> Record:

@@ -120,6 +120,16 @@ class IgnoreRuleRecord(Strict):
     author_name: Text = Field(max_length=150)
 
 
+def _readable_as(model: type[BaseModel]) -> AfterValidator:
+    """Check settings, but keep them as they were written: the record's hash covers them, and defaults may change."""
+
+    def check(stored: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        model.model_validate(stored)
+        return stored
+
+    return AfterValidator(check)
+
+
 class DocumentColumns(Strict):
     uuid: UUID
     harvested_at: Moment
@@ -133,22 +143,14 @@ class DocumentColumns(Strict):
 class DocumentRecord(DocumentColumns):
     change: ChangeRecord
     flips: int = Field(ge=0, le=10**9)
+    # For a latest version that was read again, since the batch that chose them does not go along.
+    present_options: Annotated[dict[str, JsonValue], _readable_as(Options)] | None = None
 
 
 class ImageRecord(Strict):
     url: Text
     sha256: Hash
     type: Text
-
-
-def _readable_as(model: type[BaseModel]) -> AfterValidator:
-    """Check settings, but keep them as they were written: the record's hash covers them, and defaults may change."""
-
-    def check(stored: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        model.model_validate(stored)
-        return stored
-
-    return AfterValidator(check)
 
 
 class CaptureColumns(Strict):

@@ -6,11 +6,13 @@ from typing import IO, NamedTuple, TypeVar
 from uuid import uuid4
 
 from django.db import transaction
+from django.utils import timezone
 
 from collections_app import search
 from collections_app.evidence.captures import NewCapture, add_captures
 from collections_app.evidence.verifying import problems_in
-from collections_app.models import Capture, ChainLink, Change, Collection, Document, GoldPage, Page
+from collections_app.models import Capture, ChainLink, Change, Collection, Document, GoldPage, Page, PresentReading
+from collections_app.present.tasks import request_reading
 from collections_app.storage import Pack
 from harvester.common import bulk
 from harvester.common.errors import Invalid
@@ -92,6 +94,7 @@ def _make_project(user: User, name: str, *, archive: Archive, staged: list[Colle
         project.rule_sets.create(**rule_set.stored())
     Project.objects.filter(pk=project.pk).update(blocklist=archive.manifest.blocklist)
     Collection.objects.filter(pk__in=[collection.pk for collection in staged]).update(project=project)
+    request_reading(project.collections.all())
     audit.record(user, "project.imported", project)
     for collection in project.collections.filter(on_hold=True):
         audit.record(user, "collection.held", collection, detail="The hold came with the project.")
@@ -138,9 +141,28 @@ def _add_captures(collection: Collection, records: list[CaptureRecord]) -> None:
             changes.append(_change(document_ids[place], record.document))
         if record.gold:
             gold_pages.append(GoldPage(document_id=document_ids[place], lines=record.gold))
-    add_captures(captures)
+    _add_present_options(records, captures, add_captures(captures))
     Change.objects.bulk_create(changes)
     GoldPage.objects.bulk_create(gold_pages, ignore_conflicts=True)
+
+
+def _add_present_options(records: list[CaptureRecord], captures: list[NewCapture], capture_ids: list[int]) -> None:
+    """Note the options under which versions are to be read again. No extractor has the version 0, so they will be."""
+    now = timezone.now()
+    readings = []
+    for record, capture, capture_id in zip(records, captures, capture_ids, strict=True):
+        if record.document and record.document.present_options is not None:
+            reading = PresentReading(
+                document_id=capture.row["document_id"],
+                capture_id=capture_id,
+                options=record.document.present_options,
+                chosen_at=now,
+                rules=record.capture.rules,
+                extractor_version=0,
+                read_at=now,
+            )
+            readings.append(reading)
+    PresentReading.objects.bulk_create(readings)
 
 
 def _add_pages(collection: Collection, records: list[CaptureRecord]) -> list[_PageVersion]:

@@ -1,0 +1,199 @@
+"""Works through the tasks in short steps. A step reads outside any transaction, and then stores all or nothing."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from django.conf import settings
+from django.db import Error, transaction
+from django.db.models import F, Min, QuerySet
+from django.utils import timezone
+
+from collections_app import search
+from collections_app.documents.sources import fetch_of
+from collections_app.models import Capture, Collection, Document, PresentReading, ReadingTask
+from collections_app.models.present import present_text, reading_of
+from collections_app.present.choosing import Choice, Chooser
+from collections_app.present.tasks import pages_of
+from collections_app.storage import DamagedBlob, reader_for
+from harvester.common import bulk
+from harvester.engine.ads import ad_blocker
+from harvester.engine.evidence.records import FileRole
+from harvester.engine.extract import EXTRACTOR_VERSION, extract, extract_html
+from harvester.engine.failures import Failure
+from harvester.engine.settings.affects import Affects
+
+PAGES_PER_STEP = 100
+# A page in which this many processes have died is passed over.
+MOST_TRIES = 3
+# A step ends early after so much time or text, so that progress shows and its transaction stays short.
+_STEP_SECONDS = 2
+_STEP_CHARACTERS = 250_000
+
+logger = logging.getLogger(__name__)
+
+
+class _NoText(Exception):
+    """The source gives no text under the present settings. A run would not store that either."""
+
+
+@dataclass
+class _Step:
+    """What one step has found."""
+
+    page_ids: list[int] = field(default_factory=list)
+    readings: list[PresentReading] = field(default_factory=list)
+    # The search index's new entries, for the documents whose text changes.
+    entries: list[search.Entry] = field(default_factory=list)
+    unreadable: int = 0
+    met_outage: bool = False
+
+
+def work_through(collections: QuerySet[Collection], carry_on: Callable[[], bool], *, counts_tries: bool) -> None:
+    """Do the collections' tasks, in turn among collections, until none is left or `carry_on` says no.
+
+    Several processes may do this at once. All take a collection's oldest task, and the first to store a step wins.
+    Only the scheduler's process `counts_tries`, since commands that run side by side would look like deaths.
+    """
+    waiting = ReadingTask.objects.filter(finished_at=None, collection__in=collections)
+    while oldest := list(waiting.values("collection").annotate(oldest=Min("pk")).values_list("oldest", flat=True)):
+        for pk in oldest:
+            if not carry_on():
+                return
+            if task := waiting.filter(pk=pk).select_related("collection__project").first():
+                if counts_tries:
+                    ReadingTask.objects.filter(pk=pk).update(tries=F("tries") + 1)
+                _store(task, _read_next(task))
+
+
+def _read_next(task: ReadingTask) -> _Step:
+    # After a death one page at a time, so that the right one is blamed.
+    size = 1 if task.tries else PAGES_PER_STEP
+    pages = pages_of(task.collection_id, task.run_id).filter(pk__gt=task.last_page_id).order_by("pk")
+    page_ids = list(pages.values_list("pk", flat=True)[:size])
+    if task.tries >= MOST_TRIES:
+        return _Step(page_ids, unreadable=len(page_ids))
+    latest = Document.objects.filter(page__in=page_ids).latest_versions().select_related("page", "present")
+    documents = {document.page_id: document for document in latest}
+    chooser = Chooser(task.collection, list(documents.values()))
+    files = [file for capture in chooser.captures for file in capture.files]
+    read = reader_for(task.collection_id, (f.sha256 for f in files if f.role in (FileRole.BODY, FileRole.RENDERED)))
+    step = _Step()
+    ends_at = time.monotonic() + _STEP_SECONDS
+    for page_id in page_ids:
+        step.page_ids.append(page_id)
+        if page_id in documents:
+            _add_to_step(step, documents[page_id], chooser, read)
+        if time.monotonic() > ends_at or sum(len(text) for _, _, text in step.entries) > _STEP_CHARACTERS:
+            break
+    return step
+
+
+def _add_to_step(step: _Step, document: Document, chooser: Chooser, read: Callable[[str], bytes]) -> None:
+    """Read one version if need be. One that cannot be read keeps the text that it has."""
+    try:
+        choice = chooser.choose(document)
+        if choice is None:
+            raise DamagedBlob("It has no capture.")
+        if _is_read_as_chosen(reading_of(document) or choice.first, choice):
+            return
+        capture, text = _read_first_intact(document, choice, read)
+    except Error:
+        raise
+    except Exception as error:
+        is_foreseen = isinstance(error, (DamagedBlob, Failure, OSError, _NoText))
+        logger.warning("%s could not be read again: %s", document.page.url, error, exc_info=not is_foreseen)
+        step.unreadable += 1
+        step.met_outage |= isinstance(error, OSError)
+        return
+    earlier = reading_of(document)
+    is_changed = text != present_text(document)
+    if is_changed:
+        step.entries.append((document.pk, document.title, text))
+    reading = PresentReading(
+        document_id=document.pk,
+        capture_id=capture.pk,
+        options=choice.options.model_dump(),
+        chosen_at=choice.chosen_at,
+        rules=choice.options.rules.as_recorded,
+        extractor_version=EXTRACTOR_VERSION,
+        read_at=earlier.read_at if earlier and not is_changed else timezone.now(),
+        text=None if text == document.text else text,
+    )
+    step.readings.append(reading)
+
+
+def _is_read_as_chosen(last: PresentReading | Capture, choice: Choice) -> bool:
+    capture_id = last.capture_id if isinstance(last, PresentReading) else last.pk
+    return (
+        last.extractor_version == EXTRACTOR_VERSION
+        and any(capture.pk == capture_id for capture in choice.captures)
+        and last.page_options.key(Affects.READING) == choice.options.key(Affects.READING)
+    )
+
+
+def _read_first_intact(document: Document, choice: Choice, read: Callable[[str], bytes]) -> tuple[Capture, str]:
+    if _is_read_as_chosen(choice.first, choice):
+        return choice.first, document.text
+    *earlier, last = choice.captures
+    for capture in earlier:
+        try:
+            return capture, _text_of(document, capture, choice, read)
+        except DamagedBlob:
+            continue
+    return last, _text_of(document, last, choice, read)
+
+
+def _text_of(document: Document, capture: Capture, choice: Choice, read: Callable[[str], bytes]) -> str:
+    source = fetch_of(capture, read)
+    ads = ad_blocker(settings.FILTER_LISTS)
+    if source.rendered is not None:
+        content = extract_html(source.rendered, source.response.url, choice.options, ads)
+    elif source.response.is_html or choice.first.extractor_version != EXTRACTOR_VERSION:
+        content = extract(source.response, choice.options, ads)
+    else:
+        # No option or rule changes a file's text.
+        return document.text
+    if document.text and not content.text:
+        raise _NoText("The present settings leave none of its text.")
+    return content.text
+
+
+@transaction.atomic
+def _store(task: ReadingTask, step: _Step) -> None:
+    # Whoever adds a version or deletes a page holds this lock too.
+    collection = Collection.objects.select_for_update(no_key=True).filter(pk=task.collection_id)
+    if not list(collection.values_list("pk")):
+        return
+    unmoved = ReadingTask.objects.filter(pk=task.pk, last_page_id=task.last_page_id, finished_at=None)
+    if not step.page_ids or not collection.on_stage().exists():
+        if unmoved.update(finished_at=timezone.now(), total=F("done"), tries=0):
+            earlier = ReadingTask.objects.filter(collection=task.collection_id, pk__lt=task.pk, met_outage=False)
+            earlier.exclude(run=None).exclude(finished_at=None).delete()
+        return
+    done = task.done + len(step.page_ids)
+    has_won = unmoved.update(
+        last_page_id=step.page_ids[-1],
+        tries=0,
+        done=done,
+        total=max(task.total, done),
+        changed=task.changed + len(step.entries),
+        unreadable=task.unreadable + step.unreadable,
+        met_outage=task.met_outage or step.met_outage,
+    )
+    if has_won:
+        _write_readings(step)
+
+
+def _write_readings(step: _Step) -> None:
+    read_ids = [reading.document_id for reading in step.readings]
+    undeleted = set(Document.objects.filter(pk__in=read_ids).values_list("pk", flat=True))
+    entries = sorted(entry for entry in step.entries if entry[0] in undeleted)
+    # First, since the index has to be told the text that it holds.
+    search.forget(Document.objects.filter(pk__in=[pk for pk, _, _ in entries]).order_by("pk"))
+    columns = [each.attname for each in PresentReading._meta.concrete_fields]
+    kept = [reading for reading in step.readings if reading.document_id in undeleted]
+    rows = [{column: getattr(reading, column) for column in columns} for reading in kept]
+    bulk.insert(PresentReading, rows, unique=["document_id"])
+    search.index(entries)
