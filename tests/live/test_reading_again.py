@@ -27,12 +27,10 @@ def test_click_in_the_editor_mends_the_document_and_search(harvester, sign_up, s
     page.get_by_role("button", name=OFFER).click()
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#reading-progress")).to_contain_text("Reading stored pages again")
-    page.screenshot(path="/tmp/again1.png")
     expect(page.locator("#reading-progress")).to_contain_text("1 page has a new text")
 
     page.goto(address)
     expect(page.locator(".reader")).to_have_text(STORY)
-    page.screenshot(path="/tmp/again2.png")
     page.get_by_role("link", name="First text", exact=True).click()
     expect(page.locator(".reader")).to_contain_text(OFFER)
     page.goto(f"{harvester.url}/collections/{job['collection_id']}/?q=zeppelin")
@@ -87,7 +85,7 @@ def test_home_of_each_release_is_read_again_and_nothing_looks_changed(released_h
             return database.execute(query).fetchall()
 
     def what_users_see():
-        tables = ("collections_app_document", "collections_app_capture", "collections_app_chainlink")
+        tables = ("collections_app_document", "collections_app_capture", "collections_app_link")
         alerts = rows("SELECT id FROM projects_alert WHERE kind = 'search_matched'")
         return [rows(f"SELECT id FROM {table}") for table in tables], alerts
 
@@ -105,7 +103,6 @@ def test_home_of_each_release_is_read_again_and_nothing_looks_changed(released_h
     finally:
         released_home.stop()
     assert rows("SELECT document_id FROM collections_app_presentreading ORDER BY 1") == outdated
-    print("OUTDATED", outdated, rows("SELECT text FROM collections_app_presentreading"))
     assert what_users_see() == before and "Traceback" not in released_home.output()
     assert "All texts are up to date" in released_home.command("read-again").stdout
     assert "All is intact" in released_home.command("verify").stdout
