@@ -144,6 +144,20 @@ def test_two_batches_with_other_options_do_not_take_turns(job, analyst, site):
     assert "Menu words" in other.texts()[0]
 
 
+def test_destination_gets_the_present_text_and_gets_it_once(analyst, site, settings, tmp_path):
+    settings.DESTINATION_ROOTS = [str(tmp_path)]
+    job = analyst.job(site.serve("/a", story()), render="never")
+    analyst.submit(f"{job.page}destinations/", "form.card", path="out")
+    job.run()
+    rule_set = add_rules(job)
+    read_again()
+    tick()
+    analyst.api("DELETE", f"/rule_sets/{rule_set}")
+    read_again()
+    tick()
+    assert [json.loads(path.read_text())["text"] for path in (tmp_path / "out").glob("*.json")] == [STORY]
+
+
 def test_routine_runs_ask_for_no_reading(job, site):
     job.run()
     site.serve("/a", story("The harbour stays shut."))
