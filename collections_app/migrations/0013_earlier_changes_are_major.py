@@ -1,7 +1,8 @@
+from django.apps.registry import Apps
 from django.db import migrations
 
 
-def mark_as_major(apps, schema_editor):
+def mark_as_major(apps: Apps, schema_editor: object) -> None:
     apps.get_model("collections_app", "LogLine").objects.filter(result="changed").update(significance="major")
 
 

@@ -22,7 +22,7 @@ def read_again(for_scheduler: bool) -> None:
         from collections_app.models import Collection
         from collections_app.present.reading import work_through
         from collections_app.present.tasks import progress_of, request_overdue
-        from harvester.engine.visit.reader import LONGEST_READING_SECONDS
+        from harvester.engine.visit.reading_processes import LONGEST_READING_SECONDS
 
         def carry_on() -> bool:
             # A parser that hangs holds the GIL, so only this timer, which runs in C, can end the process.
