@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
 from collections_app.models import Document
+from harvester.engine.extract.characters import visible
 
 Documents = TypeVar("Documents", bound=QuerySet[Document])
 Entry = tuple[int, str, str]
@@ -24,7 +25,8 @@ _SNIPPET_CONTEXT = 100
 _UNSPACED = re.compile(r"[\u3041-\u30fa\u30fc-\u30ff\u3005\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+")
 _WORDS = re.compile(r"[^\W_]{1,200}")
 _MATCHES_NOTHING = "(?!)"
-_ACCENTS = re.compile(r"[\u0300-\u036f]")
+_ACCENTS = re.compile(r"[\u0300-\u036f\u200c\u200d]")
+_RAISED_FIGURES = re.compile(r"[⁰¹²³⁴-⁹]+|(?<=\d)[₀-₉]+")
 _TERMS = re.compile(r'["“„«「]([^"“”„«»「」]*)["”“»」]|(\S+)')
 
 
@@ -162,7 +164,7 @@ def _fold_letter_for_letter(text: str) -> str:
     """Fold a text so that a place in the result is the same place in the original."""
     if text.isascii():
         return text
-    return text.translate({ord(letter): _fold(letter)[:1] or " " for letter in set(text)})
+    return text.translate({ord(letter): _fold(letter)[:1] or " " for letter in set(text) - {"ß", "ẞ"}})
 
 
 def _snippet_bounds(text: str, first_match: re.Match[str] | None) -> tuple[int, int]:
@@ -182,7 +184,7 @@ def _pattern(terms: list[str]) -> re.Pattern[str]:
     patterns = []
     for term in terms:
         if words := _WORDS.findall(term):
-            patterns.append(r"[\W_]*".join(map(re.escape, words)))
+            patterns.append(re.sub("(?i)ss", "(?:ss|ß)", r"[\W_]*".join(map(re.escape, words))))
     any_term = "|".join(patterns) or _MATCHES_NOTHING
     return re.compile(f"(?<![a-z0-9])(?:{any_term})(?![a-z0-9])", re.IGNORECASE)
 
@@ -197,9 +199,14 @@ def _indexed(lines: list[str]) -> str:
 
 
 def _fold(text: str) -> str:
-    """Return the text without accents, ligatures and full-width forms."""
+    """Return the text without accents, ligatures, full-width forms and invisible characters.
+
+    The index holds what this returns, so a change here needs a migration that makes the index anew.
+    """
     if text.isascii():
         return text
+    # A raised figure is a word of its own, or 10⁶ would be found as 106.
+    text = _RAISED_FIGURES.sub(r" \g<0> ", visible(text)).replace("ß", "ss").replace("ẞ", "SS")
     decomposed = unicodedata.normalize("NFKD", text)
     return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
 

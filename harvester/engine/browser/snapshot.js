@@ -2,7 +2,13 @@
 (frames) => {
   const framed = new Map(frames);
   const hasShadow = [...document.querySelectorAll("*")].some((element) => element.shadowRoot);
-  if (!framed.size && !hasShadow) return document.documentElement.outerHTML.toWellFormed();
+  // What a script sets on a control is not in the markup. What a visitor may type, such as a password, is left out.
+  const isFixed = (input) => (input.readOnly || input.disabled) && !["password", "hidden"].includes(input.type);
+  const hasState = [...document.querySelectorAll("input, option")].some((control) =>
+    control.localName === "option"
+      ? control.selected !== control.defaultSelected && !(control.selected && control.index === 0)
+      : control.checked !== control.defaultChecked || (isFixed(control) && control.value !== control.defaultValue));
+  if (!framed.size && !hasShadow && !hasState) return document.documentElement.outerHTML.toWellFormed();
 
   // Nothing loads or runs in a document that has no window.
   const inert = document.implementation.createHTMLDocument("");
@@ -21,6 +27,11 @@
     const copy = node.localName === "frameset"
       ? inert.createElement(node === document.body ? "body" : "div")
       : inert.importNode(node, false);
+    if (node instanceof HTMLOptionElement) copy.toggleAttribute("selected", node.selected);
+    if (node instanceof HTMLInputElement) {
+      copy.toggleAttribute("checked", node.checked);
+      if (isFixed(node)) copy.setAttribute("value", node.value);
+    }
     const slotted = node.localName === "slot" ? node.assignedNodes() : [];
     for (const child of slotted.length ? slotted : (node.shadowRoot ?? node).childNodes) copy.appendChild(flatten(child));
     return copy;

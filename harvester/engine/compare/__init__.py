@@ -12,6 +12,7 @@ from harvester.engine.compare import pointing
 from harvester.engine.compare.differences import Row, align, mark_moves
 from harvester.engine.compare.ignoring import IgnoredPart, set_aside
 from harvester.engine.compare.lines import Fetch, Line, lines_of
+from harvester.engine.compare.retargeting import with_retargeted_links
 from harvester.engine.compare.spots import Version
 from harvester.engine.extract.outline import Zone
 from harvester.engine.extract.reading import compared_zones
@@ -111,6 +112,7 @@ def compare(before: Fetch | None, now: Fetch, ads: AdBlocker, parts: Sequence[Ig
         before, now = comparable(before, now)
     old = lines_of(before, options, ads) if before else []
     new = lines_of(now, options, ads)
+    old, new = with_retargeted_links(old, new)
     zones = compared_zones(options)
     rows = align(old, new, zones)
     if parts:
@@ -136,7 +138,7 @@ def difference_between(before: Fetch, now: Fetch, ads: AdBlocker, parts: Sequenc
 def adds_text(rendered: Fetch, ads: AdBlocker) -> bool:
     """Tell whether the browser shows words that count and that plain HTTP lacks. Buttons and menus do not count."""
     comparison = compare(Fetch(rendered.response, rendered.options), rendered, ads)
-    added = [row.after for row in comparison.edits if row.after and row.after.kind not in ("button", "title")]
+    added = [row.after for row in comparison.edits if row.after and row.after.kind not in ("control", "title")]
     added = [line for line in added if line.zone is Zone.CONTENT or not line.is_link]
     if not added:
         return False

@@ -88,7 +88,7 @@ def is_reworded(old: str, new: str) -> bool:
 
 
 def _cell_elements(line: Line) -> list[LexborNode]:
-    return [cell for cell in line.block.element.iter() if cell.tag in ("td", "th")] if line.block else []
+    return list(line.block.cells) if line.block else []
 
 
 def _is_heading_row(row: Line, above: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,16 +10,21 @@ from functools import cached_property
 from harvester.engine.ads import AdBlocker
 from harvester.engine.compare.noise import Masked, mask
 from harvester.engine.extract import pictures_of
+from harvester.engine.extract.blocks import DESCRIPTIONS, STRIKE
 from harvester.engine.extract.files import delimiter_of, file_text, is_json
+from harvester.engine.extract.links import base_url
 from harvester.engine.extract.metadata import read_metadata
 from harvester.engine.extract.outline import Block, Outline, Zone
 from harvester.engine.extract.reading import Reading, read_html
+from harvester.engine.extract.targets import is_file, target_of
 from harvester.engine.net.response import Response
 from harvester.engine.settings.options import Options
 
 _UNREAD_COUNT = re.compile(r"^\(\d+\+?\) ")
 STEADY_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*")
 _PLACE_DEPTH = 6
+_STRUCK = re.compile(f"{STRIKE}(.+?){STRIKE}")
+_CONTROLS = DESCRIPTIONS | {"button"}
 _FURNITURE = (Zone.NAVIGATION, Zone.FOOTER, Zone.NOTICE)
 
 
@@ -51,6 +57,9 @@ class Line:
     # Of a line of a file: what parts its cells, and whether it holds one JSON value.
     delimiter: str = ""
     is_json: bool = False
+    # The addresses of its links to other pages, as written, and the address that they start from.
+    hrefs: Sequence[str] = ()
+    base: str = ""
 
     def reads_as(self, other: "Line") -> bool:
         return (self.text == other.text and self.kind == other.kind) or self.plain == other.plain
@@ -104,16 +113,41 @@ def _lines_of_page(reading: Reading, page_url: str) -> list[Line]:
     blocks = reading.outline.blocks
     title = _title_of(reading)
     lines = [Line(_UNREAD_COUNT.sub("", title), "title")] if title else []
-    documents: dict[int, list[str]] = {}
-    for index, name in reading.linked_documents():
-        documents.setdefault(index, []).append(name)
+    base = base_url(reading.tree, page_url)
+    hrefs: defaultdict[int, list[str]] = defaultdict(list)
+    for index, href in reading.compared_links():
+        hrefs[index].append(href)
+    # A pager, a byline or a row of share buttons leads elsewhere whenever the site grows.
+    set_apart = {index for box in reading.marked_boxes for index in range(box.start, box.end)}
     for index, block in enumerate(blocks):
-        lines.append(Line(block.text, block.tag, block.zone, block=block, blocks=blocks, index=index))
-        if index in documents:
-            lines += [Line(f"Links to {name}", "link", block.zone) for name in documents[index]]
+        line = _line_of(blocks, index)
+        lines.append(line)
+        if index not in hrefs:
+            continue
+        files = [href for href in hrefs[index] if is_file(href.partition("?")[0].partition("#")[0].strip())]
+        targets = dict.fromkeys(target_of(href, base) for href in files)
+        lines += [link_line(target, block.zone) for target in targets if target]
+        if index not in set_apart:
+            line.hrefs = [href for href in hrefs[index] if href not in files]
+            line.base = base
     if not reading.kept() and not reading.options.rules.ignore:
         lines += [Line(f"Shows {url}", "picture") for url in pictures_of(reading, page_url)]
     return lines
+
+
+def _line_of(blocks: list[Block], index: int) -> Line:
+    block = blocks[index]
+    text = block.text
+    if block.tag == "icon":
+        text = f"Icon: {text}"
+    elif STRIKE in text and any(run[0] == STRIKE for run in block.runs):
+        text = _STRUCK.sub(r"[struck out: \1]", text)
+    kind = "control" if block.tag in _CONTROLS else block.tag
+    return Line(text, kind, block.zone, block=block, blocks=blocks, index=index)
+
+
+def link_line(target: str, zone: Zone) -> Line:
+    return Line(f"Links to {target}", "link", zone)
 
 
 def _title_of(reading: Reading) -> str:

@@ -13,6 +13,7 @@ from harvester.engine.extract.block_pages import (
     find_block_page,
     find_long_block_page,
 )
+from harvester.engine.extract.blocks import DESCRIPTIONS, text_of
 from harvester.engine.extract.figures import FIGURES
 from harvester.engine.extract.files import file_text
 from harvester.engine.extract.images import image_urls
@@ -104,13 +105,13 @@ def _text_content(reading: Reading, url: str) -> Content:
     for block in blocks:
         if block.zone not in zones:
             by_zone[block.zone].append(block.text)
-    text = "\n".join([block.text for block in reading.kept()])
+    text = text_of(reading.kept())
     pictures = [] if text else pictures_of(reading, url)
-    documents = [f"{blocks[index].text} {name}" for index, name in reading.linked_documents()]
+    links = [f"{blocks[index].text[:_QUOTED_LENGTH]} {href}" for index, href in reading.compared_links()]
     return Content(
         metadata,
         text,
-        fingerprint=_hash([metadata.title, *compared, *documents, *pictures]),
+        fingerprint=_hash([metadata.title, *compared, *links, *pictures]),
         is_empty=not (text or pictures),
         surroundings={zone.value: _digest(texts) for zone, texts in by_zone.items()},
     )
@@ -120,7 +121,7 @@ def _block_page(reading: Reading, content: Content, arrival: Arrival) -> BlockPa
     title = content.metadata.title
     if len(content.text) > LONGEST_BLOCK_PAGE and not reading.options.full_page:
         return find_long_block_page(reading.tree, title, arrival)
-    blocks = reading.outline.blocks
+    blocks = [block for block in reading.outline.blocks if block.tag not in DESCRIPTIONS]
     zones = compared_zones(reading.options)
     heading = next((block.text for block in blocks if block.tag in HEADINGS and block.zone in zones), "")
     texts = [block.text for block in blocks if block.zone in (Zone.CONTENT, Zone.MARGIN)]

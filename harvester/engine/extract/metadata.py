@@ -11,6 +11,8 @@ from itertools import chain
 from pydantic import JsonValue
 from selectolax.lexbor import LexborHTMLParser
 
+from harvester.engine.extract.blocks import DESCRIPTIONS
+from harvester.engine.extract.characters import visible
 from harvester.engine.extract.outline import Outline, Zone
 from harvester.engine.extract.roles import PartRole
 
@@ -86,7 +88,7 @@ def _language(tree: LexborHTMLParser, tags: dict[str, str]) -> str:
 def _first(texts: Iterable[str | None]) -> str:
     found = next((text for text in texts if text and not text.isspace()), "")
     # JSON can spell characters that no database stores.
-    return " ".join(found.encode(errors="replace").decode().replace("\x00", "").split())
+    return " ".join(visible(found).encode(errors="replace").decode().replace("\x00", "").split())
 
 
 def _articles_in(linked_data: str) -> list[dict[str, JsonValue]]:
@@ -108,7 +110,9 @@ def _name(author: JsonValue) -> str:
 
 def _bylines(outline: Outline) -> Iterator[str]:
     for box in [box for box in outline.boxes if box.role in _BYLINE_ROLES]:
-        block = outline.blocks[box.start]
+        block = next((each for each in outline.blocks[box.start : box.end] if each.tag not in DESCRIPTIONS), None)
+        if block is None:
+            continue
         is_byline = box.role == PartRole.AUTHOR or _BY.match(block.text)
         if is_byline and len(block.text) < 80 and block.zone in (Zone.CONTENT, Zone.MARGIN):
             yield re.split(r" [|·•–—] | on |, \d", block.text)[0]

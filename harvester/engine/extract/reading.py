@@ -1,6 +1,5 @@
 """A page or file as blocks in zones: what the stored text, the comparison and the reader all start from."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
@@ -8,6 +7,9 @@ from urllib.parse import unquote, urlsplit
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from harvester.engine.ads import AdBlocker, PageAds
+from harvester.engine.extract.blocks import DESCRIPTIONS
+from harvester.engine.extract.characters import reveal_addresses
+from harvester.engine.extract.lists import mark_lists
 from harvester.engine.extract.nesting import require_readable
 from harvester.engine.extract.outline import Block, Box, Outline, Zone, outline_of
 from harvester.engine.extract.roles import PartRole
@@ -18,7 +20,6 @@ from harvester.engine.settings.rules import selected
 _ALWAYS_COMPARED = (Zone.CONTENT, Zone.MARGIN, Zone.SIDEBAR)
 _FURNITURE = (Zone.NAVIGATION, Zone.FOOTER)
 DOCUMENT_ENDINGS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".csv", ".ppt", ".pptx", ".odt", ".ods", ".zip")
-_GENERATED_NAME = re.compile(r"[0-9a-f]{8}|\d{10}")
 
 
 @dataclass
@@ -46,25 +47,23 @@ class Reading:
         blocks = self.outline.blocks
         keeps_ads = self.options.disable_adblocker
         if self.options.full_page:
-            return [block for block in blocks if keeps_ads or block.zone is not Zone.ADVERT]
+            return _worded([block for block in blocks if keeps_ads or block.zone is not Zone.ADVERT])
         zones = (Zone.CONTENT, Zone.ADVERT) if keeps_ads else (Zone.CONTENT,)
         content = [block for block in blocks[self.stretch.start : self.stretch.stop] if block.zone in zones]
-        return content or [block for block in blocks if block.zone is Zone.MARGIN]
+        if keeps_ads:
+            content = _worded(content)
+        return content or _worded([block for block in blocks if block.zone is Zone.MARGIN])
 
-    def linked_documents(self) -> list[tuple[int, str]]:
-        """Return the names of the files that the content links to, by block. A new edition often keeps its label."""
-        found = []
+    def compared_links(self) -> list[tuple[int, str]]:
+        """Return the addresses of the links in and beside the content, by block."""
+        blocks = self.outline.blocks
         zones = compared_zones(self.options)
-        for index, href in self.outline.links:
-            is_compared = index in self.stretch and self.outline.blocks[index].zone in zones
-            if not is_compared or "." not in href:
-                continue
-            path = href.partition("?")[0].lower()
-            if path.endswith(DOCUMENT_ENDINGS):
-                name = unquote(path.rpartition("/")[2]).replace("\x00", "")
-                if not _GENERATED_NAME.search(name):
-                    found.append((index, name))
-        return list(dict.fromkeys(found))
+        stretch = self.stretch
+        return [link for link in self.outline.links if link[0] in stretch and blocks[link[0]].zone in zones]
+
+
+def _worded(blocks: list[Block]) -> list[Block]:
+    return [block for block in blocks if block.tag not in DESCRIPTIONS]
 
 
 def compared_zones(options: Options) -> tuple[Zone, ...]:
@@ -84,13 +83,18 @@ def read_html(
     # All are chosen before any goes, since a selector may count siblings.
     chosen = [] if options.full_page else selected(tree, options.rules.content)
     _remove_unwanted(tree, options, to_compare=to_compare)
+    if b"data-cfemail" in source:
+        reveal_addresses(tree)
     if chosen:
         outline = outline_of(_outermost_attached(chosen), blocker, ads, in_detail=in_detail, with_hidden=True)
         _mark_as_content_or_advert(outline)
+        mark_lists(outline, (Zone.CONTENT,))
         return Reading(tree, ads, outline, stretch=range(len(outline.blocks)), options=options)
     outline = _outline_of_body(tree.body, blocker, ads, in_detail=in_detail)
     misses_content = bool(options.rules.content) and not options.full_page
-    return Reading(tree, ads, outline, stretch=assign_zones(outline), options=options, misses_content=misses_content)
+    stretch = assign_zones(outline)
+    mark_lists(outline, tuple(Zone) if options.full_page else (Zone.CONTENT,))
+    return Reading(tree, ads, outline, stretch=stretch, options=options, misses_content=misses_content)
 
 
 def _remove_unwanted(tree: LexborHTMLParser, options: Options, *, to_compare: bool) -> None:
@@ -108,12 +112,15 @@ def _mark_as_content_or_advert(outline: Outline) -> None:
         if box.role == PartRole.ADVERT:
             adverts.update(range(box.start, box.end))
     for index, block in enumerate(outline.blocks):
-        block.zone = Zone.ADVERT if index in adverts else Zone.CONTENT
+        if index in adverts:
+            block.zone = Zone.ADVERT
+        else:
+            block.zone = Zone.MARGIN if block.tag in DESCRIPTIONS else Zone.CONTENT
 
 
 def _outline_of_body(body: LexborNode, blocker: AdBlocker, ads: PageAds, *, in_detail: bool) -> Outline:
     outline = outline_of([body], blocker, ads, in_detail=in_detail)
-    if any(block.zone is Zone.MARGIN for block in outline.blocks):
+    if any(block.zone is Zone.MARGIN and block.tag not in DESCRIPTIONS for block in outline.blocks):
         return outline
     # Some pages send all their content hidden, for a script to uncover.
     uncovered = outline_of([body], blocker, ads, in_detail=in_detail, with_hidden=True)

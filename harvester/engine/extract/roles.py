@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 
 class PartRole(IntEnum):
@@ -82,6 +83,12 @@ _WORDS = re.compile(r"(?:[A-Z]|(?<![a-z0-9]))[a-z]++(?![0-9]+[a-zA-Z0-9])")
 # Such a name tells of the layout around an element, of a topic, or of a style.
 _SAYS_NOTHING = re.compile(r"(?:^|[-_])(?:has|with|without|no|not|is|tag|category|topic)[-_]|[:\[]|--")
 _LONGEST_MEANINGFUL_ID = 3
+# With only these words beside it, "ad" can mean nothing else.
+_AD_SLOT_WORD = re.compile(
+    "ads?|container|wrapper|wrap|holder|placeholder|block|unit|slot|box|banner|label|text|top|bottom|left|right|side"
+    "|sidebar|header|footer|inline|content|article|page|section|area|zone|space|widget|native|mobile|desktop|sticky"
+    "|leaderboard|billboard|google|dfp|gpt|js|c"
+)
 
 
 def role_of_name(name: str) -> int:
@@ -105,3 +112,14 @@ def role_of_id(element_id: str) -> int:
     A long id is usually made from a heading, and says what the part is about, not what it is.
     """
     return role_of_name(element_id) if element_id.count("-") + element_id.count("_") < _LONGEST_MEANINGFUL_ID else 0
+
+
+@lru_cache(maxsize=1024)
+def may_name_no_advert(names: str) -> bool:
+    """Tell whether classes speak of adverts only by an "ad" or "ads" among strange words, as an acronym would."""
+    telling = [name for name in names.split() if role_of_name(name) == PartRole.ADVERT]
+    for name in telling:
+        words = {word.lower() for word in _WORDS.findall(name)}
+        if words.isdisjoint(("ad", "ads")) or all(map(_AD_SLOT_WORD.fullmatch, words)):
+            return False
+    return bool(telling)

@@ -5,8 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, compress, pairwise
-from operator import attrgetter
+from operator import attrgetter, mul
 
+from harvester.engine.extract.blocks import DESCRIPTIONS
 from harvester.engine.extract.labels import label_in
 from harvester.engine.extract.outline import HEADINGS, Block, Box, Outline, Zone
 from harvester.engine.extract.roles import PartRole
@@ -20,6 +21,8 @@ _MOSTLY = 0.6
 _BOXES_SEARCHED = 500
 _START = attrgetter("start")
 _END = attrgetter("end")
+_TEXT = attrgetter("text")
+_LINKED = attrgetter("linked")
 _ROLE = attrgetter("role")
 _PRICE = re.compile(r"[$€£¥₹]")
 
@@ -72,7 +75,7 @@ def _weights(blocks: list[Block]) -> list[float]:
         linked = block.linked
         size = len(text)
         plain = size - linked if size > linked else 0
-        if block.zone is not margin:
+        if block.zone is not margin or block.tag in DESCRIPTIONS:
             weights.append(0)
         elif plain >= _SENTENCE or block.tag in ("pre", "tr"):
             weights.append(plain)
@@ -99,10 +102,10 @@ class _Page:
         self._blocks = outline.blocks
         self._boxes = outline.boxes
         margin = Zone.MARGIN
-        self.may_be_content = [block.zone is margin for block in self._blocks]
+        self.may_be_content = [block.zone is margin and block.tag not in DESCRIPTIONS for block in self._blocks]
         self._weights = _weights(self._blocks)
-        self._sizes = [0, *accumulate([len(block.text) if block.zone is margin else 0 for block in self._blocks])]
-        self._linked = [0, *accumulate([block.linked if block.zone is margin else 0 for block in self._blocks])]
+        self._sizes = [0, *accumulate(map(mul, map(len, map(_TEXT, self._blocks)), self.may_be_content))]
+        self._linked = [0, *accumulate(map(mul, map(_LINKED, self._blocks), self.may_be_content))]
         self._titles = [
             index for index, block in enumerate(self._blocks) if block.tag == "h1" and self.may_be_content[index]
         ]
@@ -164,7 +167,7 @@ class _Page:
                 self._set_aside(index, index + 1, Zone.MARGIN)
             elif not block.linked and len(text) < _SENTENCE:
                 role = label_in(text)
-                if role and block.tag != "h1":
+                if role and block.tag != "h1" and block.tag not in DESCRIPTIONS:
                     self._set_aside_under_label(index, role)
         self._update_sums()
 
@@ -186,7 +189,7 @@ class _Page:
         limit = min(around.end if around else len(self._blocks), label + _BOXES_SEARCHED)
         while end < limit and self._blocks[end].tag != "h1":
             block = self._blocks[end]
-            is_item = block.linked > len(block.text) / 2
+            is_item = block.linked > len(block.text) / 2 or block.tag in DESCRIPTIONS
             is_next_section = block.tag == self._blocks[label].tag and block.tag in HEADINGS and not is_item
             is_blurb = opens_box and len(block.text) < _LONG_PARAGRAPH
             if is_next_section or not (is_item or is_blurb):

@@ -79,7 +79,9 @@ def selected(tree: LexborHTMLParser, selectors: tuple[str, ...], tag: str = "") 
     """
     if not selectors:
         return []
-    any_of = f":is({', '.join(selectors)})"
-    query = f"{tag}{any_of}, {any_of} {tag}" if tag else any_of
-    nodes_by_id = {node.mem_id: node for node in tree.css(query)}
+    nodes = tree.css(f":is({', '.join(selectors)})")
+    if tag:
+        # In two steps, since the parser takes ":is(…) tag" to mean children only.
+        nodes = [inner for node in nodes for inner in node.css(tag)]
+    nodes_by_id = {node.mem_id: node for node in nodes}
     return list(nodes_by_id.values())

@@ -9,7 +9,7 @@ from itertools import groupby
 
 from selectolax.lexbor import LexborNode
 
-from harvester.engine.extract.outline import HEADINGS, Block, TextRun, cell_of
+from harvester.engine.extract.blocks import HEADINGS, STRIKE, Block, TextRun, cell_of
 from harvester.engine.urls import InvalidUrl, parse_url
 
 _STYLES = {"b": "strong", "strong": "strong", "i": "em", "em": "em", "code": "code", "kbd": "code", "tt": "code"}
@@ -20,60 +20,127 @@ class Span:
     text: str
     href: str = ""
     style: str = ""
+    is_struck: bool = False
+
+
+@dataclass
+class Cell:
+    spans: list[Span]
+    columns: int = 1
+    rows: int = 1
+
+
+@dataclass
+class Item:
+    """An item of a list: its own words, and the paragraphs and lists within it."""
+
+    number: str
+    spans: list[Span]
+    parts: list["Part"]
 
 
 @dataclass
 class Part:
-    """A heading, paragraph, list or table. Each item is a list of cells. Only a table's rows have more than one."""
+    """A heading or paragraph with its spans, a list with its items, or a table with its rows."""
 
     kind: str
-    items: list[list[list[Span]]] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    rows: list[list[Cell]] = field(default_factory=list)
 
 
-def parts_of(blocks: list[Block], page_url: str) -> list[Part]:
+def parts_of(blocks: list[Block], page_url: str, depth: int = 0) -> list[Part]:
+    """Return the parts of blocks that lie within `depth` lists."""
     parts = []
-    for (kind, _), group in groupby(enumerate(blocks), lambda numbered: _part_key(*numbered)):
-        parts.append(Part(kind, [_cells(block, page_url) for _, block in group]))
+    for (kind, _), group in groupby(_with_inner_blocks(blocks, depth), lambda held: _part_key(held[0], depth)):
+        members = list(group)
+        if kind == "table":
+            parts.append(Part(kind, rows=_rows([row for row, *_ in members], page_url)))
+        elif kind in ("numbers", "bullets"):
+            items = [
+                Item(first.number, _spans_of(first, page_url), parts_of(inner, page_url, first.depth))
+                for first, *inner in members
+            ]
+            parts.append(Part(kind, items=items))
+        else:
+            parts += [Part(kind, _spans_of(block, page_url)) for block, *_ in members]
     return parts
 
 
-def _part_key(number: int, block: Block) -> tuple[str, int]:
+def _with_inner_blocks(blocks: list[Block], depth: int) -> list[list[Block]]:
+    """Return each block alone, except that an item of a list is followed by the blocks within it."""
+    held: list[list[Block]] = []
+    for block in blocks:
+        if held and _opens_item(item := held[-1][0], depth):
+            is_next_item = block.depth == item.depth and _opens_item(block, depth)
+            if block.depth >= item.depth and not is_next_item:
+                held[-1].append(block)
+                continue
+        held.append([block])
+    return held
+
+
+def _opens_item(block: Block, depth: int) -> bool:
+    return block.depth > depth and bool(block.group) and not block.cells
+
+
+def _part_key(block: Block, depth: int) -> tuple[str, int]:
     """Return a block's kind of part, and a number. Neighbours with the same pair form one list or table."""
-    element = block.element
-    parent = block.element.parent
+    if block.cells:
+        return "table", block.group
+    if _opens_item(block, depth):
+        return ("numbers" if block.number else "bullets"), block.group
     if block.tag in HEADINGS:
-        return ("heading" if block.tag in ("h1", "h2") else "subheading"), number
-    if block.tag == "tr":
-        return "table", 0
-    if parent is not None and _opens_list_item(block, parent):
-        element = parent
-        parent = element.parent
-    if element.tag == "li" and parent is not None:
-        return ("numbers" if parent.tag == "ol" else "bullets"), parent.mem_id
+        return ("heading" if block.tag in ("h1", "h2") else "subheading"), 0
+    parent = block.element.parent
     is_quoted = "blockquote" in (block.tag, parent.tag if parent else "")
-    return {"pre": "code", "dt": "term"}.get(block.tag, "quote" if is_quoted else "paragraph"), number
+    return {"pre": "code", "dt": "term"}.get(block.tag, "quote" if is_quoted else "paragraph"), 0
 
 
-def _opens_list_item(block: Block, parent: LexborNode) -> bool:
-    return block.tag == "p" and parent.tag == "li" and next(parent.iter()) == block.element
+def _rows(blocks: list[Block], page_url: str) -> list[list[Cell]]:
+    rows = []
+    # By element and column, since the filler of a short row is one element in many places.
+    above: dict[tuple[int, int], Cell] = {}
+    for block in blocks:
+        runs: dict[int, list[TextRun]] = {}
+        for run in block.runs:
+            runs.setdefault(cell_of(run[1]).mem_id, []).append(run)
+        row = []
+        here = {}
+        for element_id, covered in groupby(enumerate(block.cells), lambda numbered: numbered[1].mem_id):
+            (column, element), *further = covered
+            cell = above.get((element_id, column))
+            if cell and cell.columns == 1 + len(further):
+                cell.rows += 1
+            else:
+                style = "strong" if element.tag == "th" else ""
+                cell = Cell(_spans(runs.get(element_id, []), page_url, style), columns=1 + len(further))
+                row.append(cell)
+            here[element_id, column] = cell
+        above = here
+        rows.append(row)
+    return rows
 
 
-def _cells(block: Block, page_url: str) -> list[list[Span]]:
-    if not block.runs:
-        return [[Span(block.text)]]
-    if block.tag != "tr":
-        return [[_span(run, page_url) for run in block.runs]]
-    cells = [cell for cell in block.element.iter() if cell.tag in ("td", "th")]
-    return [[_span(run, page_url, cell) for run in block.runs if cell_of(run[1]) == cell] for cell in cells]
+def _spans_of(block: Block, page_url: str) -> list[Span]:
+    return _spans(block.runs, page_url) if block.runs else [Span(block.text)]
 
 
-def _span(run: TextRun, page_url: str, cell: LexborNode | None = None) -> Span:
-    text, element, link = run
-    around = (element.tag, element.parent.tag if element.parent else "")
-    cell_style = "strong" if cell and cell.tag == "th" else ""
-    style = next((_STYLES[tag] for tag in around if tag in _STYLES), cell_style)
+def _spans(runs: list[TextRun], page_url: str, plain_style: str = "") -> list[Span]:
+    spans = []
+    is_struck = False
+    for text, element, link in runs:
+        if text == STRIKE:
+            is_struck = not is_struck
+        elif text:
+            around = (element.tag, element.parent.tag if element.parent else "")
+            style = next((_STYLES[tag] for tag in around if tag in _STYLES), plain_style)
+            spans.append(Span(re.sub(r"\s+", " ", text), _address(link, page_url), style, is_struck=is_struck))
+    return spans
+
+
+def _address(link: LexborNode | None, page_url: str) -> str:
     try:
-        href = parse_url(link.attributes["href"] or "", page_url).href if link else ""
+        return parse_url(link.attributes["href"] or "", page_url).href if link else ""
     except InvalidUrl:
-        href = ""
-    return Span(re.sub(r"\s+", " ", text), href, style)
+        return ""

@@ -1,0 +1,126 @@
+"""Puts into words what a form's controls and a page's icons show."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from harvester.engine.extract.characters import visible
+
+Attributes = dict[str, str | None]
+
+_LONGEST_LABEL = 60
+_LONGEST_ICON_LABEL = 40
+_WIDEST_ICON = 64
+_ICON_NAME = re.compile(r"icon|status|badge")
+_SAYS_NOTHING = re.compile(r"\.(?:png|gif|jpe?g|svg|webp)$|avatar|logo|^(?:image|icon|picture|spacer)$|loading", re.I)
+_SIGN = re.compile(r"-(?:(?P<yes>check|checkmark|tick)|times|xmark|cross)\b")
+_TICKED = {"checkbox": ("Checkbox", "ticked"), "radio": ("Option", "chosen")}
+_ARIA_STATES = {"aria-disabled": "disabled", "aria-checked": "ticked", "aria-pressed": "pressed"}
+
+
+def is_disabled(attributes: Attributes) -> bool:
+    if "disabled" in attributes or attributes.get("aria-disabled") == "true":
+        return True
+    return "disabled" in (attributes.get("class") or "").split()
+
+
+def describe_field(field: LexborNode, tag: str, attributes: Attributes) -> str:
+    """Return what an input, select, textarea, progress or meter shows, or "" if that is nothing."""
+    if tag == "select":
+        shown = _choices(field)
+    elif tag == "input":
+        shown = _input(field, attributes)
+    elif tag == "textarea":
+        shown = _named("Field", field.text().strip() or attributes.get("placeholder"))
+    else:
+        value = attributes.get("value")
+        shown = _named("Gauge", value and f"{value} of {attributes.get('max') or 1}")
+    return _tidy(f"{shown} (disabled)" if shown and is_disabled(attributes) else shown)
+
+
+def describe_state(element: LexborNode, attributes: Attributes) -> str:
+    """Return the state of an element that is made to act as a control, or "" if it has none."""
+    states = [state for name, state in _ARIA_STATES.items() if attributes.get(name) == "true"]
+    if not states and is_disabled(attributes):
+        states = ["disabled"]
+    if not states:
+        return ""
+    label = _tidy(element.text(separator=" ").strip() or attributes.get("aria-label") or "")[:_LONGEST_LABEL]
+    return f"“{label}” is {' and '.join(states)}" if label else ""
+
+
+def icon_label(element: LexborNode, tag: str, attributes: Attributes, *, in_cell: bool) -> str:
+    """Return the few words that a picture or an empty element stands for, or ""."""
+    label = attributes.get("alt") or attributes.get("aria-label") or attributes.get("title")
+    if not label and tag == "svg":
+        label = next((child.text() for child in element.iter() if child.tag == "title"), "")
+    if not label and in_cell and (sign := _SIGN.search(attributes.get("class") or "")):
+        return "✓" if sign["yes"] else "✗"
+    if not label or len(label) > _LONGEST_ICON_LABEL or _SAYS_NOTHING.search(label):
+        return ""
+    return _tidy(label)
+
+
+def spoken_label(element: LexborNode) -> str:
+    """Return the few words that only a screen reader gets, which stand for the icon beside them."""
+    label = _tidy(element.text())
+    return label if len(label) <= _LONGEST_ICON_LABEL else ""
+
+
+def looks_like_icon(picture: LexborNode, attributes: Attributes) -> bool:
+    width = attributes.get("width") or ""
+    if len(width) < 5 and width.isdecimal():
+        return 1 < int(width) <= _WIDEST_ICON
+    after = picture.next
+    opens_line = after is not None and after.is_text_node and not after.is_empty_text_node
+    return opens_line or bool(_ICON_NAME.search(f"{attributes.get('class')} {attributes.get('src')}"[:200]))
+
+
+def _choices(select: LexborNode) -> str:
+    choices = []
+    for option in select.css("option"):
+        text = option.text().strip()
+        attributes = option.attributes
+        if "disabled" in attributes:
+            text += " (disabled)"
+        # The first is chosen anyway, whether or not the page says so.
+        elif "selected" in attributes and choices:
+            text += " (chosen)"
+        if text:
+            choices.append(text)
+    return _named("Choices", ", ".join(choices))
+
+
+def _input(field: LexborNode, attributes: Attributes) -> str:
+    kind = (attributes.get("type") or "").lower()
+    if kind in ("hidden", "password"):
+        return ""
+    if kind in ("submit", "button", "reset", "image"):
+        return _named("Button", attributes.get("alt") or attributes.get("value"))
+    if kind in _TICKED:
+        name, state = _TICKED[kind]
+        label = _label_of(field, attributes)
+        if label:
+            name += f" “{label}”"
+        return f"{name}: {state}" if "checked" in attributes else f"{name}: not {state}"
+    # What a visitor may overwrite is often today's date or a trap for robots.
+    is_fixed = "readonly" in attributes or "disabled" in attributes
+    return _named("Field", attributes.get("value") if is_fixed else attributes.get("placeholder"))
+
+
+def _label_of(field: LexborNode, attributes: Attributes) -> str:
+    label = attributes.get("aria-label") or ""
+    beside = field.next
+    if beside is not None and beside.is_empty_text_node:
+        beside = beside.next
+    if not label and beside is not None and beside.tag in ("label", "span", "-text"):
+        label = beside.text()
+    return label.strip()[:_LONGEST_LABEL]
+
+
+def _named(name: str, text: str | None) -> str:
+    return f"{name}: {text}" if text and not text.isspace() else ""
+
+
+def _tidy(text: str) -> str:
+    return " ".join(visible(text).split())
