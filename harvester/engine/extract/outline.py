@@ -424,6 +424,8 @@ def _is_folded(attributes: Attributes, role: int, panels: set[str]) -> bool:
 
 
 def _unfolds(button: Attributes) -> bool:
+    if _PANEL in map(role_of_name, (button.get("class") or "").split()):
+        return True
     return "aria-expanded" in button and button.get("aria-haspopup", "false") == "false"
 
 

@@ -58,20 +58,24 @@ _NAMES = {
     PartRole.AUTHOR: "author",
     PartRole.HEADER: "header masthead top-bar",
     PartRole.EXTRA: "menu share sharing social promo subscribe subscription sign-up newsletter pagination pager toolbar"
-    " skip tags filter filters facet facets toc feedback actions login search",
+    " skip tags filter filters facet facets toc feedback actions login search cta call-to-action btn buttons"
+    " sharedaddy addtoany addthis sorting sort-by swatch swatches wishlist reactions attachments prev-next next-prev"
+    " next-post prev-post previous-post back-to-top contact-form wpcf7 gform optin opt-in print-link",
     PartRole.DETAILS: "byline dateline meta caption credit credits signature author-box author-info author-bio"
-    " author-card user-info user-details user-extras poster-info message-user post-profile last-edit last-edited",
+    " author-card user-info user-details user-extras poster-info message-user post-profile last-edit last-edited"
+    " avatar post-date entry-date publish-date published-date article-date posted-on post-info article-info entry-info"
+    " read-time reading-time postmeta about-author message-attribution post-head user-title",
     PartRole.COMMENTS: "comment comments commentlist disqus respond reviews",
     PartRole.SIDEBAR: "side-bar sphinxsidebar aside rail",
     PartRole.ROTATING: "trending related relatedposts recommended recommendation recommendations popular most-read"
     " most-viewed most-shared read-next up-next more-stories more-from more-articles more-news also-like also-read"
     " also-bought also-viewed recirc recirculation outbrain taboola similar suggested upsell upsells cross-sell"
-    " cross-sells recently-viewed",
+    " cross-sells recently-viewed recent-posts latest-posts more-posts other-posts breaking-news",
     PartRole.CONTROL: "sr-only visually-hidden screen-reader tooltip headerlink",
     PartRole.NOTICE: "cookie-banner cookie-notice cookie-bar cookie-law cookie-popup cookie-message cookie-dialog"
-    " consent gdpr onetrust modal popup",
+    " consent gdpr onetrust modal popup lightbox mini-cart cart-drawer",
     PartRole.NAVIGATION: "nav navbar navheader navigation breadcrumb breadcrumbs main-menu mega-menu mobile-menu"
-    " top-menu sub-menu dropdown-menu main-nav top-nav sub-nav side-nav",
+    " top-menu sub-menu dropdown-menu main-nav top-nav sub-nav side-nav mega-nav off-canvas crumbs",
     PartRole.FOOTER: "footer navfooter prefooter subfooter colophon",
     PartRole.ADVERT: "ad ads advert adverts advertisement advertisements advertising adsbygoogle ad-slot ad-unit ad-box"
     " ad-banner sponsored",
@@ -82,6 +86,8 @@ _TELLING_WORDS = frozenset(_BY_WORD) | {name.split("-")[0] for names in _NAMES.v
 _WORDS = re.compile(r"(?:[A-Z]|(?<![a-z0-9]))[a-z]++(?![0-9]+[a-zA-Z0-9])")
 # Such a name tells of the layout around an element, of a topic, or of a style.
 _SAYS_NOTHING = re.compile(r"(?:^|[-_])(?:has|with|without|no|not|is|tag|category|topic)[-_]|[:\[]|--")
+# What a user wrote, though "message-user" names the box with that user's details.
+_USERS_WORDS = re.compile(r"user-?content", re.IGNORECASE)
 _LONGEST_MEANINGFUL_ID = 3
 # With only these words beside it, "ad" can mean nothing else.
 _AD_SLOT_WORD = re.compile(
@@ -103,6 +109,8 @@ def role_of_name(name: str) -> int:
         if word in _BY_WORD or before + word in _BY_WORD:
             role = max(role, _BY_WORD.get(word, 0), _BY_WORD.get(before + word, 0))
         before = word
+    if role == PartRole.DETAILS and _USERS_WORDS.search(name):
+        return PartRole.BODY.value
     return 0 if role and _SAYS_NOTHING.search(name) else role
 
 

@@ -11,6 +11,7 @@ from harvester.engine.extract.blocks import DESCRIPTIONS
 from harvester.engine.extract.labels import label_in
 from harvester.engine.extract.outline import HEADINGS, Block, Box, Outline, Zone
 from harvester.engine.extract.roles import PartRole
+from harvester.engine.extract.trimming import trimmings
 
 # Sizes are in characters of prose, as `_weights` counts them.
 _SENTENCE = 60
@@ -60,8 +61,12 @@ def assign_zones(outline: Outline) -> range:
     page.set_aside_what_surrounds_posts(stretch)
     page.set_aside_second_copies(stretch)
     content = Zone.CONTENT
-    for index in page.possible_content_in(stretch):
-        outline.blocks[index].zone = content
+    blocks = outline.blocks
+    kept = list(page.possible_content_in(stretch))
+    trimmed = trimmings(blocks, outline.boxes, kept)
+    for index in kept:
+        if index not in trimmed:
+            blocks[index].zone = content
     return stretch
 
 

@@ -1,0 +1,165 @@
+"""Finds what surrounds a text and has no name to give it away: menus, bylines, teasers and calls to action.
+
+What these rules find stays in the margin, so its edits are still compared.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import accumulate
+
+from harvester.engine.extract.blocks import HEADINGS, Block, Box
+
+# Sizes are in characters.
+_LABEL = 30
+_LINE = 60
+_PARAGRAPH = 100
+_TEXT = 500
+_ARTICLE = 800
+_DATA = frozenset({"pre", "tr"})
+# The tags that an author writes in. What a template adds around a text is mostly in others.
+_WRITTEN = _DATA | HEADINGS | {"p", "li", "dt", "dd", "blockquote", "caption", "summary", "address", "td", "th"}
+_PRICE = re.compile(r"[$€£¥₹]")
+_COMMAND = re.compile(
+    r"\W*(?:(?:read|learn|see|view|show|load|find out) (?:more|less|all)|continue reading|(?:go )?back to \w+"
+    r"|skip to \w+(?: \w+)?|(?:log|sign) ?(?:in|up)|subscribe(?: now)?|share(?: this(?: \w+)?| on \w+)?|tweet|print"
+    r"|copy(?: link)?|copied|follow us(?: on \w+)?|loading|close|reply|quote|report|like|sort by|filters?"
+    r"|quick (?:view|shop|add)|add to (?:wish ?list|compare|favou?rites)|\d+ min(?:ute)?s?\.? read"
+    r"|(?:table of contents|on this page)|was this \w* ?helpful|leave a (?:comment|reply)|click to \w+"
+    r"|weiterlesen|mehr erfahren|teilen|drucken|lire la suite|en savoir plus|partager|leer más|compartir)\W*",
+    re.IGNORECASE,
+)
+_SMALL_PRINT = re.compile(
+    r"affiliate (?:link|commission)|earn (?:a |an |from )?(?:small )?(?:commission|qualifying)|rights reserved"
+    r"|our newsletter|your inbox|protected by recaptcha|enable javascript|browser does not support"
+    r"|address will not be published"
+)
+
+
+def trimmings(blocks: list[Block], boxes: list[Box], kept: list[int]) -> set[int]:
+    """Return those of the blocks numbered in `kept` that only surround the content."""
+    text = _Text([blocks[index] for index in kept])
+    found = set(text.commands())
+    if text.is_prose:
+        # Each box as a range of the kept blocks.
+        parts = [
+            part
+            for box in boxes
+            if box.end - box.start > 2
+            and len(part := range(bisect_left(kept, box.start), bisect_left(kept, box.end))) > 2
+        ]
+        found.update(text.above_title(), text.lone_links(), text.around_core(parts))
+        if text.is_article:
+            found.update(text.tail(), text.teasers(parts))
+    found.update(text.headings_of_nothing(found))
+    return {kept[number] for number in found} if len(found) < len(kept) else set()
+
+
+def _is_link(block: Block) -> bool:
+    return block.linked > 0.8 * len(block.text)
+
+
+class _Text:
+    def __init__(self, blocks: list[Block]) -> None:
+        self._blocks = blocks
+        self._sizes = [0, *accumulate([len(block.text) for block in blocks])]
+        self._linked = [0, *accumulate([block.linked for block in blocks])]
+        prose = [
+            size if (size := len(block.text)) - block.linked >= _PARAGRAPH or block.tag in _DATA else 0
+            for block in blocks
+        ]
+        self._prose = [0, *accumulate(prose)]
+        self._title = next((number for number, block in enumerate(blocks) if block.tag == "h1"), -1)
+        self.is_prose = self._prose[-1] > max(_TEXT, 0.3 * self._sizes[-1])
+        self.is_article = self._prose[-1] > max(_ARTICLE, 0.6 * self._sizes[-1])
+
+    def commands(self) -> Iterator[int]:
+        """Yield the words of buttons and the small print that any page may carry."""
+        last_few = len(self._blocks) - 5
+        for number, block in enumerate(self._blocks):
+            text = block.text
+            if len(text) < _LABEL:
+                if block.tag not in _DATA and block.tag != "li" and _COMMAND.fullmatch(text):
+                    is_heading_of_text = block.tag in HEADINGS and " " not in text
+                    if not is_heading_of_text and number != self._title:
+                        yield number
+            elif (number < 5 or number >= last_few) and len(text) < 3 * _PARAGRAPH:
+                if self.is_prose and _SMALL_PRINT.search(text.lower()):
+                    yield number
+
+    def above_title(self) -> Iterator[int]:
+        """Yield the short lines above the title, which are breadcrumbs, menus and labels."""
+        if self._title > 0 and self._sizes[self._title] < 0.2 * self._sizes[-1]:
+            yield from (number for number in range(self._title) if not self._is_prose(number))
+
+    def lone_links(self) -> Iterator[int]:
+        """Yield short links that stand in no paragraph or list, and so are buttons."""
+        for number, block in enumerate(self._blocks):
+            if block.linked and block.tag not in _WRITTEN and len(block.text) < _LABEL and _is_link(block):
+                yield number
+
+    def around_core(self, parts: list[range]) -> Iterator[int]:
+        """Yield what follows the innermost box that holds most of the prose, and the labels above that box."""
+        end = len(self._blocks)
+        total = self._prose[-1]
+        cores = [part for part in parts if self._prose[part.stop] - self._prose[part.start] >= 0.7 * total]
+        for core in cores:
+            rest = range(core.stop, end)
+            is_nearly_all = self._prose[core.stop] - self._prose[core.start] >= 0.9 * total
+            if self._link_share(rest) > 0.2 or (is_nearly_all and self.is_article and self._is_templated(rest)):
+                yield from (number for number in rest if self._blocks[number].tag not in _DATA)
+                break
+        if cores and self.is_article and self._sizes[cores[0].start] < 0.15 * self._sizes[-1]:
+            for number in range(cores[0].start):
+                block = self._blocks[number]
+                is_label = len(block.text) < _LINE and (block.tag not in _WRITTEN or _is_link(block))
+                if is_label and number != self._title and not _PRICE.search(block.text):
+                    yield number
+
+    def tail(self) -> Iterator[int]:
+        """Yield the links and labels after an article's last paragraph."""
+        for number in range(bisect_left(self._prose, self._prose[-1]), len(self._blocks)):
+            block = self._blocks[number]
+            is_label = block.tag not in _WRITTEN and not _PRICE.search(block.text)
+            if number != self._title and (is_label or _is_link(block)):
+                yield number
+
+    def teasers(self, parts: list[range]) -> Iterator[int]:
+        """Yield the boxes in an article's second half that are rows of headlines, each with a few words."""
+        size = self._sizes[-1]
+        is_headline = [
+            _is_link(block) and (block.tag in HEADINGS or len(block.text) > _LABEL) for block in self._blocks
+        ]
+        headlines = [0, *accumulate(is_headline)]
+        for part in parts:
+            count = headlines[part.stop] - headlines[part.start]
+            if count < 3 or self._sizes[part.start] < size / 2 or self._title in part:
+                continue
+            is_minor = self._size(part) < min(0.35 * size, 3 * _PARAGRAPH * count)
+            if is_minor and len(part) <= 6 * count:
+                yield from part
+
+    def headings_of_nothing(self, gone: set[int]) -> list[int]:
+        """Return the headings at the end, under which nothing is left."""
+        found = []
+        for number in reversed(range(self._title + 1, len(self._blocks))):
+            if number not in gone:
+                if self._blocks[number].tag not in HEADINGS or not self.is_prose or self._blocks[number].linked:
+                    break
+                found.append(number)
+        return found
+
+    def _is_templated(self, part: range) -> bool:
+        """Tell whether little of a stretch is a list or a table, which would hold the facts that go with a text."""
+        blocks = self._blocks[part.start : part.stop]
+        facts = sum(len(block.text) - block.linked for block in blocks if block.tag in ("li", "tr", "dt", "dd"))
+        return facts < self._size(part) / 2
+
+    def _is_prose(self, number: int) -> bool:
+        return self._prose[number + 1] > self._prose[number]
+
+    def _size(self, part: range) -> int:
+        return self._sizes[part.stop] - self._sizes[part.start]
+
+    def _link_share(self, part: range) -> float:
+        return (self._linked[part.stop] - self._linked[part.start]) / (self._size(part) or 1)
