@@ -13,7 +13,7 @@ from harvester.engine.extract import pictures_of
 from harvester.engine.extract.blocks import DESCRIPTIONS, STRIKE
 from harvester.engine.extract.files import delimiter_of, file_text, is_json
 from harvester.engine.extract.links import base_url
-from harvester.engine.extract.metadata import read_metadata
+from harvester.engine.extract.metadata import title_of
 from harvester.engine.extract.outline import Block, Outline, Zone
 from harvester.engine.extract.reading import Reading, read_html
 from harvester.engine.extract.targets import is_file, target_of
@@ -156,4 +156,4 @@ def _title_of(reading: Reading) -> str:
     A heading stands in for a missing title, but not one in furniture, which the fingerprint does not look into.
     """
     blocks = [block for block in reading.outline.blocks if reading.options.full_page or block.zone not in _FURNITURE]
-    return read_metadata(reading.tree, Outline(blocks)).title
+    return title_of(reading.tree, Outline(blocks))

@@ -76,9 +76,9 @@ def extract_html(
     tree = reading.tree
     content = _text_content(reading, url)
     if options.render != "never":
-        content.script_signature = script_signature(tree, reading.outline, stretch=reading.stretch, url=url)
+        content.script_signature = script_signature(reading, url)
         if content.script_signature:
-            content.script_sources = script_sources(tree)
+            content.script_sources = script_sources(reading)
     if options.all_images or options.rules.images:
         ad_ids = reading.ads.element_ids if options.blocks_ads else ()
         only = () if options.all_images else options.rules.images
@@ -98,12 +98,14 @@ def extract_html(
 def _text_content(reading: Reading, url: str) -> Content:
     """Return what every page gives, whatever the options: its metadata, its text and their hashes."""
     blocks = reading.outline.blocks
-    metadata = read_metadata(reading.tree, reading.outline)
+    metadata = read_metadata(reading)
     zones = compared_zones(reading.options)
-    compared = [block.text for block in blocks if block.zone in zones]
+    compared = []
     by_zone: defaultdict[Zone, list[str]] = defaultdict(list)
     for block in blocks:
-        if block.zone not in zones:
+        if block.zone in zones:
+            compared.append(block.text)
+        else:
             by_zone[block.zone].append(block.text)
     text = text_of(reading.kept())
     pictures = [] if text else pictures_of(reading, url)

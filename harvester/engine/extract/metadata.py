@@ -14,7 +14,9 @@ from selectolax.lexbor import LexborHTMLParser
 from harvester.engine.extract.blocks import DESCRIPTIONS
 from harvester.engine.extract.characters import visible
 from harvester.engine.extract.outline import Outline, Zone
+from harvester.engine.extract.reading import Reading
 from harvester.engine.extract.roles import PartRole
+from harvester.engine.extract.traces import Trace
 
 MAX_TITLE_LENGTH = 500
 MAX_AUTHOR_LENGTH = 200
@@ -35,9 +37,16 @@ class Metadata:
     language: str = ""
 
 
-def read_metadata(tree: LexborHTMLParser, outline: Outline) -> Metadata:
+def title_of(tree: LexborHTMLParser, outline: Outline) -> str:
+    return _title(tree, _meta_tags(tree), outline)
+
+
+def read_metadata(reading: Reading) -> Metadata:
+    tree = reading.tree
+    outline = reading.outline
     tags = _meta_tags(tree)
-    linked_data = [node for node in tree.tags("script") if node.attrs.get("type") == "application/ld+json"]
+    scripts = reading.scripts if Trace.LINKED_DATA in reading.traces else []
+    linked_data = [node for node in scripts if node.attrs.get("type") == "application/ld+json"]
     articles = [article for node in linked_data for article in _articles_in(node.text())]
     return Metadata(
         title=_title(tree, tags, outline),

@@ -452,7 +452,7 @@ def _plain_furniture(node: LexborNode) -> str | None:
     if len(text) < _SHORT_FURNITURE and node.tag in ("nav", "footer"):
         return text
     is_links = len(text) < _SHORT_FURNITURE or len(text) < _SHORT_FURNITURE + len(node.css("a")) * _LONG_LINK
-    return text if is_links and node.css_first("h1,main,article") is None else None
+    return text if is_links and node.css_first(":is(h1,main,article)") is None else None
 
 
 def _add_code(pre: LexborNode, blocks: list[Block]) -> None:

@@ -1,6 +1,6 @@
 """A page or file as blocks in zones: what the stored text, the comparison and the reader all start from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
@@ -13,6 +13,7 @@ from harvester.engine.extract.lists import mark_lists
 from harvester.engine.extract.nesting import require_readable
 from harvester.engine.extract.outline import Block, Box, Outline, Zone, outline_of
 from harvester.engine.extract.roles import PartRole
+from harvester.engine.extract.traces import Trace, traces_in
 from harvester.engine.extract.zones import assign_zones
 from harvester.engine.settings.options import Options
 from harvester.engine.settings.rules import selected
@@ -31,6 +32,11 @@ class Reading:
     options: Options
     # A rule set names the content, and the page has no such part.
     misses_content: bool = False
+    traces: set[int] = field(default_factory=set)
+
+    @cached_property
+    def scripts(self) -> list[LexborNode]:
+        return self.tree.tags("script") if Trace.SCRIPT in self.traces else []
 
     @cached_property
     def marked_boxes(self) -> list[Box]:
@@ -77,24 +83,25 @@ def read_html(
     require_readable(source)
     tree = LexborHTMLParser(source, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
     ads = blocker.ads_in(tree, url)
+    traces = traces_in(source)
     if tree.body is None:
-        return Reading(tree, ads, Outline(), stretch=range(0), options=options)
+        return Reading(tree, ads, Outline(), stretch=range(0), options=options, traces=traces)
     in_detail = in_detail or options.full_page
     # All are chosen before any goes, since a selector may count siblings.
     chosen = [] if options.full_page else selected(tree, options.rules.content)
     _remove_unwanted(tree, options, to_compare=to_compare)
-    if b"data-cfemail" in source:
+    if Trace.PROTECTED_ADDRESS in traces:
         reveal_addresses(tree)
     if chosen:
         outline = outline_of(_outermost_attached(chosen), blocker, ads, in_detail=in_detail, with_hidden=True)
         _mark_as_content_or_advert(outline)
         mark_lists(outline, (Zone.CONTENT,))
-        return Reading(tree, ads, outline, stretch=range(len(outline.blocks)), options=options)
+        return Reading(tree, ads, outline, stretch=range(len(outline.blocks)), options=options, traces=traces)
     outline = _outline_of_body(tree.body, blocker, ads, in_detail=in_detail)
     misses_content = bool(options.rules.content) and not options.full_page
     stretch = assign_zones(outline)
     mark_lists(outline, tuple(Zone) if options.full_page else (Zone.CONTENT,))
-    return Reading(tree, ads, outline, stretch=stretch, options=options, misses_content=misses_content)
+    return Reading(tree, ads, outline, stretch=stretch, options=options, misses_content=misses_content, traces=traces)
 
 
 def _remove_unwanted(tree: LexborHTMLParser, options: Options, *, to_compare: bool) -> None:

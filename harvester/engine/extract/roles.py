@@ -114,6 +114,7 @@ def role_of_name(name: str) -> int:
     return 0 if role and _SAYS_NOTHING.search(name) else role
 
 
+@lru_cache(maxsize=2048)
 def role_of_id(element_id: str) -> int:
     """Return the role that an id names, or 0.
 

@@ -3,12 +3,15 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from harvester.engine.extract.outline import Outline, Zone
+from harvester.engine.extract.reading import Reading
+from harvester.engine.extract.traces import Trace
 
-_MAY_ACT = ":is(script,iframe,frame,meta[http-equiv],template,body)"
+_TAGS_THAT_MAY_ACT = {Trace.FRAME: ("iframe", "frame"), Trace.REFRESH: ("meta",), Trace.SHADOW_TREE: ("template",)}
 _SCRIPT_TYPES = re.compile(r"|module|.*(?:java|ecma)script.*")
 _WRITES_TO_PAGE = re.compile(r"innerHTML|innerText|textContent|document\.write|insertAdjacent|\.(?:html|text)\(")
 _STRINGS = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
@@ -18,32 +21,45 @@ _WAITING = re.compile(r"(?:loading|please wait)\b.{0,30}|\w[\w ]{2,30}(?:…|\.\
 _NEAR_CONTENT = (Zone.CONTENT, Zone.MARGIN)
 
 
-def script_signature(tree: LexborHTMLParser, outline: Outline, stretch: range, url: str) -> str:
+def script_signature(reading: Reading, url: str) -> str:
     """Return a hash of the scripts and frames and of the gaps that they might fill, or "" if there are none."""
-    features = {feature for node in tree.css(_MAY_ACT) if (feature := _feature(node, url))}
+    tree = reading.tree
+    tags = [tag for trace, tags in _TAGS_THAT_MAY_ACT.items() if trace in reading.traces for tag in tags]
+    others = [node for tag in tags for node in tree.tags(tag)]
+    if tree.body:
+        others.append(tree.body)
+    features = {*map(_script_feature, reading.scripts), *(_feature(node, url) for node in others)} - {""}
     if not features:
         return ""
-    features.update(_TOKENS.sub("0", hook) for hook in _gaps(outline, stretch))
+    features.update(_TOKENS.sub("0", hook) for hook in set(_gaps(reading.outline, reading.stretch)))
     return hashlib.sha256("\n".join(sorted(features)).encode()).hexdigest()[:24]
 
 
-def script_sources(tree: LexborHTMLParser) -> list[str]:
-    return [source for node in tree.tags("script") if (source := node.attrs.get("src"))]
+def script_sources(reading: Reading) -> list[str]:
+    return [source for node in reading.scripts if (source := node.attrs.get("src"))]
 
 
 def _feature(node: LexborNode, url: str) -> str:
     tag = node.tag
     attributes = node.attributes
-    if tag != "script":
-        redirects = (attributes.get("http-equiv") or "").lower() == "refresh"
-        is_active = tag in ("iframe", "frame") or redirects or "shadowrootmode" in attributes or "onload" in attributes
-        # What one frame or redirect shows says nothing about another.
-        return f"{tag} {url}" if is_active else ""
+    redirects = (attributes.get("http-equiv") or "").lower() == "refresh"
+    is_active = tag in ("iframe", "frame") or redirects or "shadowrootmode" in attributes or "onload" in attributes
+    # What one frame or redirect shows says nothing about another.
+    return f"{tag} {url}" if is_active else ""
+
+
+def _script_feature(node: LexborNode) -> str:
+    attributes = node.attributes
     if not _SCRIPT_TYPES.fullmatch((attributes.get("type") or "").strip().lower()):
         return ""
     if source := attributes.get("src"):
         return source.partition("?")[0].lstrip("./")
-    code = node.text()[:5000]
+    return _outline_of_code(node.text_lexbor()[:5000] if node.first_child else "")
+
+
+@lru_cache(maxsize=128)
+def _outline_of_code(code: str) -> str:
+    """Return a script without its data. The pages of a site repeat most of theirs."""
     varying_strings = _PATHS if _WRITES_TO_PAGE.search(code) else _STRINGS
     return _TOKENS.sub("0", varying_strings.sub("''", code))
 
@@ -51,11 +67,11 @@ def _feature(node: LexborNode, url: str) -> str:
 def _gaps(outline: Outline, stretch: range) -> Iterator[str]:
     blocks = outline.blocks
     for index, node in outline.gaps:
-        attributes = node.attributes
-        hooks = [attributes.get("id") or "", *(name for name in attributes if name.startswith("data-"))]
         beside = blocks[max(0, index - 1) : index + 1]
-        if beside and not any(block.zone in _NEAR_CONTENT for block in beside):
+        if beside and beside[0].zone not in _NEAR_CONTENT and beside[-1].zone not in _NEAR_CONTENT:
             continue
+        attributes = node.attributes
+        hooks = [attributes.get("id") or "", *[name for name in attributes if name.startswith("data-")]]
         if any(hooks) and not (node.tag in ("span", "a") and _is_link_target(node)):
             yield " ".join(hooks)
         elif node.tag in ("div", "section", "ul", "ol", "table") and stretch.start <= index <= stretch.stop:

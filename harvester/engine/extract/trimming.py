@@ -8,6 +8,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate
 
+from msgspec import Struct
+from selectolax.lexbor import LexborNode
+
 from harvester.engine.extract.blocks import HEADINGS, Block, Box
 
 # Sizes are in characters.
@@ -36,17 +39,24 @@ _SMALL_PRINT = re.compile(
 )
 
 
+class _Part(Struct, gc=False):
+    """A box, by the numbers of the kept blocks in it."""
+
+    start: int
+    stop: int
+    element: LexborNode
+
+
 def trimmings(blocks: list[Block], boxes: list[Box], kept: list[int]) -> set[int]:
     """Return those of the blocks numbered in `kept` that only surround the content."""
     text = _Text([blocks[index] for index in kept])
     found = set(text.commands())
     if text.is_prose:
-        # Each box as a range of the kept blocks.
         parts = [
-            part
+            _Part(start, stop, box.element)
             for box in boxes
             if box.end - box.start > 2
-            and len(part := range(bisect_left(kept, box.start), bisect_left(kept, box.end))) > 2
+            and (stop := bisect_left(kept, box.end)) - (start := bisect_left(kept, box.start)) > 2
         ]
         found.update(text.above_title(), text.lone_links(), text.around_core(parts))
         if text.is_article:
@@ -59,14 +69,24 @@ def _is_link(block: Block) -> bool:
     return block.linked > 0.8 * len(block.text)
 
 
+def _has_sequel(element: LexborNode) -> bool:
+    """Tell whether another of its kind follows a box, as the sections of one text do."""
+    following = element.next
+    while following is not None and not following.is_element_node:
+        following = following.next
+    if following is None or following.tag != element.tag:
+        return False
+    return following.attributes.get("class") == element.attributes.get("class")
+
+
 class _Text:
     def __init__(self, blocks: list[Block]) -> None:
         self._blocks = blocks
-        self._sizes = [0, *accumulate([len(block.text) for block in blocks])]
-        self._linked = [0, *accumulate([block.linked for block in blocks])]
+        self._lengths = [len(block.text) for block in blocks]
+        self._sizes = [0, *accumulate(self._lengths)]
         prose = [
-            size if (size := len(block.text)) - block.linked >= _PARAGRAPH or block.tag in _DATA else 0
-            for block in blocks
+            size if size - block.linked >= _PARAGRAPH or block.tag in _DATA else 0
+            for block, size in zip(blocks, self._lengths, strict=True)
         ]
         self._prose = [0, *accumulate(prose)]
         self._title = next((number for number, block in enumerate(blocks) if block.tag == "h1"), -1)
@@ -96,48 +116,54 @@ class _Text:
         """Yield short links that stand in no paragraph or list, and so are buttons."""
         for number, block in enumerate(self._blocks):
             if block.linked and block.tag not in _WRITTEN and len(block.text) < _LABEL and _is_link(block):
-                yield number
+                if not self._is_for_sale(number):
+                    yield number
 
-    def around_core(self, parts: list[range]) -> Iterator[int]:
+    def around_core(self, parts: list[_Part]) -> Iterator[int]:
         """Yield what follows the innermost box that holds most of the prose, and the labels above that box."""
         end = len(self._blocks)
         total = self._prose[-1]
         cores = [part for part in parts if self._prose[part.stop] - self._prose[part.start] >= 0.7 * total]
         for core in cores:
             rest = range(core.stop, end)
+            if not rest or _has_sequel(core.element):
+                continue
             is_nearly_all = self._prose[core.stop] - self._prose[core.start] >= 0.9 * total
             if self._link_share(rest) > 0.2 or (is_nearly_all and self.is_article and self._is_templated(rest)):
-                yield from (number for number in rest if self._blocks[number].tag not in _DATA)
+                if not any(block.tag in _DATA for block in self._blocks[core.stop :]):
+                    yield from rest
                 break
-        if cores and self.is_article and self._sizes[cores[0].start] < 0.15 * self._sizes[-1]:
+        if cores and self.is_article and self._sizes[cores[0].start] < 0.1 * self._sizes[-1]:
             for number in range(cores[0].start):
                 block = self._blocks[number]
                 is_label = len(block.text) < _LINE and (block.tag not in _WRITTEN or _is_link(block))
-                if is_label and number != self._title and not _PRICE.search(block.text):
+                if is_label and number != self._title and not self._is_for_sale(number):
                     yield number
 
     def tail(self) -> Iterator[int]:
         """Yield the links and labels after an article's last paragraph."""
         for number in range(bisect_left(self._prose, self._prose[-1]), len(self._blocks)):
             block = self._blocks[number]
-            is_label = block.tag not in _WRITTEN and not _PRICE.search(block.text)
-            if number != self._title and (is_label or _is_link(block)):
+            is_label = block.tag not in _WRITTEN or _is_link(block)
+            if is_label and number != self._title and not self._is_for_sale(number):
                 yield number
 
-    def teasers(self, parts: list[range]) -> Iterator[int]:
+    def teasers(self, parts: list[_Part]) -> Iterator[int]:
         """Yield the boxes in an article's second half that are rows of headlines, each with a few words."""
         size = self._sizes[-1]
         is_headline = [
-            _is_link(block) and (block.tag in HEADINGS or len(block.text) > _LABEL) for block in self._blocks
+            block.linked > 0 and _is_link(block) and (block.tag in HEADINGS or len(block.text) > _LABEL)
+            for block in self._blocks
         ]
         headlines = [0, *accumulate(is_headline)]
         for part in parts:
             count = headlines[part.stop] - headlines[part.start]
-            if count < 3 or self._sizes[part.start] < size / 2 or self._title in part:
+            if count < 3 or self._sizes[part.start] < size / 2 or part.start <= self._title < part.stop:
                 continue
-            is_minor = self._size(part) < min(0.35 * size, 3 * _PARAGRAPH * count)
-            if is_minor and len(part) <= 6 * count:
-                yield from part
+            numbers = range(part.start, part.stop)
+            is_minor = self._size(numbers) < min(0.35 * size, 3 * _PARAGRAPH * count)
+            if is_minor and len(numbers) <= 6 * count:
+                yield from numbers
 
     def headings_of_nothing(self, gone: set[int]) -> list[int]:
         """Return the headings at the end, under which nothing is left."""
@@ -155,6 +181,9 @@ class _Text:
         facts = sum(len(block.text) - block.linked for block in blocks if block.tag in ("li", "tr", "dt", "dd"))
         return facts < self._size(part) / 2
 
+    def _is_for_sale(self, number: int) -> bool:
+        return any(_PRICE.search(block.text, 0, _LINE) for block in self._blocks[number : number + 3])
+
     def _is_prose(self, number: int) -> bool:
         return self._prose[number + 1] > self._prose[number]
 
@@ -162,4 +191,4 @@ class _Text:
         return self._sizes[part.stop] - self._sizes[part.start]
 
     def _link_share(self, part: range) -> float:
-        return (self._linked[part.stop] - self._linked[part.start]) / (self._size(part) or 1)
+        return sum([block.linked for block in self._blocks[part.start : part.stop]]) / (self._size(part) or 1)

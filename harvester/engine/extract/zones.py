@@ -119,6 +119,7 @@ class _Page:
         for box in named:
             self._by_role[box.role].append(box)
         self._marked = _outermost([box for box in named if box.role in _MARKS_CONTENT])
+        self._has_new_weights = True
         self._update_sums()
 
     def set_aside_marked_boxes(self) -> None:
@@ -247,8 +248,9 @@ class _Page:
         """Set lists of links aside, but only beside prose. On a page without it, the links are the content."""
         prose = self._sums[stretch.stop] - self._sums[stretch.start]
         if prose > max(_ARTICLE, self._linked[stretch.stop] - self._linked[stretch.start]):
+            sums = self._sums
             for box in self._boxes:
-                is_list = box.end - box.start > 2 and self._prose_in(box) < _SENTENCE
+                is_list = box.end - box.start > 2 and sums[box.end] - sums[box.start] < _SENTENCE
                 if is_list and self._link_share(box) > _MOSTLY:
                     self._set_aside(box.start, box.end, Zone.MARGIN)
 
@@ -286,9 +288,12 @@ class _Page:
                 block.zone = zone
                 self.may_be_content[index] = False
                 self._weights[index] = 0
+                self._has_new_weights = True
 
     def _update_sums(self) -> None:
-        self._sums = [0, *accumulate(self._weights)]
+        if self._has_new_weights:
+            self._sums = [0, *accumulate(self._weights)]
+            self._has_new_weights = False
 
     def _prose_in(self, box: Box) -> float:
         return self._sums[box.end] - self._sums[box.start]
