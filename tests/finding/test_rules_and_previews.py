@@ -115,7 +115,8 @@ def test_rules_choose_the_links_to_follow_and_the_images_to_keep(analyst, site):
     pictures = [serve_picture(site, f"/{colour}.png", colour) for colour in ("red", "blue")]
     links = [site.serve(path, article(f"At {path}.")) for path in ("/a", "/b")]
     parts = (
-        f"<p class=x><a href={links[0]}>A</a><img src={pictures[0]}><p><a href={links[1]}>B</a><img src={pictures[1]}>"
+        f"<p class=x><b><i><a href={links[0]}>A</a><img src={pictures[0]}></i></b>"
+        f"<p><a href={links[1]}>B</a><img src={pictures[1]}>"
     )
     job = analyst.source("static_list", urls=[site.serve("/", article(f"Start.{parts}"))], depth=1)
     add_rules(job, follow=[".x"], images=[".x"])

@@ -122,7 +122,8 @@ def _text_content(reading: Reading, url: str) -> Content:
 def _block_page(reading: Reading, content: Content, arrival: Arrival) -> BlockPage | None:
     title = content.metadata.title
     if len(content.text) > LONGEST_BLOCK_PAGE and not reading.options.full_page:
-        return find_long_block_page(reading.tree, title, arrival)
+        main_heading = next((block.text for block in reading.outline.blocks if block.tag == "h1"), "")
+        return find_long_block_page(reading.tree, [title, main_heading], arrival)
     blocks = [block for block in reading.outline.blocks if block.tag not in DESCRIPTIONS]
     zones = compared_zones(reading.options)
     heading = next((block.text for block in blocks if block.tag in HEADINGS and block.zone in zones), "")

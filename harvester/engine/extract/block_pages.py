@@ -89,11 +89,9 @@ class Arrival:
         return asks_for_sign_in_page(self.asked_for, has_login=self.has_login)
 
 
-def find_long_block_page(tree: LexborHTMLParser, title: str, arrival: Arrival) -> BlockPage | None:
+def find_long_block_page(tree: LexborHTMLParser, headings: list[str], arrival: Arrival) -> BlockPage | None:
     """Judge a page with more than `LONGEST_BLOCK_PAGE` of text. Only a sign-in page may be so long, with its terms."""
-    heading = tree.css_first("h1")
-    names = _names([title, " ".join(heading.text().split()) if heading else ""])
-    is_sign_in = is_long_sign_in_page(tree, names, url=arrival.url, asked_for=arrival.asked_for)
+    is_sign_in = is_long_sign_in_page(tree, _names(headings), url=arrival.url, asked_for=arrival.asked_for)
     if is_sign_in and not arrival.wants_sign_in_page:
         return _SIGN_IN_PAGE
     return None
@@ -105,7 +103,7 @@ def find_block_page(tree: LexborHTMLParser, headings: list[str], text: str, arri
     `text` is all but the page's furniture, and `headings` are its title and first heading.
     """
     if len(text) > LONGEST_BLOCK_PAGE:
-        return find_long_block_page(tree, headings[0], arrival)
+        return find_long_block_page(tree, headings, arrival)
     names = _names(headings)
     is_sign_in = is_short_sign_in_page(tree, names, text, url=arrival.url, asked_for=arrival.asked_for)
     if is_sign_in and not arrival.wants_sign_in_page:

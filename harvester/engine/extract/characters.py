@@ -35,7 +35,7 @@ def off_the_line(tag: str, pieces: list[str], before: str) -> list[str]:
 
 
 def is_anchor_mark(text: str) -> bool:
-    return bool(_ANCHOR_MARK.fullmatch(visible(text).strip()))
+    return bool(_ANCHOR_MARK.fullmatch(text.strip(" \t\r\n\xa0\u200b")))
 
 
 def unscrambled(code: str) -> str:

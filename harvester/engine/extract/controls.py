@@ -61,6 +61,13 @@ def icon_label(element: LexborNode, tag: str, attributes: Attributes, *, in_cell
     return _tidy(label)
 
 
+def may_be_icon(picture: LexborNode, tag: str, *, is_in_line: bool) -> bool:
+    """Tell cheaply whether a picture outside a table is worth a closer look."""
+    if tag in ("img", "picture"):
+        return 0 < len(picture.attrs.get("alt") or "") <= _LONGEST_ICON_LABEL
+    return is_in_line or tag == "svg"
+
+
 def spoken_label(element: LexborNode) -> str:
     """Return the few words that only a screen reader gets, which stand for the icon beside them."""
     label = _tidy(element.text())

@@ -9,7 +9,7 @@ from datetime import date
 from itertools import chain
 
 from pydantic import JsonValue
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from harvester.engine.extract.blocks import DESCRIPTIONS
 from harvester.engine.extract.characters import visible
@@ -38,13 +38,14 @@ class Metadata:
 
 
 def title_of(tree: LexborHTMLParser, outline: Outline) -> str:
-    return _title(tree, _meta_tags(tree), outline)
+    return _title(tree, _meta_tags(tree.tags("meta")), outline)
 
 
 def read_metadata(reading: Reading) -> Metadata:
     tree = reading.tree
     outline = reading.outline
-    tags = _meta_tags(tree)
+    in_head = [node for node in tree.head.iter() if node.tag == "meta"] if tree.head else []
+    tags = _meta_tags(in_head if len(in_head) == reading.traces.count(Trace.META) else tree.tags("meta"))
     scripts = reading.scripts if Trace.LINKED_DATA in reading.traces else []
     linked_data = [node for node in scripts if node.attrs.get("type") == "application/ld+json"]
     articles = [article for node in linked_data for article in _articles_in(node.text())]
@@ -56,9 +57,9 @@ def read_metadata(reading: Reading) -> Metadata:
     )
 
 
-def _meta_tags(tree: LexborHTMLParser) -> dict[str, str]:
+def _meta_tags(nodes: list[LexborNode]) -> dict[str, str]:
     tags = {}
-    for node in tree.tags("meta"):
+    for node in nodes:
         attributes = node.attributes
         name = attributes.get("name") or attributes.get("property") or attributes.get("itemprop")
         tags[(name or attributes.get("http-equiv") or "").lower()] = attributes.get("content") or ""

@@ -54,6 +54,7 @@ _MOST_KNOWN_NAMES = 50_000
 _SKIP, _FIELD, _PICTURE, _INLINE, _TELLING, _BLOCK, _BREAK = range(7)
 _STATES = frozenset({"aria-disabled", "aria-checked", "aria-pressed", "disabled"})
 _TELLING_ATTRIBUTES = _STATES | {"id", "role", "style", "hidden", "rel", "aria-controls", "start"}
+_Resume = tuple[LexborNode, LexborNode | None, "_Resume | None"]
 
 
 def _by_tag_id() -> tuple[int, dict[int, tuple[int, str, int]]]:
@@ -149,7 +150,9 @@ def outline_of(
             mark_struck(struck_by)
         text = "".join(pieces).strip().replace("\n", " ")
         if "  " in text or "\t" in text or "\r" in text or not (text.isascii() or text.isprintable()):
-            text = " ".join(visible(text).split())
+            text = " ".join(text.split())
+            if not text.isprintable():
+                text = " ".join(visible(text).split())
         if text:
             blocks.append(Block(text, tag, linked, element, runs, margin))
         pieces.clear()
@@ -226,7 +229,7 @@ def outline_of(
         if tag == "picture":
             node = node.css_first("img") or node
         in_cell = owner_tag in _CELLS
-        if link is not None and not in_cell:
+        if not (in_cell or controls.may_be_icon(node, tag, is_in_line=bool(pieces) or owner_tag == "li")):
             return
         attributes = node.attributes
         label = controls.icon_label(node, tag, attributes, in_cell=in_cell)
@@ -244,7 +247,13 @@ def outline_of(
         depth: int,
     ) -> None:
         nonlocal linked, struck_by, struck_from
-        while following is not None:
+        # Where to go on after the inline elements that are open, and in which link. A call for each would cost more.
+        resume: _Resume | None = None
+        while True:
+            if following is None:
+                if resume is None:
+                    return
+                following, link, resume = resume
             node = following
             following = node.next
             tag_id = node.tag_id
@@ -278,7 +287,7 @@ def outline_of(
                 else:
                     if pieces:
                         end_block(owner_tag, owner)
-                    may_be_filled = kind == _BLOCK and node.attributes
+                    may_be_filled = kind == _BLOCK
                 if may_be_filled:
                     gaps.append((len(blocks), node))
                 continue
@@ -318,7 +327,7 @@ def outline_of(
                     end_block(owner_tag, owner)
                 start = len(blocks)
                 if role:
-                    if role == _CONTROL and (owner_tag in HEADINGS or _unfolds(attributes)):
+                    if role == _CONTROL and (owner_tag in HEADINGS or _unfolds(attributes, known_names)):
                         role = 0  # A button that opens a part of the page is that part's heading.
                     elif role in _FURNITURE and not in_content:
                         words = _plain_furniture(node)
@@ -346,16 +355,24 @@ def outline_of(
             elif role == _CONTROL:
                 if owner_tag in _CELLS:
                     describe(controls.spoken_label(node), "icon", node, link)
-            elif not tag:
-                walk(child, owner, owner_tag, link, in_content, depth + 1)
+            elif not (tag or is_striking):
+                if following is not None:
+                    resume = (following, link, resume)
+                following = child
             elif tag == "a" and "href" in attributes:
                 href = attributes["href"] or ""
-                if "#" in href and is_anchor_mark(node.text()) and not is_striking:
+                if "#" in href and not is_striking and is_anchor_mark(node.text()):
                     continue
                 links.append((len(blocks), href))
                 if pieces and (before := node.prev) is not None and before.tag == "a":
                     say(" ", owner, None)  # A row of links, which only the style sheet sets apart.
-                walk(child, owner, owner_tag, node, in_content, depth + 1)
+                if is_striking:
+                    walk(child, owner, owner_tag, node, in_content, depth + 1)
+                else:
+                    if following is not None:
+                        resume = (following, link, resume)
+                    following = child
+                    link = node
             else:
                 if child is None and "id" in attributes:
                     gaps.append((len(blocks), node))
@@ -423,8 +440,8 @@ def _is_folded(attributes: Attributes, role: int, panels: set[str]) -> bool:
     return role == _PANEL or (is_controlled and role < _HEADER)
 
 
-def _unfolds(button: Attributes) -> bool:
-    if _PANEL in map(role_of_name, (button.get("class") or "").split()):
+def _unfolds(button: Attributes, known_names: _KnownNames) -> bool:
+    if known_names.get(button.get("class")) == _PANEL:
         return True
     return "aria-expanded" in button and button.get("aria-haspopup", "false") == "false"
 

@@ -32,7 +32,7 @@ class Reading:
     options: Options
     # A rule set names the content, and the page has no such part.
     misses_content: bool = False
-    traces: set[int] = field(default_factory=set)
+    traces: list[int] = field(default_factory=list)
 
     @cached_property
     def scripts(self) -> list[LexborNode]:

@@ -13,7 +13,9 @@ from harvester.engine.extract.traces import Trace
 
 _TAGS_THAT_MAY_ACT = {Trace.FRAME: ("iframe", "frame"), Trace.REFRESH: ("meta",), Trace.SHADOW_TREE: ("template",)}
 _SCRIPT_TYPES = re.compile(r"|module|.*(?:java|ecma)script.*")
-_WRITES_TO_PAGE = re.compile(r"innerHTML|innerText|textContent|document\.write|insertAdjacent|\.(?:html|text)\(")
+_WRITING = ("innerHTML", "innerText", "textContent", "document.write", "insertAdjacent", ".html(", ".text(")
+# Makes a space of punctuation, and some letter of each byte that is not ASCII.
+_IN_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(128)) + bytes(97 + n % 26 for n in range(128))
 _STRINGS = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
 _PATHS = re.compile(r"""(["'])[\w:?=&%#-]*+[/.][\w./:?=&%#-]*+\1""")
 _TOKENS = re.compile(r"\b[a-zA-Z_]*+\d\w*")
@@ -59,9 +61,10 @@ def _script_feature(node: LexborNode) -> str:
 
 @lru_cache(maxsize=128)
 def _outline_of_code(code: str) -> str:
-    """Return a script without its data. The pages of a site repeat most of theirs."""
-    varying_strings = _PATHS if _WRITES_TO_PAGE.search(code) else _STRINGS
-    return _TOKENS.sub("0", varying_strings.sub("''", code))
+    """Return a script's words, without its data and figures. The pages of a site repeat most of theirs."""
+    varying_strings = _PATHS if any(map(code.__contains__, _WRITING)) else _STRINGS
+    words = varying_strings.sub(" ", code).encode().translate(_IN_WORDS).split()
+    return b" ".join(filter(bytes.isalpha, words)).decode()
 
 
 def _gaps(outline: Outline, stretch: range) -> Iterator[str]:
@@ -71,6 +74,8 @@ def _gaps(outline: Outline, stretch: range) -> Iterator[str]:
         if beside and beside[0].zone not in _NEAR_CONTENT and beside[-1].zone not in _NEAR_CONTENT:
             continue
         attributes = node.attributes
+        if not attributes:
+            continue
         hooks = [attributes.get("id") or "", *[name for name in attributes if name.startswith("data-")]]
         if any(hooks) and not (node.tag in ("span", "a") and _is_link_target(node)):
             yield " ".join(hooks)

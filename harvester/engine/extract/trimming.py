@@ -6,7 +6,7 @@ What these rules find stays in the margin, so its edits are still compared.
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, product
 
 from msgspec import Struct
 from selectolax.lexbor import LexborNode
@@ -23,19 +23,22 @@ _DATA = frozenset({"pre", "tr"})
 # The tags that an author writes in. What a template adds around a text is mostly in others.
 _WRITTEN = _DATA | HEADINGS | {"p", "li", "dt", "dd", "blockquote", "caption", "summary", "address", "td", "th"}
 _PRICE = re.compile(r"[$€£¥₹]")
-_COMMAND = re.compile(
-    r"\W*(?:(?:read|learn|see|view|show|load|find out) (?:more|less|all)|continue reading|(?:go )?back to \w+"
-    r"|skip to \w+(?: \w+)?|(?:log|sign) ?(?:in|up)|subscribe(?: now)?|share(?: this(?: \w+)?| on \w+)?|tweet|print"
-    r"|copy(?: link)?|copied|follow us(?: on \w+)?|loading|close|reply|quote|report|like|sort by|filters?"
-    r"|quick (?:view|shop|add)|add to (?:wish ?list|compare|favou?rites)|\d+ min(?:ute)?s?\.? read"
-    r"|(?:table of contents|on this page)|was this \w* ?helpful|leave a (?:comment|reply)|click to \w+"
-    r"|weiterlesen|mehr erfahren|teilen|drucken|lire la suite|en savoir plus|partager|leer más|compartir)\W*",
-    re.IGNORECASE,
+_COMMANDS = frozenset(
+    {
+        *map(" ".join, product(("read", "learn", "see", "view", "show", "load", "find out"), ("more", "less", "all"))),
+        *("continue reading", "back to top", "skip to content", "skip to main content", "login", "log in", "sign in"),
+        *("sign up", "subscribe", "subscribe now", "share", "share this", "share this article", "share this post"),
+        *("tweet", "print", "copy", "copy link", "copied", "follow us", "loading", "close", "reply", "quote", "like"),
+        *("sort by", "filter", "filters", "quick view", "quick shop", "quick add", "add to wishlist", "add to compare"),
+        *("table of contents", "on this page", "was this helpful", "was this page helpful", "leave a comment"),
+        *("leave a reply", "click to expand", "weiterlesen", "mehr erfahren", "teilen", "drucken", "lire la suite"),
+        *("en savoir plus", "partager", "leer más", "compartir", "min read", "minute read"),
+    }
 )
-_SMALL_PRINT = re.compile(
-    r"affiliate (?:link|commission)|earn (?:a |an |from )?(?:small )?(?:commission|qualifying)|rights reserved"
-    r"|our newsletter|your inbox|protected by recaptcha|enable javascript|browser does not support"
-    r"|address will not be published"
+_AROUND_COMMANDS = " .…:?!>»›→←+0123456789"
+_SMALL_PRINT = (
+    *("affiliate link", "earn a commission", "small commission", "qualifying purchases", "rights reserved"),
+    *("our newsletter", "your inbox", "protected by recaptcha", "enable javascript", "browser does not support"),
 )
 
 
@@ -58,7 +61,7 @@ def trimmings(blocks: list[Block], boxes: list[Box], kept: list[int]) -> set[int
             if box.end - box.start > 2
             and (stop := bisect_left(kept, box.end)) - (start := bisect_left(kept, box.start)) > 2
         ]
-        found.update(text.above_title(), text.lone_links(), text.around_core(parts))
+        found.update(text.above_title(), text.small_print(), text.lone_links(), text.around_core(parts))
         if text.is_article:
             found.update(text.tail(), text.teasers(parts))
     found.update(text.headings_of_nothing(found))
@@ -94,18 +97,21 @@ class _Text:
         self.is_article = self._prose[-1] > max(_ARTICLE, 0.6 * self._sizes[-1])
 
     def commands(self) -> Iterator[int]:
-        """Yield the words of buttons and the small print that any page may carry."""
-        last_few = len(self._blocks) - 5
-        for number, block in enumerate(self._blocks):
-            text = block.text
-            if len(text) < _LABEL:
-                if block.tag not in _DATA and block.tag != "li" and _COMMAND.fullmatch(text):
-                    is_heading_of_text = block.tag in HEADINGS and " " not in text
-                    if not is_heading_of_text and number != self._title:
-                        yield number
-            elif (number < 5 or number >= last_few) and len(text) < 3 * _PARAGRAPH:
-                if self.is_prose and _SMALL_PRINT.search(text.lower()):
+        """Yield the words of buttons."""
+        blocks = self._blocks
+        for number, size in enumerate(self._lengths):
+            if size < _LABEL and (block := blocks[number]).text.lower().strip(_AROUND_COMMANDS) in _COMMANDS:
+                is_heading_of_text = block.tag in HEADINGS and " " not in block.text
+                if not (is_heading_of_text or block.tag in ("li", "tr", "pre", "dt", "dd") or number == self._title):
                     yield number
+
+    def small_print(self) -> Iterator[int]:
+        """Yield the notices at either end of a text that any page may carry."""
+        numbers = range(len(self._blocks))
+        for number in {*numbers[:3], *numbers[-4:]}:
+            is_minor = _LABEL <= self._lengths[number] < min(3 * _PARAGRAPH, self._sizes[-1] / 5)
+            if is_minor and any(map(self._blocks[number].text.lower().__contains__, _SMALL_PRINT)):
+                yield number
 
     def above_title(self) -> Iterator[int]:
         """Yield the short lines above the title, which are breadcrumbs, menus and labels."""

@@ -5,11 +5,11 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, compress, pairwise
-from operator import attrgetter, mul
+from operator import attrgetter
 
 from harvester.engine.extract.blocks import DESCRIPTIONS
 from harvester.engine.extract.labels import label_in
-from harvester.engine.extract.outline import HEADINGS, Block, Box, Outline, Zone
+from harvester.engine.extract.outline import HEADINGS, Box, Outline, Zone
 from harvester.engine.extract.roles import PartRole
 from harvester.engine.extract.trimming import trimmings
 
@@ -22,8 +22,6 @@ _MOSTLY = 0.6
 _BOXES_SEARCHED = 500
 _START = attrgetter("start")
 _END = attrgetter("end")
-_TEXT = attrgetter("text")
-_LINKED = attrgetter("linked")
 _ROLE = attrgetter("role")
 _PRICE = re.compile(r"[$€£¥₹]")
 
@@ -70,30 +68,6 @@ def assign_zones(outline: Outline) -> range:
     return stretch
 
 
-def _weights(blocks: list[Block]) -> list[float]:
-    """Return how much each block speaks for its surroundings being content."""
-    weights: list[float] = []
-    margin = Zone.MARGIN
-    has_price = _PRICE.search
-    for block in blocks:
-        text = block.text
-        linked = block.linked
-        size = len(text)
-        plain = size - linked if size > linked else 0
-        if block.zone is not margin or block.tag in DESCRIPTIONS:
-            weights.append(0)
-        elif plain >= _SENTENCE or block.tag in ("pre", "tr"):
-            weights.append(plain)
-        elif "$" in text or (not text.isascii() and has_price(text)):
-            weights.append(_SENTENCE)
-        # A linked headline or a whole linked card is an item of a listing. A short link is a menu entry.
-        elif linked and (linked >= _SENTENCE or block.tag in HEADINGS):
-            weights.append(size / 2)
-        else:
-            weights.append(plain / 3)
-    return weights
-
-
 def _outermost(boxes: list[Box]) -> list[Box]:
     found: list[Box] = []
     for box in reversed(boxes):
@@ -106,14 +80,10 @@ class _Page:
     def __init__(self, outline: Outline) -> None:
         self._blocks = outline.blocks
         self._boxes = outline.boxes
-        margin = Zone.MARGIN
-        self.may_be_content = [block.zone is margin and block.tag not in DESCRIPTIONS for block in self._blocks]
-        self._weights = _weights(self._blocks)
-        self._sizes = [0, *accumulate(map(mul, map(len, map(_TEXT, self._blocks)), self.may_be_content))]
-        self._linked = [0, *accumulate(map(mul, map(_LINKED, self._blocks), self.may_be_content))]
-        self._titles = [
-            index for index, block in enumerate(self._blocks) if block.tag == "h1" and self.may_be_content[index]
-        ]
+        self.may_be_content = [False] * len(self._blocks)
+        self._weights: list[float] = [0] * len(self._blocks)
+        self._titles: list[int] = []
+        self._measure()
         self._by_role: defaultdict[int, list[Box]] = defaultdict(list)
         named = list(filter(_ROLE, self._boxes))
         for box in named:
@@ -121,6 +91,39 @@ class _Page:
         self._marked = _outermost([box for box in named if box.role in _MARKS_CONTENT])
         self._has_new_weights = True
         self._update_sums()
+
+    def _measure(self) -> None:
+        """Work out how much each block speaks for its surroundings being content, and sum up sizes and links."""
+        margin = Zone.MARGIN
+        has_price = _PRICE.search
+        weights = self._weights
+        may_be_content = self.may_be_content
+        sizes = [0] * len(weights)
+        links = sizes.copy()
+        for index, block in enumerate(self._blocks):
+            tag = block.tag
+            if block.zone is not margin or tag in DESCRIPTIONS:
+                continue
+            may_be_content[index] = True
+            text = block.text
+            size = len(text)
+            linked = block.linked
+            sizes[index] = size
+            links[index] = linked
+            plain = size - linked if size > linked else 0
+            if tag == "h1":
+                self._titles.append(index)
+            if plain >= _SENTENCE or tag == "tr" or tag == "pre":
+                weights[index] = plain
+            elif "$" in text or (not text.isascii() and has_price(text)):
+                weights[index] = _SENTENCE
+            # A linked headline or a whole linked card is an item of a listing. A short link is a menu entry.
+            elif linked and (linked >= _SENTENCE or tag in HEADINGS):
+                weights[index] = size / 2
+            elif plain:
+                weights[index] = plain / 3
+        self._sizes = [0, *accumulate(sizes)]
+        self._linked = [0, *accumulate(links)]
 
     def set_aside_marked_boxes(self) -> None:
         total = self._sums[-1]
@@ -271,11 +274,15 @@ class _Page:
         """Set aside the second copy of a passage. Pages often hold one for wide screens and one for narrow ones."""
         seen = set()
         blocks = self._blocks
-        for index, following in pairwise(self.possible_content_in(stretch)):
-            pair = blocks[index].text, blocks[following].text
-            if len(pair[0]) + len(pair[1]) > 2 * _SENTENCE and blocks[index].tag not in ("pre", "tr"):
-                self.may_be_content[index] = pair not in seen
+        kept = list(self.possible_content_in(stretch))
+        texts = [blocks[index].text for index in kept]
+        if len(set(texts)) == len(texts):
+            return
+        for index, pair in zip(kept, pairwise(texts), strict=False):
+            if pair not in seen:
                 seen.add(pair)
+            elif len(pair[0]) + len(pair[1]) > 2 * _SENTENCE and blocks[index].tag not in ("pre", "tr"):
+                self.may_be_content[index] = False
 
     def possible_content_in(self, stretch: range) -> Iterator[int]:
         return compress(stretch, self.may_be_content[stretch.start : stretch.stop])
