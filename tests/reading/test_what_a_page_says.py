@@ -129,8 +129,8 @@ def test_what_no_reader_sees_is_no_change(site, harvested, markup, old, new):
         (FAQ.format("It is."), "Is it free?\nIt is."),
         ("<p>Pick <select><option>One</select> of these.", "Pick of these."),
         (
-            "<table><tr><th colspan=2>Port<th>Fee<tr><td rowspan=2>Ayr<td>North<td>1<tr><td><p>South<p>quay<td>2</table>"
-            "<table><tr><td>Other<td>3</table>",
+            "<table><tr><th colspan=2>Port<th>Fee<tr><td rowspan=2>Ayr<td>North<td>1<tr><td><p>South<p>quay<td>2"
+            "</table><table><tr><td>Other<td>3</table>",
             "Port\t\tFee\nAyr\tNorth\t1\nAyr\tSouth quay\t2\n\nOther\t3",
         ),
     ],

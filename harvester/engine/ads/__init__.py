@@ -183,7 +183,8 @@ class PageAds:
     def apply(self, selectors: list[str]) -> None:
         untried = list(filter(_is_standard, set(selectors) - self._tried))
         self._tried.update(untried)
-        if untried and (found := self._tree.css(",".join(untried))):
+        # Within ":is", the page is searched once and not once for each.
+        if untried and (found := self._tree.css(f":is({','.join(untried)})")):
             self.selectors.update(untried)
             self.element_ids.update(node.mem_id for node in found)
 

@@ -26,10 +26,12 @@ _ROTATING_HEADING = re.compile(
 )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def label_in(text: str) -> int:
     """Return the role that a short text gives to what stands under it, or 0."""
     text = text.lower().lstrip("-–—[( ")
+    if not text[:1].isalpha():
+        return 0
     if _ROTATING_HEADING.match(text):
         return PartRole.ROTATING
     if _AD_LABEL.fullmatch(text):

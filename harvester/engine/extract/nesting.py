@@ -23,7 +23,7 @@ _STYLES = {"b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike"
 def require_readable(html: bytes) -> None:
     if len(html) < 6 * MOST_OPEN_STYLES:
         return
-    tags = html.count(b"<")
+    tags = len(html) - len(html.replace(b"<", b""))  # Quicker than `count`.
     if tags > MOST_TAGS:
         raise Failure(Cause.BAD_ANSWER, f"The page has more than {MOST_TAGS:,} tags.")
     if len(html) > _LARGE_PAGE and any(len(tag.split()) > MOST_ATTRIBUTES for tag in _long_tags(html)):

@@ -29,6 +29,7 @@ _STRIKING = ("del", "s", "strike")
 _STRIKING_CLASSES = frozenset(
     {"line-through", "strike", "strikethrough", "strike-through", "strikeout", "text-decoration-line-through"}
 )
+_STATE_CLASSES = _STRIKING_CLASSES | {"disabled"}
 # A picture in one of these is a value, even with no words beside it.
 _CELLS = frozenset({"td", "th", "dd"})
 _HIDING_STYLE = re.compile(r"(?<!-)(?:display\s*:\s*none|visibility\s*:\s*hidden)")
@@ -94,12 +95,12 @@ class _KnownNames(dict[str | None, int]):
         self[None] = 0
         self._listed = blocker.listed_names
 
-    def learn(self, classes: str) -> int:
+    def __missing__(self, classes: str) -> int:
         role = 0
         for name in classes.split():
             named = self.get(name)
             if named is None:
-                needs_a_look = name in self._listed or name in _STRIKING_CLASSES or name == "disabled"
+                needs_a_look = name in self._listed or name in _STATE_CLASSES
                 named = _NEEDS_A_LOOK if needs_a_look else role_of_name(name)
                 self[name] = named
             if named > role:
@@ -293,12 +294,8 @@ def outline_of(
                 continue
             attributes = node.attributes
             if attributes:
-                classes = attributes.get("class")
-                named = known_names.get(classes)
-                if named is None:
-                    named = known_names.learn(classes or "")
-                has_other_attributes = not classes or len(attributes) > 1
-                if named == _NEEDS_A_LOOK or (has_other_attributes and not _TELLING_ATTRIBUTES.isdisjoint(attributes)):
+                named = known_names[attributes["class"]] if "class" in attributes else 0
+                if named == _NEEDS_A_LOOK or not _TELLING_ATTRIBUTES.isdisjoint(attributes):
                     role = role_from_attributes(node, attributes, tag, role, named)
                     if role == _HIDDEN:
                         continue
@@ -466,10 +463,15 @@ def _drawn_words(svg: LexborNode) -> str:
 def _plain_furniture(node: LexborNode) -> str | None:
     """Return the text of a menu, footer or notice, unless it may be a misnamed or unclosed wrapper of content."""
     text = node.text(separator=" ", strip=True, skip_empty=True)
-    if len(text) < _SHORT_FURNITURE and node.tag in ("nav", "footer"):
+    is_tagged = node.tag in ("nav", "footer")
+    if len(text) < _SHORT_FURNITURE and (is_tagged or not text):
         return text
     is_links = len(text) < _SHORT_FURNITURE or len(text) < _SHORT_FURNITURE + len(node.css("a")) * _LONG_LINK
-    return text if is_links and node.css_first(":is(h1,main,article)") is None else None
+    if not is_links:
+        return None
+    # An element that was left open has swallowed all that followed it.
+    is_no_wrapper = (is_tagged or node.tag == "ul") and node.next is not None
+    return text if is_no_wrapper or node.css_first(":is(h1,main,article)") is None else None
 
 
 def _add_code(pre: LexborNode, blocks: list[Block]) -> None:

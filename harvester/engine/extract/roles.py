@@ -84,8 +84,8 @@ _BY_WORD = {name.replace("-", ""): role.value for role, names in _NAMES.items() 
 _TELLING_WORDS = frozenset(_BY_WORD) | {name.split("-")[0] for names in _NAMES.values() for name in names.split()}
 # Not next to a digit: the hashes in generated names spell "ad" and the like by chance.
 _WORDS = re.compile(r"(?:[A-Z]|(?<![a-z0-9]))[a-z]++(?![0-9]+[a-zA-Z0-9])")
-# Such a name tells of the layout around an element, of a topic, or of a style.
-_SAYS_NOTHING = re.compile(r"(?:^|[-_])(?:has|with|without|no|not|is|tag|category|topic)[-_]|[:\[]|--")
+# Such a name tells of the layout around an element, of a topic, or of a variant.
+_SAYS_NOTHING = re.compile(r"(?:^|[-_])(?:has|with|without|no|not|is|tag|category|topic)[-_]|--")
 # What a user wrote, though "message-user" names the box with that user's details.
 _USERS_WORDS = re.compile(r"user-?content", re.IGNORECASE)
 _LONGEST_MEANINGFUL_ID = 3
@@ -99,6 +99,8 @@ _AD_SLOT_WORD = re.compile(
 
 def role_of_name(name: str) -> int:
     """Return the role that a class or an id names, or 0."""
+    if ":" in name or "[" in name:
+        return 0  # A style.
     spaced = name.replace("_", " ").replace("-", " ") if name.islower() else " ".join(_WORDS.findall(name)).lower()
     words = spaced.split()
     if _TELLING_WORDS.isdisjoint(words):
@@ -114,7 +116,7 @@ def role_of_name(name: str) -> int:
     return 0 if role and _SAYS_NOTHING.search(name) else role
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=16_384)
 def role_of_id(element_id: str) -> int:
     """Return the role that an id names, or 0.
 

@@ -118,12 +118,13 @@ class _Text:
         if self._title > 0 and self._sizes[self._title] < 0.2 * self._sizes[-1]:
             yield from (number for number in range(self._title) if not self._is_prose(number))
 
-    def lone_links(self) -> Iterator[int]:
-        """Yield short links that stand in no paragraph or list, and so are buttons."""
+    def lone_links(self) -> list[int]:
+        """Return short links that stand in no paragraph or list, and so are buttons."""
+        links = []
         for number, block in enumerate(self._blocks):
             if block.linked and block.tag not in _WRITTEN and len(block.text) < _LABEL and _is_link(block):
-                if not self._is_for_sale(number):
-                    yield number
+                links.append(number)
+        return [number for number in links if not self._is_for_sale(number)]
 
     def around_core(self, parts: list[_Part]) -> Iterator[int]:
         """Yield what follows the innermost box that holds most of the prose, and the labels above that box."""
@@ -157,14 +158,15 @@ class _Text:
     def teasers(self, parts: list[_Part]) -> Iterator[int]:
         """Yield the boxes in an article's second half that are rows of headlines, each with a few words."""
         size = self._sizes[-1]
-        is_headline = [
-            block.linked > 0 and _is_link(block) and (block.tag in HEADINGS or len(block.text) > _LABEL)
-            for block in self._blocks
+        half = bisect_left(self._sizes, size / 2)
+        headlines = [
+            number
+            for number, block in enumerate(self._blocks[half:], half)
+            if block.linked and _is_link(block) and (block.tag in HEADINGS or len(block.text) > _LABEL)
         ]
-        headlines = [0, *accumulate(is_headline)]
-        for part in parts:
-            count = headlines[part.stop] - headlines[part.start]
-            if count < 3 or self._sizes[part.start] < size / 2 or part.start <= self._title < part.stop:
+        for part in parts if len(headlines) > 2 else ():
+            count = bisect_left(headlines, part.stop) - bisect_left(headlines, part.start)
+            if count < 3 or part.start < half or part.start <= self._title < part.stop:
                 continue
             numbers = range(part.start, part.stop)
             is_minor = self._size(numbers) < min(0.35 * size, 3 * _PARAGRAPH * count)

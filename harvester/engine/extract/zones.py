@@ -37,6 +37,7 @@ _ZONE_OF = {
     **dict.fromkeys((PartRole.CONTROL, PartRole.DETAILS, PartRole.EXTRA, PartRole.AUTHOR), Zone.MARGIN),
 }
 _MARKS_CONTENT = (PartRole.MAIN.value, PartRole.ARTICLE.value, PartRole.BODY.value)
+_NO_LABELS = DESCRIPTIONS | {"h1"}
 _UNPLACED = (Zone.MARGIN,)
 _ZONES_OVERRIDDEN_BY = dict.fromkeys((Zone.ADVERT, Zone.ROTATING), (Zone.MARGIN, Zone.SIDEBAR))
 # Looking a member up in its enum takes five times as long as reading a constant, and these are asked of every box.
@@ -174,9 +175,8 @@ class _Page:
             text = block.text
             if "©" in text and len(text) <= _PARAGRAPH and text.startswith(("©", "Copyright")):
                 self._set_aside(index, index + 1, Zone.MARGIN)
-            elif not block.linked and len(text) < _SENTENCE:
-                role = label_in(text)
-                if role and block.tag != "h1" and block.tag not in DESCRIPTIONS:
+            elif not block.linked and len(text) < _SENTENCE and block.tag not in _NO_LABELS:
+                if role := label_in(text):
                     self._set_aside_under_label(index, role)
         self._update_sums()
 
