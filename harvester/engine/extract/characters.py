@@ -19,7 +19,7 @@ PROTECTED_LINK = "/cdn-cgi/l/email-protection"
 
 def visible(text: str) -> str:
     """Return the text without soft hyphens, zero-width spaces and marks of direction."""
-    return text if text.isascii() else _INVISIBLE.sub("", text)
+    return text if text.isascii() or text.isprintable() else _INVISIBLE.sub("", text)
 
 
 def off_the_line(tag: str, pieces: list[str], before: str) -> list[str]:

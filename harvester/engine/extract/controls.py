@@ -65,7 +65,7 @@ def may_be_icon(picture: LexborNode, tag: str, *, is_in_line: bool) -> bool:
     """Tell cheaply whether a picture outside a table is worth a closer look."""
     if tag in ("img", "picture"):
         return 0 < len(picture.attrs.get("alt") or "") <= _LONGEST_ICON_LABEL
-    return is_in_line or tag == "svg"
+    return is_in_line or "aria-label" in picture.attrs
 
 
 def spoken_label(element: LexborNode) -> str:
@@ -84,18 +84,15 @@ def looks_like_icon(picture: LexborNode, attributes: Attributes) -> bool:
 
 
 def _choices(select: LexborNode) -> str:
-    choices = []
-    for option in select.css("option"):
-        text = option.text().strip()
-        attributes = option.attributes
-        if "disabled" in attributes:
-            text += " (disabled)"
+    shown = _named("Choices", select.text(separator=", ", strip=True, skip_empty=True))
+    for option in select.css("option:is([disabled],[selected])"):
+        text = option.text(strip=True)
+        if "disabled" in option.attrs:
+            shown += f"; “{text}” is disabled" if text else ""
         # The first is chosen anyway, whether or not the page says so.
-        elif "selected" in attributes and choices:
-            text += " (chosen)"
-        if text:
-            choices.append(text)
-    return _named("Choices", ", ".join(choices))
+        elif text and option.mem_id != (select.css_first("option") or option).mem_id:
+            shown += f"; “{text}” is chosen"
+    return shown
 
 
 def _input(field: LexborNode, attributes: Attributes) -> str:

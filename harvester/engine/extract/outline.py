@@ -54,7 +54,7 @@ _MOST_KNOWN_NAMES = 50_000
 # A telling element says something by its attributes, even when it is empty.
 _SKIP, _FIELD, _PICTURE, _INLINE, _TELLING, _BLOCK, _BREAK = range(7)
 _STATES = frozenset({"aria-disabled", "aria-checked", "aria-pressed", "disabled"})
-_TELLING_ATTRIBUTES = _STATES | {"id", "role", "style", "hidden", "rel", "aria-controls", "start"}
+_TELLING_ATTRIBUTES = _STATES | {"id", "role", "style", "hidden", "aria-controls", "start"}
 _Resume = tuple[LexborNode, LexborNode | None, "_Resume | None"]
 
 
@@ -208,8 +208,6 @@ def outline_of(
             role = max(role, named, role_of_id(element_id) if element_id else 0)
         if "role" in attributes:
             role = BY_ARIA_ROLE.get(attributes["role"] or "", role)
-        if "rel" in attributes and not pieces and "sponsored" in (attributes["rel"] or ""):
-            role = _ADVERT
         if "style" in attributes or "hidden" in attributes:
             if not with_hidden and _is_hidden(attributes) and not _is_folded(attributes, role, panels):
                 return _HIDDEN
@@ -294,13 +292,17 @@ def outline_of(
                 continue
             attributes = node.attributes
             if attributes:
-                named = known_names[attributes["class"]] if "class" in attributes else 0
-                if named == _NEEDS_A_LOOK or not _TELLING_ATTRIBUTES.isdisjoint(attributes):
+                classes = attributes.get("class")
+                named = known_names[classes]
+                has_other_attributes = not classes or len(attributes) > 1
+                if named == _NEEDS_A_LOOK or (has_other_attributes and not _TELLING_ATTRIBUTES.isdisjoint(attributes)):
                     role = role_from_attributes(node, attributes, tag, role, named)
                     if role == _HIDDEN:
                         continue
                 elif named and named > role >= 0 and tag != "main":
                     role = named
+                if "rel" in attributes and not pieces and "sponsored" in (attributes["rel"] or ""):
+                    role = _ADVERT
             is_striking = False
             if role:
                 if role == _STRUCK:

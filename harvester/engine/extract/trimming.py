@@ -5,7 +5,7 @@ What these rules find stays in the margin, so its edits are still compared.
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, product
 
 from msgspec import Struct
@@ -55,17 +55,21 @@ def trimmings(blocks: list[Block], boxes: list[Box], kept: list[int]) -> set[int
     text = _Text([blocks[index] for index in kept])
     found = set(text.commands())
     if text.is_prose:
-        parts = [
-            _Part(start, stop, box.element)
-            for box in boxes
-            if box.end - box.start > 2
-            and (stop := bisect_left(kept, box.end)) - (start := bisect_left(kept, box.start)) > 2
-        ]
-        found.update(text.above_title(), text.small_print(), text.lone_links(), text.around_core(parts))
+        found.update(text.above_title(), text.small_print(), text.lone_links())
+        middle = kept[text.middle]
+        found.update(text.around_core(_parts((box for box in boxes if box.start <= middle < box.end), kept)))
         if text.is_article:
-            found.update(text.tail(), text.teasers(parts))
+            found.update(text.tail(), text.teasers(_parts(boxes, kept)))
     found.update(text.headings_of_nothing(found))
     return {kept[number] for number in found} if len(found) < len(kept) else set()
+
+
+def _parts(boxes: Iterable[Box], kept: list[int]) -> Iterator[_Part]:
+    """Yield the boxes that hold several of the kept blocks."""
+    for box in boxes:
+        part = _Part(bisect_left(kept, box.start), bisect_left(kept, box.end), box.element)
+        if part.stop - part.start > 2:
+            yield part
 
 
 def _is_link(block: Block) -> bool:
@@ -93,6 +97,8 @@ class _Text:
         ]
         self._prose = [0, *accumulate(prose)]
         self._title = next((number for number, block in enumerate(blocks) if block.tag == "h1"), -1)
+        # The block that has half of the prose before it.
+        self.middle = bisect_left(self._prose, self._prose[-1] / 2) - 1
         self.is_prose = self._prose[-1] > max(_TEXT, 0.3 * self._sizes[-1])
         self.is_article = self._prose[-1] > max(_ARTICLE, 0.6 * self._sizes[-1])
 
@@ -126,7 +132,7 @@ class _Text:
                 links.append(number)
         return [number for number in links if not self._is_for_sale(number)]
 
-    def around_core(self, parts: list[_Part]) -> Iterator[int]:
+    def around_core(self, parts: Iterator[_Part]) -> Iterator[int]:
         """Yield what follows the innermost box that holds most of the prose, and the labels above that box."""
         end = len(self._blocks)
         total = self._prose[-1]
@@ -155,7 +161,7 @@ class _Text:
             if is_label and number != self._title and not self._is_for_sale(number):
                 yield number
 
-    def teasers(self, parts: list[_Part]) -> Iterator[int]:
+    def teasers(self, parts: Iterator[_Part]) -> Iterator[int]:
         """Yield the boxes in an article's second half that are rows of headlines, each with a few words."""
         size = self._sizes[-1]
         half = bisect_left(self._sizes, size / 2)
