@@ -60,7 +60,8 @@ _NAMES = {
     PartRole.EXTRA: "menu share sharing social promo subscribe subscription sign-up newsletter pagination pager toolbar"
     " skip tags filter filters facet facets toc feedback actions login search cta call-to-action btn buttons"
     " sharedaddy addtoany addthis sorting sort-by swatch swatches wishlist reactions attachments prev-next next-prev"
-    " next-post prev-post previous-post back-to-top contact-form wpcf7 gform optin opt-in print-link",
+    " next-post prev-post previous-post back-to-top contact-form wpcf7 gform optin opt-in print-link"
+    " lightbox recent-posts latest-posts more-posts other-posts breaking-news",
     PartRole.DETAILS: "byline dateline meta caption credit credits signature author-box author-info author-bio"
     " author-card user-info user-details user-extras poster-info message-user post-profile last-edit last-edited"
     " avatar post-date entry-date publish-date published-date article-date posted-on post-info article-info entry-info"
@@ -70,10 +71,10 @@ _NAMES = {
     PartRole.ROTATING: "trending related relatedposts recommended recommendation recommendations popular most-read"
     " most-viewed most-shared read-next up-next more-stories more-from more-articles more-news also-like also-read"
     " also-bought also-viewed recirc recirculation outbrain taboola similar suggested upsell upsells cross-sell"
-    " cross-sells recently-viewed recent-posts latest-posts more-posts other-posts breaking-news",
+    " cross-sells recently-viewed",
     PartRole.CONTROL: "sr-only visually-hidden screen-reader tooltip headerlink",
     PartRole.NOTICE: "cookie-banner cookie-notice cookie-bar cookie-law cookie-popup cookie-message cookie-dialog"
-    " consent gdpr onetrust modal popup lightbox mini-cart cart-drawer",
+    " consent gdpr onetrust modal popup mini-cart cart-drawer",
     PartRole.NAVIGATION: "nav navbar navheader navigation breadcrumb breadcrumbs main-menu mega-menu mobile-menu"
     " top-menu sub-menu dropdown-menu main-nav top-nav sub-nav side-nav mega-nav off-canvas crumbs",
     PartRole.FOOTER: "footer navfooter prefooter subfooter colophon",

@@ -64,7 +64,7 @@ def _outline_of_code(code: str) -> str:
     """Return a script's words, without its data and figures. The pages of a site repeat most of theirs."""
     varying_strings = _PATHS if any(map(code.__contains__, _WRITING)) else _STRINGS
     words = varying_strings.sub(" ", code).encode().translate(_IN_WORDS).split()
-    return b" ".join(filter(bytes.isalpha, words)).decode()
+    return b" ".join([word for word in words if word.isalpha()]).decode()
 
 
 def _gaps(outline: Outline, stretch: range) -> Iterator[str]:

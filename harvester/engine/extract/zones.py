@@ -176,7 +176,8 @@ class _Page:
             if "©" in text and len(text) <= _PARAGRAPH and text.startswith(("©", "Copyright")):
                 self._set_aside(index, index + 1, Zone.MARGIN)
             elif not block.linked and len(text) < _SENTENCE and block.tag not in _NO_LABELS:
-                if role := label_in(text):
+                role = label_in(text)
+                if role:
                     self._set_aside_under_label(index, role)
         self._update_sums()
 
