@@ -92,6 +92,11 @@ def test_line_endings_do_not_matter():
     assert read(html) == read(html.replace("\n", "\r\n")) == read(html.replace("\n", "\r"))
 
 
+def test_spanning_cells_cannot_blow_a_page_up():
+    html = "<table><tr>" + f"<td rowspan=0>{'word ' * 70}" * 90 + "<tr><td>1" * 2000
+    assert len(read(html).text) < 1_000_000
+
+
 def test_very_deep_page_is_read():
     assert read("<div>" * 5000 + "Deep text.").text == "Deep text."
 

@@ -72,6 +72,12 @@ TAGS = [
     "button",
     "svg",
     "select",
+    "del",
+    "sup",
+    "ol start=3",
+    "td rowspan=2",
+    "input type=checkbox",
+    "img alt=Up",
     "frameset",
 ]
 NAMED = [

@@ -60,7 +60,7 @@ _NAMES = {
     PartRole.EXTRA: "menu share sharing social promo subscribe subscription sign-up newsletter pagination pager toolbar"
     " skip tags filter filters facet facets toc feedback actions login search cta call-to-action btn buttons"
     " sharedaddy addtoany addthis sorting sort-by swatch swatches wishlist reactions attachments prev-next next-prev"
-    " next-post prev-post previous-post back-to-top contact-form wpcf7 gform optin opt-in print-link"
+    " next-post prev-post previous-post back-to-top form wpcf7 gform optin opt-in print-link"
     " lightbox recent-posts latest-posts more-posts other-posts breaking-news",
     PartRole.DETAILS: "byline dateline meta caption credit credits signature author-box author-info author-bio"
     " author-card user-info user-details user-extras poster-info message-user post-profile last-edit last-edited"

@@ -9,6 +9,7 @@ _LONGEST_CELL = 400
 _MOST_BLOCKS_IN_CELL = 4
 # A few bytes of markup must not make megabytes of text.
 _MOST_SPANNED_COLUMNS = 100
+_MOST_ADDED_CHARACTERS = 500_000
 _MOST_ROWS = 65_534
 _NOT_IN_DATA = frozenset({"tr", "pre"})
 _ROLES_IN_DATA = (PartRole.NONE.value, PartRole.CONTROL.value)
@@ -17,6 +18,7 @@ _ROLES_IN_DATA = (PartRole.NONE.value, PartRole.CONTROL.value)
 class Tables:
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
+        self._added_by_spans = 0
         # For each group of rows, by column: a cell that reaches down, its text, and how many more rows it covers.
         self._reaching: dict[int, dict[int, tuple[LexborNode, str, int]]] = {}
 
@@ -72,6 +74,10 @@ class Tables:
     ) -> tuple[list[LexborNode], list[str]]:
         """Return a cell and a text for each column. A text is repeated in each row that it spans, but not sideways."""
         above = self._reaching.pop(section.mem_id, {})
+        if self._added_by_spans > _MOST_ADDED_CHARACTERS:
+            return cells, texts
+        if above:
+            self._added_by_spans += max(above) + sum(len(text) for _, text, _ in above.values())
         columns: list[tuple[LexborNode, str, int]] = []
         for cell, text in zip(cells, texts, strict=True):
             while len(columns) in above:
@@ -86,6 +92,7 @@ class Tables:
             if number >= len(columns):
                 columns += [(section, "", 1)] * (number - len(columns))
                 columns.append(above[number])
+        self._added_by_spans += len(columns) - len(cells)
         self._reaching[section.mem_id] = {
             number: (cell, text, rows - 1)
             for number, (cell, text, rows) in enumerate(columns[:_MOST_SPANNED_COLUMNS])

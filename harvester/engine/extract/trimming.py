@@ -4,7 +4,7 @@ What these rules find stays in the margin, so its edits are still compared.
 """
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, product
 
@@ -23,6 +23,7 @@ _DATA = frozenset({"pre", "tr"})
 # The tags that an author writes in. What a template adds around a text is mostly in others.
 _WRITTEN = _DATA | HEADINGS | {"p", "li", "dt", "dd", "blockquote", "caption", "summary", "address", "td", "th"}
 _PRICE = re.compile(r"[$€£¥₹]")
+_BYLINE = re.compile(r"^(?:by|written by|posted|published|(?:last )?updated)\b|\bmin(?:ute)?s? read", re.IGNORECASE)
 _COMMANDS = frozenset(
     {
         *map(" ".join, product(("read", "learn", "see", "view", "show", "load", "find out"), ("more", "less", "all"))),
@@ -59,7 +60,7 @@ def trimmings(blocks: list[Block], boxes: list[Box], kept: list[int]) -> set[int
         middle = kept[text.middle]
         found.update(text.around_core(_parts((box for box in boxes if box.start <= middle < box.end), kept)))
         if text.is_article:
-            found.update(text.tail(), text.teasers(_parts(boxes, kept)))
+            found.update(text.byline(), text.tail(), text.teasers(_parts(boxes, kept)))
     found.update(text.headings_of_nothing(found))
     return {kept[number] for number in found} if len(found) < len(kept) else set()
 
@@ -152,6 +153,14 @@ class _Text:
                 is_label = len(block.text) < _LINE and (block.tag not in _WRITTEN or _is_link(block))
                 if is_label and number != self._title and not self._is_for_sale(number):
                     yield number
+
+    def byline(self) -> Iterator[int]:
+        """Yield the lines under an article's title that say when it was written, and by whom."""
+        first_paragraph = bisect_right(self._prose, self._prose[self._title + 1]) - 1
+        for number in range(self._title + 1, min(self._title + 6, first_paragraph)) if self._title >= 0 else ():
+            block = self._blocks[number]
+            if block.tag in ("div", "p", "header") and _BYLINE.search(block.text):
+                yield number
 
     def tail(self) -> Iterator[int]:
         """Yield the links and labels after an article's last paragraph."""
