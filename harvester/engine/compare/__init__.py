@@ -13,6 +13,7 @@ from harvester.engine.compare.differences import Row, align, mark_moves
 from harvester.engine.compare.ignored_texts import IgnoredText, set_aside_texts
 from harvester.engine.compare.ignoring import IgnoredPart, set_aside
 from harvester.engine.compare.lines import Fetch, Line, lines_of
+from harvester.engine.compare.retargeting import with_retargeted_links
 from harvester.engine.compare.significance.judging import judge
 from harvester.engine.compare.significance.past import traces_of
 from harvester.engine.compare.spots import Version
@@ -121,6 +122,7 @@ def compare(before: Fetch | None, now: Fetch, ads: AdBlocker, ignored: Ignored =
         before, now = comparable(before, now)
     old = lines_of(before, options, ads) if before else []
     new = lines_of(now, options, ads)
+    old, new = with_retargeted_links(old, new)
     zones = compared_zones(options)
     rows = align(old, new, zones)
     if ignored.parts:
@@ -152,7 +154,7 @@ def difference_between(
 def adds_text(rendered: Fetch, ads: AdBlocker) -> bool:
     """Tell whether the browser shows words that count and that plain HTTP lacks. Buttons and menus do not count."""
     comparison = compare(Fetch(rendered.response, rendered.options), rendered, ads)
-    added = [row.after for row in comparison.edits if row.after and row.after.kind not in ("button", "title")]
+    added = [row.after for row in comparison.edits if row.after and row.after.kind not in ("control", "title")]
     added = [line for line in added if line.zone is Zone.CONTENT or not line.is_link]
     if not added:
         return False

@@ -13,6 +13,7 @@ from harvester.engine.extract.block_pages import (
     find_block_page,
     find_long_block_page,
 )
+from harvester.engine.extract.blocks import DESCRIPTIONS, text_of
 from harvester.engine.extract.figures import FIGURES
 from harvester.engine.extract.files import file_text
 from harvester.engine.extract.images import image_urls
@@ -75,9 +76,9 @@ def extract_html(
     tree = reading.tree
     content = _text_content(reading, url)
     if options.render != "never":
-        content.script_signature = script_signature(tree, reading.outline, stretch=reading.stretch, url=url)
+        content.script_signature = script_signature(reading, url)
         if content.script_signature:
-            content.script_sources = script_sources(tree)
+            content.script_sources = script_sources(reading)
     if options.all_images or options.rules.images:
         ad_ids = reading.ads.element_ids if options.blocks_ads else ()
         only = () if options.all_images else options.rules.images
@@ -97,20 +98,22 @@ def extract_html(
 def _text_content(reading: Reading, url: str) -> Content:
     """Return what every page gives, whatever the options: its metadata, its text and their hashes."""
     blocks = reading.outline.blocks
-    metadata = read_metadata(reading.tree, reading.outline)
+    metadata = read_metadata(reading)
     zones = compared_zones(reading.options)
-    compared = [block.text for block in blocks if block.zone in zones]
+    compared = []
     by_zone: defaultdict[Zone, list[str]] = defaultdict(list)
     for block in blocks:
-        if block.zone not in zones:
+        if block.zone in zones:
+            compared.append(block.text)
+        else:
             by_zone[block.zone].append(block.text)
-    text = "\n".join([block.text for block in reading.kept()])
+    text = text_of(reading.kept())
     pictures = [] if text else pictures_of(reading, url)
-    documents = [f"{blocks[index].text} {name}" for index, name in reading.linked_documents()]
+    links = [f"{blocks[index].text[:_QUOTED_LENGTH]} {href}" for index, href in reading.compared_links()]
     return Content(
         metadata,
         text,
-        fingerprint=_hash([metadata.title, *compared, *documents, *pictures]),
+        fingerprint=_hash([metadata.title, *compared, *links, *pictures]),
         is_empty=not (text or pictures),
         surroundings={zone.value: _digest(texts) for zone, texts in by_zone.items()},
     )
@@ -119,8 +122,9 @@ def _text_content(reading: Reading, url: str) -> Content:
 def _block_page(reading: Reading, content: Content, arrival: Arrival) -> BlockPage | None:
     title = content.metadata.title
     if len(content.text) > LONGEST_BLOCK_PAGE and not reading.options.full_page:
-        return find_long_block_page(reading.tree, title, arrival)
-    blocks = reading.outline.blocks
+        main_heading = next((block.text for block in reading.outline.blocks if block.tag == "h1"), "")
+        return find_long_block_page(reading.tree, [title, main_heading], arrival)
+    blocks = [block for block in reading.outline.blocks if block.tag not in DESCRIPTIONS]
     zones = compared_zones(reading.options)
     heading = next((block.text for block in blocks if block.tag in HEADINGS and block.zone in zones), "")
     texts = [block.text for block in blocks if block.zone in (Zone.CONTENT, Zone.MARGIN)]

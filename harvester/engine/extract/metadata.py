@@ -9,10 +9,14 @@ from datetime import date
 from itertools import chain
 
 from pydantic import JsonValue
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from harvester.engine.extract.blocks import DESCRIPTIONS
+from harvester.engine.extract.characters import visible
 from harvester.engine.extract.outline import Outline, Zone
+from harvester.engine.extract.reading import Reading
 from harvester.engine.extract.roles import PartRole
+from harvester.engine.extract.traces import Trace
 
 MAX_TITLE_LENGTH = 500
 MAX_AUTHOR_LENGTH = 200
@@ -33,9 +37,17 @@ class Metadata:
     language: str = ""
 
 
-def read_metadata(tree: LexborHTMLParser, outline: Outline) -> Metadata:
-    tags = _meta_tags(tree)
-    linked_data = [node for node in tree.tags("script") if node.attrs.get("type") == "application/ld+json"]
+def title_of(tree: LexborHTMLParser, outline: Outline) -> str:
+    return _title(tree, _meta_tags(tree.tags("meta")), outline)
+
+
+def read_metadata(reading: Reading) -> Metadata:
+    tree = reading.tree
+    outline = reading.outline
+    in_head = [node for node in tree.head.iter() if node.tag == "meta"] if tree.head else []
+    tags = _meta_tags(in_head if len(in_head) == reading.traces.count(Trace.META) else tree.tags("meta"))
+    scripts = reading.scripts if Trace.LINKED_DATA in reading.traces else []
+    linked_data = [node for node in scripts if node.attrs.get("type") == "application/ld+json"]
     articles = [article for node in linked_data for article in _articles_in(node.text())]
     return Metadata(
         title=_title(tree, tags, outline),
@@ -45,9 +57,9 @@ def read_metadata(tree: LexborHTMLParser, outline: Outline) -> Metadata:
     )
 
 
-def _meta_tags(tree: LexborHTMLParser) -> dict[str, str]:
+def _meta_tags(nodes: list[LexborNode]) -> dict[str, str]:
     tags = {}
-    for node in tree.tags("meta"):
+    for node in nodes:
         attributes = node.attributes
         name = attributes.get("name") or attributes.get("property") or attributes.get("itemprop")
         tags[(name or attributes.get("http-equiv") or "").lower()] = attributes.get("content") or ""
@@ -86,7 +98,7 @@ def _language(tree: LexborHTMLParser, tags: dict[str, str]) -> str:
 def _first(texts: Iterable[str | None]) -> str:
     found = next((text for text in texts if text and not text.isspace()), "")
     # JSON can spell characters that no database stores.
-    return " ".join(found.encode(errors="replace").decode().replace("\x00", "").split())
+    return " ".join(visible(found).encode(errors="replace").decode().replace("\x00", "").split())
 
 
 def _articles_in(linked_data: str) -> list[dict[str, JsonValue]]:
@@ -108,7 +120,9 @@ def _name(author: JsonValue) -> str:
 
 def _bylines(outline: Outline) -> Iterator[str]:
     for box in [box for box in outline.boxes if box.role in _BYLINE_ROLES]:
-        block = outline.blocks[box.start]
+        block = next((each for each in outline.blocks[box.start : box.end] if each.tag not in DESCRIPTIONS), None)
+        if block is None:
+            continue
         is_byline = box.role == PartRole.AUTHOR or _BY.match(block.text)
         if is_byline and len(block.text) < 80 and block.zone in (Zone.CONTENT, Zone.MARGIN):
             yield re.split(r" [|·•–—] | on |, \d", block.text)[0]

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from itertools import accumulate, compress, pairwise
 from operator import attrgetter
 
+from harvester.engine.extract.blocks import DESCRIPTIONS
 from harvester.engine.extract.labels import label_in
-from harvester.engine.extract.outline import HEADINGS, Block, Box, Outline, Zone
+from harvester.engine.extract.outline import HEADINGS, Box, Outline, Zone
 from harvester.engine.extract.roles import PartRole
+from harvester.engine.extract.trimming import trimmings
 
 # Sizes are in characters of prose, as `_weights` counts them.
 _SENTENCE = 60
@@ -35,6 +37,7 @@ _ZONE_OF = {
     **dict.fromkeys((PartRole.CONTROL, PartRole.DETAILS, PartRole.EXTRA, PartRole.AUTHOR), Zone.MARGIN),
 }
 _MARKS_CONTENT = (PartRole.MAIN.value, PartRole.ARTICLE.value, PartRole.BODY.value)
+_NO_LABELS = DESCRIPTIONS | {"h1"}
 _UNPLACED = (Zone.MARGIN,)
 _ZONES_OVERRIDDEN_BY = dict.fromkeys((Zone.ADVERT, Zone.ROTATING), (Zone.MARGIN, Zone.SIDEBAR))
 # Looking a member up in its enum takes five times as long as reading a constant, and these are asked of every box.
@@ -57,33 +60,13 @@ def assign_zones(outline: Outline) -> range:
     page.set_aside_what_surrounds_posts(stretch)
     page.set_aside_second_copies(stretch)
     content = Zone.CONTENT
-    for index in page.possible_content_in(stretch):
-        outline.blocks[index].zone = content
+    blocks = outline.blocks
+    kept = list(page.possible_content_in(stretch))
+    trimmed = trimmings(blocks, outline.boxes, kept)
+    for index in kept:
+        if index not in trimmed:
+            blocks[index].zone = content
     return stretch
-
-
-def _weights(blocks: list[Block]) -> list[float]:
-    """Return how much each block speaks for its surroundings being content."""
-    weights: list[float] = []
-    margin = Zone.MARGIN
-    has_price = _PRICE.search
-    for block in blocks:
-        text = block.text
-        linked = block.linked
-        size = len(text)
-        plain = size - linked if size > linked else 0
-        if block.zone is not margin:
-            weights.append(0)
-        elif plain >= _SENTENCE or block.tag in ("pre", "tr"):
-            weights.append(plain)
-        elif "$" in text or (not text.isascii() and has_price(text)):
-            weights.append(_SENTENCE)
-        # A linked headline or a whole linked card is an item of a listing. A short link is a menu entry.
-        elif linked and (linked >= _SENTENCE or block.tag in HEADINGS):
-            weights.append(size / 2)
-        else:
-            weights.append(plain / 3)
-    return weights
 
 
 def _outermost(boxes: list[Box]) -> list[Box]:
@@ -98,20 +81,50 @@ class _Page:
     def __init__(self, outline: Outline) -> None:
         self._blocks = outline.blocks
         self._boxes = outline.boxes
-        margin = Zone.MARGIN
-        self.may_be_content = [block.zone is margin for block in self._blocks]
-        self._weights = _weights(self._blocks)
-        self._sizes = [0, *accumulate([len(block.text) if block.zone is margin else 0 for block in self._blocks])]
-        self._linked = [0, *accumulate([block.linked if block.zone is margin else 0 for block in self._blocks])]
-        self._titles = [
-            index for index, block in enumerate(self._blocks) if block.tag == "h1" and self.may_be_content[index]
-        ]
+        self.may_be_content = [False] * len(self._blocks)
+        self._weights: list[float] = [0] * len(self._blocks)
+        self._titles: list[int] = []
+        self._measure()
         self._by_role: defaultdict[int, list[Box]] = defaultdict(list)
         named = list(filter(_ROLE, self._boxes))
         for box in named:
             self._by_role[box.role].append(box)
         self._marked = _outermost([box for box in named if box.role in _MARKS_CONTENT])
+        self._has_new_weights = True
         self._update_sums()
+
+    def _measure(self) -> None:
+        """Work out how much each block speaks for its surroundings being content, and sum up sizes and links."""
+        margin = Zone.MARGIN
+        has_price = _PRICE.search
+        weights = self._weights
+        may_be_content = self.may_be_content
+        sizes = [0] * len(weights)
+        links = sizes.copy()
+        for index, block in enumerate(self._blocks):
+            tag = block.tag
+            if block.zone is not margin or tag in DESCRIPTIONS:
+                continue
+            may_be_content[index] = True
+            text = block.text
+            size = len(text)
+            linked = block.linked
+            sizes[index] = size
+            links[index] = linked
+            plain = size - linked if size > linked else 0
+            if tag == "h1":
+                self._titles.append(index)
+            if plain >= _SENTENCE or tag == "tr" or tag == "pre":
+                weights[index] = plain
+            elif "$" in text or (not text.isascii() and has_price(text)):
+                weights[index] = _SENTENCE
+            # A linked headline or a whole linked card is an item of a listing. A short link is a menu entry.
+            elif linked and (linked >= _SENTENCE or tag in HEADINGS):
+                weights[index] = size / 2
+            elif plain:
+                weights[index] = plain / 3
+        self._sizes = [0, *accumulate(sizes)]
+        self._linked = [0, *accumulate(links)]
 
     def set_aside_marked_boxes(self) -> None:
         total = self._sums[-1]
@@ -162,9 +175,9 @@ class _Page:
             text = block.text
             if "©" in text and len(text) <= _PARAGRAPH and text.startswith(("©", "Copyright")):
                 self._set_aside(index, index + 1, Zone.MARGIN)
-            elif not block.linked and len(text) < _SENTENCE:
+            elif not block.linked and len(text) < _SENTENCE and block.tag not in _NO_LABELS:
                 role = label_in(text)
-                if role and block.tag != "h1":
+                if role:
                     self._set_aside_under_label(index, role)
         self._update_sums()
 
@@ -186,7 +199,7 @@ class _Page:
         limit = min(around.end if around else len(self._blocks), label + _BOXES_SEARCHED)
         while end < limit and self._blocks[end].tag != "h1":
             block = self._blocks[end]
-            is_item = block.linked > len(block.text) / 2
+            is_item = block.linked > len(block.text) / 2 or block.tag in DESCRIPTIONS
             is_next_section = block.tag == self._blocks[label].tag and block.tag in HEADINGS and not is_item
             is_blurb = opens_box and len(block.text) < _LONG_PARAGRAPH
             if is_next_section or not (is_item or is_blurb):
@@ -239,8 +252,9 @@ class _Page:
         """Set lists of links aside, but only beside prose. On a page without it, the links are the content."""
         prose = self._sums[stretch.stop] - self._sums[stretch.start]
         if prose > max(_ARTICLE, self._linked[stretch.stop] - self._linked[stretch.start]):
+            sums = self._sums
             for box in self._boxes:
-                is_list = box.end - box.start > 2 and self._prose_in(box) < _SENTENCE
+                is_list = box.end - box.start > 2 and sums[box.end] - sums[box.start] < _SENTENCE
                 if is_list and self._link_share(box) > _MOSTLY:
                     self._set_aside(box.start, box.end, Zone.MARGIN)
 
@@ -261,11 +275,15 @@ class _Page:
         """Set aside the second copy of a passage. Pages often hold one for wide screens and one for narrow ones."""
         seen = set()
         blocks = self._blocks
-        for index, following in pairwise(self.possible_content_in(stretch)):
-            pair = blocks[index].text, blocks[following].text
-            if len(pair[0]) + len(pair[1]) > 2 * _SENTENCE and blocks[index].tag not in ("pre", "tr"):
-                self.may_be_content[index] = pair not in seen
+        kept = list(self.possible_content_in(stretch))
+        texts = [blocks[index].text for index in kept]
+        if len(set(texts)) == len(texts):
+            return
+        for index, pair in zip(kept, pairwise(texts), strict=False):
+            if pair not in seen:
                 seen.add(pair)
+            elif len(pair[0]) + len(pair[1]) > 2 * _SENTENCE and blocks[index].tag not in ("pre", "tr"):
+                self.may_be_content[index] = False
 
     def possible_content_in(self, stretch: range) -> Iterator[int]:
         return compress(stretch, self.may_be_content[stretch.start : stretch.stop])
@@ -278,9 +296,12 @@ class _Page:
                 block.zone = zone
                 self.may_be_content[index] = False
                 self._weights[index] = 0
+                self._has_new_weights = True
 
     def _update_sums(self) -> None:
-        self._sums = [0, *accumulate(self._weights)]
+        if self._has_new_weights:
+            self._sums = [0, *accumulate(self._weights)]
+            self._has_new_weights = False
 
     def _prose_in(self, box: Box) -> float:
         return self._sums[box.end] - self._sums[box.start]

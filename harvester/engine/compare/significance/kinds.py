@@ -73,8 +73,18 @@ class Classifier:
         return above is not None and wording.is_stamp_label(above.plain)
 
     def _kind_of_link(self, row: Row) -> Kind:
-        """Judge a link's target. It is furniture only where its label is in a menu or a footer."""
-        return Kind.FURNITURE if all(line.zone in _FURNITURE for line in _lines(row)) else Kind.LINK
+        """Judge a link's target by where its words stand."""
+        layout = self._layout(row)
+        label = layout.neighbour(row.line, -1)
+        while label and label.kind == "link":
+            label = layout.neighbour(label, -1)
+        if label is None or label.block is None:
+            return Kind.LINK
+        as_label = Row(None, label) if row.after else Row(label, None)
+        kind = self._by_wording(as_label) or self._by_place(as_label, Kind.LINK)
+        # A download's button is often too short to be content.
+        is_only_slight = kind is Kind.FURNITURE and label.zone not in _FURNITURE and not layout.menu_around(label)
+        return Kind.LINK if kind is None or is_only_slight else kind
 
     def _by_place(self, row: Row, major: Kind) -> Kind | None:
         """Judge by where the line stands."""

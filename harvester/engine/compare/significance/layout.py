@@ -131,7 +131,7 @@ class Layout:
         own_length = sum(map(len, own))
         witnesses: Counter[str] = Counter()
         for text in set(self._other_pages):
-            shared = own.intersection(text.split("\n"))
+            shared = own.intersection(map(str.strip, text.split("\n")))
             if sum(map(len, shared)) < 0.8 * own_length:
                 witnesses.update(shared)
         return {text for text, count in witnesses.items() if count >= 2}
