@@ -165,16 +165,14 @@ def read_blob(collection_id: uuid.UUID, sha256: str) -> bytes:
         return reader_for(collection_id, [sha256])(sha256)
 
 
-def reader_for(
-    collection_id: uuid.UUID, hashes: Iterable[str], meanwhile: Meanwhile | None = None
-) -> Callable[[str], bytes]:
+def reader_for(collection_id: uuid.UUID, hashes: Iterable[str]) -> Callable[[str], bytes]:
     """Return a function that reads any of these blobs when asked. They are looked up together, beforehand."""
     blobs = {blob.sha256: blob for blob in _find(collection_id, hashes)}
 
     def read(sha256: str) -> bytes:
         if sha256 not in blobs:
             raise DamagedBlob(f"The stored file {sha256} is missing.")
-        return unpack(_wait_for(partial(frame_of, blobs[sha256]), meanwhile), sha256)
+        return unpack(frame_of(blobs[sha256]), sha256)
 
     return read
 

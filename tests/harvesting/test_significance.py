@@ -332,3 +332,15 @@ def test_diff_names_a_cells_row_and_column(site, analyst, job):
 
     assert analyst.api("GET", f"/documents/{document}/diff")["changes"][0]["cells"] == ["Firm 7, Status"]
     assert words(analyst.open(f"/documents/{document}/diff/").select_one(".cell-names")) == "In Firm 7, Status"
+
+
+def test_front_page_that_is_all_boxes_of_popular_stories_is_read(site, job):
+    def front_page(first):
+        numbers = range(first, first + 40)
+        teasers = [
+            f"<h3><a href=/{n}>Story {n} tells what the harbour board has now decided about it</a></h3>"
+            for n in numbers
+        ]
+        return "".join(f"<div class=popular>{''.join(teasers[start : start + 10])}</div>" for start in (0, 10, 20, 30))
+
+    assert publish_in_turn(site, job, front_page(1), front_page(2)) == [None, "major"]

@@ -15,7 +15,7 @@ def test_double_click_makes_one_batch_and_a_bulk_choice_outlasts_the_tables_refr
     page.locator("dialog form").evaluate(
         "(form) => { fetch(form.action, { method: 'POST', body: new FormData(form) }); form.requestSubmit(); }"
     )
-    expect(page.get_by_text("is made")).to_be_visible()
+    expect(page).to_have_url(f"{harvester.url}/batch/")
     assert api("GET", "/jobs")["total"] == 1
 
     page.get_by_label("With those ticked").select_option("suspend")

@@ -44,13 +44,13 @@ class Backgrounds:
             overrules=[overrule for rule in rules for overrule in rule.overrules],
         )
 
-    def last_major_seen(self, page: StoredPage) -> Document | None:
-        """Return the last major version that the run's source saw, unless that is the page's latest version."""
+    def last_major_seen(self, page: StoredPage) -> int | None:
+        """Return the id of the last major version that the run's source saw, unless that is the page's latest."""
         seen_version = page.seen_version or page.version
         if seen_version == page.version and page.page_id not in self._with_minor_latest:
             return None
         seen = Document.objects.filter(page=page.page_id, version__lte=seen_version)
-        return seen.without_minor().defer("text").order_by("-version").first()
+        return seen.without_minor().order_by("-version").values_list("pk", flat=True).first()
 
     def has_unseen_major(self, page: StoredPage) -> bool:
         if page.seen_version is None or page.seen_version == page.version:

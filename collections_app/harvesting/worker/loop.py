@@ -116,7 +116,7 @@ class _Worker:
         self._loop = loop
         self._after_run = after_run
         self._visitor = loop.run_until_complete(_open_visitor())
-        self._stored_versions = StoredVersions(meanwhile=self._stay_alive)
+        self._stored_versions = StoredVersions()
         self._held = HeldWork(lease, self._visitor, loop, stored_versions=self._stored_versions)
         self._renewed_at = 0.0
         self._not_at_work = _seconds_not_at_work()
@@ -151,6 +151,7 @@ class _Worker:
         for visit in self._held.visits:
             visit.cancel()
         self._loop.run_until_complete(self._visitor.close())
+        self._stored_versions.close()
 
     def _was_held_up(self) -> bool:
         """Return whether a sleep or the database stalled us. Visits that timed out then are not the pages' fault."""

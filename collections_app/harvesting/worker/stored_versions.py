@@ -1,128 +1,170 @@
 """Loads the stored versions that visits ask for.
 
-Visits run in the event loop, where the ORM cannot be used. So they wait, and the worker answers them all together.
+Visits run in the event loop, where the ORM cannot be used. So they wait, and the worker looks up the rows for them all
+together. The files are then read in threads, so that a slow storage server holds up no other visit.
 """
 
 import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
-from django.db import Error
-
-from collections_app.documents.sources import Evidence, fetch_of, most_alike
-from collections_app.harvesting.leases import LeaseLost
+from collections_app.documents.sources import fetch_of, most_alike
 from collections_app.harvesting.stored_pages import StoredPage
 from collections_app.harvesting.worker.backgrounds import Backgrounds
 from collections_app.models import Capture, Document, Run
 from collections_app.models.captured import load_files
-from collections_app.storage import DamagedBlob, Meanwhile, reader_for
+from collections_app.storage import DamagedBlob, reader_for
+from harvester.engine.compare import Ignored
 from harvester.engine.compare.lines import Fetch
 from harvester.engine.evidence.records import FileRole
 from harvester.engine.failures import Cause, Failure
 from harvester.engine.settings.options import Options
+from harvester.engine.verdicts import Background
 from harvester.engine.visit.result import EarlierVersion, StoredText, StoredVersion, VisitResult
 
 logger = logging.getLogger(__name__)
 
 # The first to ask waits this long for others, since one round of queries can answer them all.
 _GATHER_SECONDS = 0.02
+_READING_THREADS = 2
+_SOURCES = (FileRole.BODY, FileRole.RENDERED)
+
+
+class _Files:
+    """Reads stored files whose places have been looked up. A server that is away is waited for only once."""
+
+    def __init__(self, read: Callable[[str], bytes]) -> None:
+        self._read = read
+        self._outage = ""
+
+    def read(self, sha256: str) -> bytes:
+        if not self._outage:
+            try:
+                return self._read(sha256)
+            except OSError as error:
+                logger.error("Stored pages could not be read: %s", error)
+                self._outage = error.strerror or "the storage cannot be used"
+        raise Failure(Cause.STORAGE, f"The stored version could not be read for comparing: {self._outage}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Rows:
+    """What the database holds of one page's latest version."""
+
+    captures: list[Capture]
+    last_major_captures: list[Capture]
+    has_unseen_major: bool
+    ignored: Ignored
+    background: Background
+    files: _Files
+    # Only if it was asked for.
+    text: StoredText | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Question:
     page: StoredPage
-    options: Options
-    visit: VisitResult
-    answer: asyncio.Future[StoredVersion]
+    wants_text: bool
+    answer: asyncio.Future[_Rows]
 
 
 class StoredVersions:
-    def __init__(self, meanwhile: Meanwhile) -> None:
-        self._meanwhile = meanwhile
+    def __init__(self) -> None:
         self._questions: defaultdict[Run, list[_Question]] = defaultdict(list)
+        self._threads = ThreadPoolExecutor(_READING_THREADS)
         self.need_attention = asyncio.Event()
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def load(self, run: Run, page: StoredPage, options: Options, visit: VisitResult) -> StoredVersion:
         loop = asyncio.get_running_loop()
+        rows = await self._ask(run, page, wants_text=False)
+        try:
+            return await loop.run_in_executor(self._threads, _read_version, rows, options, visit)
+        except DamagedBlob:
+            rows = await self._ask(run, page, wants_text=True)
+            return await loop.run_in_executor(self._threads, _read_version, rows, options, visit)
+
+    async def _ask(self, run: Run, page: StoredPage, *, wants_text: bool) -> _Rows:
+        loop = asyncio.get_running_loop()
         if not self._questions:
             loop.call_later(_GATHER_SECONDS, self.need_attention.set)
-        question = _Question(page=page, options=options, visit=visit, answer=loop.create_future())
+        question = _Question(page=page, wants_text=wants_text, answer=loop.create_future())
         self._questions[run].append(question)
-        return await question.answer
+        rows = await question.answer
+        if not rows.captures:
+            raise Failure(Cause.EXCLUDED, "The page was deleted while it was being checked.")
+        return rows
 
     def answer(self) -> None:
         """Answer the visits that are waiting. Call it while the event loop stands still."""
         self.need_attention.clear()
         while self._questions:
             run, questions = self._questions.popitem()
-            self._answer(run, [each for each in questions if not each.answer.cancelled()])
+            _answer(run, [each for each in questions if not each.answer.cancelled()])
 
-    def _answer(self, run: Run, questions: list[_Question]) -> None:
-        captures = load_files(Capture.objects.filter(document__in=[each.page.document_id for each in questions]))
-        by_document: defaultdict[int | None, list[Capture]] = defaultdict(list)
-        for capture in captures:
-            by_document[capture.document_id].append(capture)
-        backgrounds = Backgrounds(run, [each.page for each in questions])
-        sources = (
-            file.sha256 for each in captures for file in each.files if file.role in (FileRole.BODY, FileRole.RENDERED)
+
+def _answer(run: Run, questions: list[_Question]) -> None:
+    pages = [question.page for question in questions]
+    backgrounds = Backgrounds(run, pages)
+    last_major_ids = {page.page_id: backgrounds.last_major_seen(page) for page in pages}
+    document_ids = {page.document_id for page in pages} | set(last_major_ids.values())
+    captures = load_files(Capture.objects.filter(document__in=document_ids - {None}))
+    by_document: defaultdict[int | None, list[Capture]] = defaultdict(list)
+    for capture in captures:
+        by_document[capture.document_id].append(capture)
+    hashes = (file.sha256 for capture in captures for file in capture.files if file.role in _SOURCES)
+    files = _Files(reader_for(run.collection_id, hashes))
+    for question in questions:
+        page = question.page
+        rows = _Rows(
+            captures=by_document[page.document_id],
+            last_major_captures=by_document[last_major_ids[page.page_id]],
+            has_unseen_major=backgrounds.has_unseen_major(page),
+            ignored=backgrounds.ignored(page),
+            background=backgrounds.background(page),
+            files=files,
+            text=_first_text(page) if question.wants_text else None,
         )
-        read = reader_for(run.collection_id, sources, self._meanwhile)
-        try:
-            for question in questions:
-                _answer_one(question, by_document[question.page.document_id], backgrounds, read=read)
-                self._meanwhile()
-        except OSError as error:
-            # A server that is away is waited for once, and not for each page.
-            logger.error("Stored pages could not be read: %s", error)
-            reason = error.strerror or "the storage cannot be used"
-            for question in questions:
-                if not question.answer.done():
-                    detail = f"The stored version could not be read for comparing: {reason}."
-                    question.answer.set_exception(Failure(Cause.STORAGE, detail))
+        question.answer.set_result(rows)
 
 
-def _answer_one(
-    question: _Question, captures: list[Capture], backgrounds: Backgrounds, *, read: Callable[[str], bytes]
-) -> None:
-    try:
-        question.answer.set_result(_stored_version(question, captures, backgrounds, read=read))
-    except (OSError, Error, LeaseLost):
-        raise
-    except Exception as error:
-        # Let through, it would end the worker, and count against every page that the worker holds.
-        question.answer.set_exception(error)
+def _first_text(page: StoredPage) -> StoredText | None:
+    row = Document.objects.filter(pk=page.document_id or 0).values_list("title", "text").first()
+    return StoredText(*row) if row else None
 
 
-def _stored_version(
-    question: _Question, captures: list[Capture], backgrounds: Backgrounds, *, read: Callable[[str], bytes]
-) -> StoredVersion:
-    if not captures:
-        raise Failure(Cause.EXCLUDED, "The page was deleted while it was being checked.")
-    capture = most_alike(captures, question.visit.text_from_browser, question.options)
+def _read_version(rows: _Rows, options: Options, visit: VisitResult) -> StoredVersion:
+    """Return the version with its source. Raise `DamagedBlob` if that is lost, and `rows` has no text in its place."""
+    capture = most_alike(rows.captures, visit.text_from_browser, options)
     baseline: Fetch | StoredText
     damage = ""
     try:
-        baseline = fetch_of(capture, read)
+        baseline = fetch_of(capture, rows.files.read)
     except DamagedBlob as error:
         damage = str(error)
-        fetched = question.visit.files_by_hash()
+        fetched = visit.files_by_hash()
         try:
-            baseline = fetch_of(capture, lambda sha256: fetched.get(sha256) or read(sha256))
+            baseline = fetch_of(capture, lambda sha256: fetched.get(sha256) or rows.files.read(sha256))
         except DamagedBlob:
-            capture = next(each for each in captures if each.kind == Capture.Kind.VERSION)
-            title, text = Document.objects.values_list("title", "text").get(captures=capture)
-            baseline = StoredText(title, text)
-    files = [file for each in captures for file in each.files]
+            if rows.text is None:
+                raise
+            capture = next(each for each in rows.captures if each.kind == Capture.Kind.VERSION)
+            baseline = rows.text
+    files = [file for each in rows.captures for file in each.files]
     return StoredVersion(
         baseline=baseline,
         options=capture.page_options,
         text_from_browser=capture.text_from_browser,
-        ignored=backgrounds.ignored(question.page),
-        background=backgrounds.background(question.page),
-        last_major=_earlier_version(backgrounds.last_major_seen(question.page), question),
-        has_unseen_major=backgrounds.has_unseen_major(question.page),
+        ignored=rows.ignored,
+        background=rows.background,
+        last_major=_read_last_major(rows, options, visit),
+        has_unseen_major=rows.has_unseen_major,
         has_screenshot=any(file.role == FileRole.SCREENSHOT for file in files),
         image_urls=frozenset(file.url for file in files if file.role == FileRole.IMAGE),
         file_hashes=frozenset(file.sha256 for file in files),
@@ -130,11 +172,9 @@ def _stored_version(
     )
 
 
-def _earlier_version(document: Document | None, question: _Question) -> EarlierVersion | None:
-    if document is None:
-        return None
-    capture = most_alike(Evidence(document).captures, question.visit.text_from_browser, question.options)
-    try:
-        return EarlierVersion(document.version, fetch_of(capture))
-    except DamagedBlob:
-        return None
+def _read_last_major(rows: _Rows, options: Options, visit: VisitResult) -> EarlierVersion | None:
+    if rows.last_major_captures:
+        capture = most_alike(rows.last_major_captures, visit.text_from_browser, options)
+        with suppress(DamagedBlob):
+            return EarlierVersion(capture.version, fetch_of(capture, rows.files.read))
+    return None

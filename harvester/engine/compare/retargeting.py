@@ -4,6 +4,7 @@ Unlike a link to a file, such a link is no line of its own until then, or each n
 """
 
 from collections import Counter
+from functools import cache
 
 from harvester.engine.compare.lines import Line, link_line
 from harvester.engine.extract.targets import target_of
@@ -15,6 +16,7 @@ def with_retargeted_links(before: list[Line], after: list[Line]) -> tuple[list[L
     new = _linking_lines(after)
     went: dict[Line, list[str]] = {}
     came: dict[Line, list[str]] = {}
+    in_both = cache(lambda: _all_targets(before) & _all_targets(after))
     for key in old.keys() & new.keys():
         if len(old[key]) != len(new[key]):
             continue
@@ -25,7 +27,10 @@ def with_retargeted_links(before: list[Line], after: list[Line]) -> tuple[list[L
             new_targets = _targets(new_line)
             gone = [target for target in old_targets if target not in new_targets]
             come = [target for target in new_targets if target not in old_targets]
-            if gone and come:
+            is_repeated = bool(key[1])
+            # Items that swap places take their "Read more" along.
+            has_only_moved = is_repeated and in_both().issuperset(gone + come)
+            if gone and come and not has_only_moved:
                 went[old_line] = gone
                 came[new_line] = come
     return _with_lines(before, went), _with_lines(after, came)
@@ -47,6 +52,10 @@ def _linking_lines(lines: list[Line]) -> dict[tuple[str, str], list[Line]]:
 
 def _targets(line: Line) -> list[str]:
     return list(dict.fromkeys(filter(None, (target_of(href, line.base) for href in line.hrefs))))
+
+
+def _all_targets(lines: list[Line]) -> set[str]:
+    return {target for line in lines for target in _targets(line)}
 
 
 def _with_lines(lines: list[Line], targets: dict[Line, list[str]]) -> list[Line]:

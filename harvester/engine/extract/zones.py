@@ -135,6 +135,8 @@ class _Page:
             # A name that covers much of the page, box by box, is what this site calls its content.
             if zone is Zone.MARGIN and sum(map(self._prose_in, boxes)) > max(0.4 * total, _PARAGRAPH):
                 continue
+            if zone is Zone.ROTATING and sum(map(self._prose_in, boxes)) > max(0.9 * total, _ARTICLE):
+                continue
             # An article's own asides, header and footer are its fact boxes, byline and notes.
             may_be_own = zone not in (Zone.ADVERT, Zone.ROTATING, Zone.MARGIN)
             for box in boxes:

@@ -215,7 +215,7 @@ def _major_kind(row: Row) -> Kind:
     if has_other_figures and (is_short or (old and new)) and words.PRICE.search(f"{old} {new}"):
         return Kind.PRICE
     has_other_status = words.STATUS.findall(old.lower()) != words.STATUS.findall(new.lower())
-    is_state_of_control = row.line.kind == "control" and bool(old and new)
+    is_state_of_control = row.line.kind == "control" and bool(old and new) and not row.line.is_link
     if (is_short and has_other_status) or is_state_of_control:
         return Kind.STATUS
     if old and new:

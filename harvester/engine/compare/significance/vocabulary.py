@@ -76,7 +76,7 @@ WIDGET_TEXT = pattern(
     r"|(?:contribute|suggest) a better translation|your feedback will be used to help improve .*"
     r"|(?:[\d.,]+[km]? )?(?:shares?|tweet|pin(?: it)?|like|teilen|partager|compartir|condividi)"
     r"(?: (?:this|on|via|auf|sur|en)(?: \w+){1,2})?"
-    r"|facebook|twitter|linkedin|whatsapp|pinterest|reddit|telegram|e-?mail|print(?: this page)?|copy link"
+    r"|facebook|twitter|linkedin|whatsapp|pinterest|reddit|telegram|e-?mail|print(?: this)?(?: \w+)?|copy link"
     r"|sharethis|addthis|(?:still )?loading(?: \w+)?|please wait|(?:live )?chat(?: with us| now)?"
     r"|listen(?: to this \w+)?|was this (?:\w+ )?(?:helpful|useful)|.*protected by recaptcha.*|i.m not a robot)\W*"
 )

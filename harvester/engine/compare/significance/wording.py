@@ -7,7 +7,7 @@ from harvester.engine.compare.significance import vocabulary as words
 from harvester.engine.verdicts import Kind
 
 _SHORT_LINE = 120
-_MISDECODED = re.compile(r"[ÃÂ][\x80-\xbf\s€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|Â$|â[€„œ†]|\ufffd")
+_MISDECODED = re.compile(r"[ÃÂ][\x80-\xbf\s€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|Â$|(?<=[a-z])Ã|â[€„œ†]|\ufffd")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _FOOTNOTE_MARK = re.compile(r"(?<=\s)\[\d{1,3}\]|(?<=[a-z.,])\[\d{1,3}\](?=\s|$)")
 # Marks that only decorate the ends of a line. A sign before a number, a question mark or a tick means something.
