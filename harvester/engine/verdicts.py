@@ -40,6 +40,7 @@ class Kind(StrEnum):
 
     ORDER = "order", Significance.MINOR, "a new order"
     TYPOGRAPHY = "typography", Significance.MINOR, "spacing, marks or encoding"
+    RELOCATED = "relocated", Significance.MINOR, "a link whose target has moved"
     DATE_STAMP = "date_stamp", Significance.MINOR, "a date stamp"
     CLOCK = "clock", Significance.MINOR, "a greeting or a countdown"
     COUNT = "count", Significance.MINOR, "a count of ratings or readers"

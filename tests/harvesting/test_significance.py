@@ -31,6 +31,13 @@ def sections(first, second):
 
 
 MINOR = {
+    "link moves": (*both("<p>Read <a href={}/fees>the fees</a> before you moor.</p>", "/info", "/en/about"), "moved"),
+    "breadcrumb": (
+        *both("{}", "", "<p><a href=/>Home</a> » <a href=/p>Ports</a> » <a href=/h>Harbour</a></p>"),
+        "furniture",
+    ),
+    "anchor mark": (*both("<h2>Who may moor here?{}</h2>", "", " #"), "marks"),
+    "map": (*both("{}", "", "<div class=leaflet-control><a href=/m>Improve this map</a></div>"), "widget"),
     "cards swap places": (
         *both("{}", cards(("Oar", "€20"), ("Sail", "€90")), cards(("Sail", "€90"), ("Oar", "€20"))),
         "order",

@@ -95,7 +95,7 @@ class Comparison:
         return _short_hash(went), _short_hash(came)
 
     def verdict(self, background: Background) -> Verdict | None:
-        return judge(self.edits, self.before, self.after, background) if self.edits else None
+        return judge(self.rows, self.before, self.after, background) if self.edits else None
 
     def part_at(self, row: Row) -> IgnoredPart:
         """Return what it takes to ignore a row's line, or the cells of it that differ."""

@@ -9,10 +9,10 @@ from harvester.engine.verdicts import Background, Ground, Significance, Verdict
 _ENOUGH = 50
 
 
-def judge(edits: list[Row], before: list[Line], after: list[Line], background: Background) -> Verdict:
-    classifier = Classifier(edits, before, after, background)
+def judge(rows: list[Row], before: list[Line], after: list[Line], background: Background) -> Verdict:
+    classifier = Classifier(rows, before, after, background)
     grounds: dict[Significance, list[Ground]] = {Significance.MAJOR: [], Significance.MINOR: []}
-    for row in edits:
+    for row in (row for row in rows if row.counts):
         ground = Ground(classifier.kind_of(row), row.line.place)
         overrule = next((each for each in background.overrules if each.covers(ground)), None)
         grounds[overrule.significance if overrule else ground.kind.significance].append(ground)

@@ -1,6 +1,8 @@
 """Names the kind of each difference. One is minor only if a rule here says why, so in doubt it is major."""
 
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import groupby
 
 from harvester.engine.compare.differences import Row
 from harvester.engine.compare.lines import Line
@@ -21,8 +23,9 @@ _FURNITURE = (Zone.NAVIGATION, Zone.FOOTER)
 
 
 class Classifier:
-    def __init__(self, edits: list[Row], before: list[Line], after: list[Line], background: Background) -> None:
-        self._edits = edits
+    def __init__(self, rows: list[Row], before: list[Line], after: list[Line], background: Background) -> None:
+        self._rows = rows
+        self._edits = [row for row in rows if row.counts]
         self._before = Layout(before, background.other_pages)
         self._after = Layout(after, background.other_pages)
         self._past = Past(background.past)
@@ -32,6 +35,8 @@ class Classifier:
             return Kind.REGROUPED if self._is_regrouped(row) else Kind.ORDER
         if kind := self._by_wording(row):
             return kind
+        if row in self._rows_set_anew:
+            return Kind.TYPOGRAPHY
         if row.line.kind == "link":
             return self._kind_of_link(row)
         major = _major_kind(row)
@@ -46,6 +51,24 @@ class Classifier:
 
     def _is_regrouped(self, row: Row) -> bool:
         return row.line.zone is Zone.CONTENT and row.line.masked.text in self._regrouped
+
+    @cached_property
+    def _rows_set_anew(self) -> set[Row]:
+        """The edits whose words, taken together with their neighbours', are only marked or cut up anew."""
+        found: set[Row] = set()
+        for stretch in self._stretches():
+            went = " ".join(row.before.plain for row in stretch if row.before)
+            came = " ".join(row.after.plain for row in stretch if row.after)
+            is_of_page = all(row.line.block and row.line.kind not in ("tr", "pre") for row in stretch)
+            if is_of_page and wording.bare(went) == wording.bare(came):
+                found.update(stretch)
+        return found
+
+    def _stretches(self) -> Iterator[list[Row]]:
+        """Yield the edits that follow each other with no other line between."""
+        for is_edited, rows in groupby(self._rows, lambda row: row.counts and not row.is_moved):
+            if is_edited:
+                yield list(rows)
 
     def _by_wording(self, row: Row) -> Kind | None:
         """Judge by what the line says."""
@@ -73,7 +96,9 @@ class Classifier:
         return above is not None and wording.is_stamp_label(above.plain)
 
     def _kind_of_link(self, row: Row) -> Kind:
-        """Judge a link's target by where its words stand."""
+        """Judge a link's target by how it differs, and by where its words stand."""
+        if row.before and row.after and wording.is_same_target_elsewhere(row.before.text, row.after.text):
+            return Kind.RELOCATED
         layout = self._layout(row)
         label = layout.neighbour(row.line, -1)
         while label and label.kind == "link":
@@ -105,11 +130,22 @@ class Classifier:
             return Kind.TEASERS
         if major in (Kind.PRICE, Kind.STATUS) or any(words.CONTACT.search(each.text) for each in _lines(row)):
             return None
-        if is_beside_content and (words.PROMOTION_NAME.search(names) or self._is_trimming(row)):
+        if is_beside_content and (self._is_named_furniture(row, names) or self._is_trimming(row)):
             return Kind.FURNITURE
-        if self._is_unmarked_menu(row):
+        if self._is_unmarked_menu(row) or layout.is_in_menu_among(line, self._came_or_went):
             return Kind.FURNITURE
         return Kind.SITE_WIDE if self._is_site_wide(row) else None
+
+    @cached_property
+    def _came_or_went(self) -> set[Line]:
+        return {row.line for row in self._edits if not (row.before and row.after)}
+
+    def _is_named_furniture(self, row: Row, names: str) -> bool:
+        """Tell whether a line is in a part whose name says that it is furniture, and holds no notice or figure."""
+        line = row.line
+        is_notice = not line.is_link and len(line.text) > _SHORT_LINE
+        has_new_figure = _major_kind(row) is Kind.FIGURE and not self._layout(row).is_below_content(line)
+        return bool(words.FURNITURE_NAME.search(names)) and not (is_notice or has_new_figure)
 
     def _is_widget(self, row: Row, names: str, *, is_beside_content: bool) -> bool:
         line = row.line

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -14,6 +14,7 @@ from harvester.engine.extract.outline import HEADINGS, Zone
 _SENTENCE = 60
 _MENU_ENTRY_WORDS = 4
 _FEWEST_MENU_ENTRIES = 3
+_LONG_MENU = 8
 _NAMED_ANCESTORS = 6
 # A named element that holds more of the page than this is a wrapper, whatever it is called.
 _LARGEST_WIDGET = 0.4
@@ -50,7 +51,17 @@ class Layout:
         return sum(len(self.lines[number].text) for number in self._prose)
 
     def is_above_content(self, line: Line) -> bool:
-        return bool(self._prose) and self.number_of[line] < self._prose[0]
+        return self.number_of[line] < self._content_start
+
+    @cached_property
+    def _content_start(self) -> int:
+        """The number of the main heading if nearly all prose follows it, and else that of the first prose."""
+        length_above = 0
+        for number in self._prose:
+            if self.lines[number].kind == "h1" and length_above < 0.1 * self.prose_length:
+                return number
+            length_above += len(self.lines[number].text)
+        return self._prose[0] if self._prose else 0
 
     def is_below_content(self, line: Line) -> bool:
         return bool(self._prose) and self.number_of[line] > self._prose[-1]
@@ -67,6 +78,14 @@ class Layout:
             end += 1
         menu = self.lines[start : end + 1]
         return menu if sum(max(1, _links_in(each)) for each in menu) >= _FEWEST_MENU_ENTRIES else []
+
+    def is_in_menu_among(self, line: Line, lines: set[Line]) -> bool:
+        """Tell whether a line is in an element that holds only these lines, and is mostly a long menu."""
+        whole = list(takewhile(lines.issuperset, self.groups_around(line)))
+        if not whole:
+            return False
+        entries = sum(1 for each in whole[-1] if _is_menu_entry(each) and each.zone is not Zone.CONTENT)
+        return entries >= max(_LONG_MENU, 0.8 * len(whole[-1]))
 
     # The elements around a line
 

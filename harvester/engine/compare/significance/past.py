@@ -8,14 +8,13 @@ from harvester.engine.compare.lines import Line
 from harvester.engine.verdicts import Trace
 
 CHANGES_REMEMBERED = 10
-# A change with more edits is no line's habit, and is remembered as having none.
 _MOST_TRACES = 40
 _HABIT = 3
 
 
 def traces_of(edits: list[Row]) -> list[Trace]:
     edited = [row for row in edits if not row.is_moved]
-    return [_trace(row) for row in edited] if len(edited) <= _MOST_TRACES else []
+    return [_trace(row) for row in edited[:_MOST_TRACES]]
 
 
 class Past:

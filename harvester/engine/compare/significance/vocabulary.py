@@ -1,5 +1,7 @@
 """How pages say the things that verdicts turn on. Every pattern ignores letter case."""
 
+import re
+
 from harvester.engine.extract.figures import DATE_WORDS, END, START, pattern
 
 PRICE = pattern(
@@ -22,6 +24,7 @@ CONTACT = pattern(r"\w@\w[\w.-]*\.\w|(?<![\d.])(?:\+?\(?\d{2,4}\)?[ -]){2,}\d{3,
 STAMP_LEAD = pattern(
     rf"{START}(?:(?:last|page|recently) (?:\w+ )?(?:updated?|reviewed|modified|edited|revised|changed|checked|verified"
     r"|refreshed|published|built)|updated|reviewed|modified|refreshed|retrieved|accessed|as of|as at"
+    r"|published|last edit|veröffentlicht|publiée?|publicad[oa]|pubblicato|gepubliceerd"
     r"|stand|(?:zuletzt )?(?:aktualisiert|geändert|bearbeitet|geprüft|überprüft)|letzte (?:aktualisierung|änderung)"
     r"|(?:dernière )?mise? à jour|dernière (?:modification|révision)|modifiée?|vérifiée?"
     r"|(?:última )?(?:actualiza|atualiza)(?:d[oa]|ción|ção)|última (?:modificación|revisión|modificação)"
@@ -80,19 +83,26 @@ WIDGET_TEXT = pattern(
     r"|sharethis|addthis|(?:still )?loading(?: \w+)?|please wait|(?:live )?chat(?: with us| now)?"
     r"|listen(?: to this \w+)?|was this (?:\w+ )?(?:helpful|useful)|.*protected by recaptcha.*|i.m not a robot)\W*"
 )
-# In the class or id of an element around a line.
-WIDGET_NAME = pattern(
-    r"(?:^|[\s_-])(?:twitter|tweets?|instagram|fb|goog|skiptranslate|g?translat(?:e|or|ion)|addthis|addtoany|a2a|sharethis"
-    r"|share|sharing|social|countdown|clock|captcha|g?recaptcha|antispam|honeypot|chatbot|livechat|intercom|readspeaker"
-    r"|newsletter|cookies?)(?:$|[\s_-])"
+
+
+def _named(names: str) -> re.Pattern[str]:
+    """Return a pattern for any of these words in the classes and ids around a line."""
+    return pattern(rf"(?<![a-z])(?:{names})(?![a-z])")
+
+
+WIDGET_NAME = _named(
+    r"twitter|tweets?|instagram|fb|goog|skiptranslate|g?translat(?:e|or|ion)|addthis|addtoany|a2a|sharethis|share"
+    r"|sharing|social|countdown|clock|captcha|g?recaptcha|antispam|honeypot|chatbot|livechat|intercom|readspeaker"
+    r"|newsletter|cookies?|mapboxgl|maplibregl|leaflet|gm-style|vjs|jwplayer|plyr"
 )
-# The same, where the page's own content is not meant: on a weather page, the weather is the news.
-SIDE_WIDGET_NAME = pattern(
-    r"(?:^|[\s_-])(?:weather|wetter|meteo|ticker|stocks?|markets?|calendar|poll|quote)(?:$|[\s_-])"
+# These count only beside the content: on a weather page, the weather is the news.
+SIDE_WIDGET_NAME = _named(r"weather|wetter|meteo|ticker|stocks?|markets?|calendar|poll|quote")
+FURNITURE_NAME = _named(
+    r"breadcrumbs?|crumbs?|nav(?:bar|igation)?|menu|toolbar|pager|pagination|toc|tags?|footer|masthead|skip|languages?"
+    r"|lang|locale|login|account|search|feedback|cta|promo\w*|subscribe|signup|upsell|marketing|sponsors?"
 )
+TEASERS_NAME = _named(r"related|recommend\w+|popular|trending|similar|suggested")
 SIDE_WIDGET_TEXT = pattern(r"\d ?°|\b[A-Z]{3}/[A-Z]{3}\b|(?:\s|^)[+−▲▼-] ?\d+[.,]\d+ ?%")
-PROMOTION_NAME = pattern(r"(?:^|[\s_-])(?:cta|promo\w*|subscribe|signup|upsell|marketing|sponsors?)(?:$|[\s_-])")
-TEASERS_NAME = pattern(r"(?:^|[\s_-])(?:related|recommend\w+|popular|trending|similar|suggested)(?:$|[\s_-])")
 COMMENTS_NAME = pattern(r"comment|kommentar|disqus")
 SPAM_QUESTION = pattern(
     r"\b(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten) ?(?:[-+×x*−]|plus|minus|times|mal|and) ?"
@@ -103,7 +113,7 @@ SPAM_QUESTION = pattern(
 MENU_TEXT = pattern(
     r"\W*(?:(?:skip|jump|go|back) to (?:\w+ ){0,2}(?:content|navigation|top|menu|search|footer)|zum (?:haupt)?inhalt.*"
     r"|aller au contenu.*|toggle \w+(?: \w+)?|(?:open |close |main )?menu|home|log ?in|sign (?:in|up)|my account|search"
-    r"|you are here.*)\W*"
+    r"|you are here.*|.{1,60}(?: ?[»›>] ?[^»›>]{1,60}){2,}|(?:copyright )?©.{0,120})\W*"
 )
 FOOTER_TEXT = pattern(
     r"©|\ball rights reserved|\b(?:privacy|imprint|impressum|datenschutz|sitemap|site map|accessibility|careers"

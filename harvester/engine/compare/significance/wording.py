@@ -11,10 +11,11 @@ _MISDECODED = re.compile(r"[ÃÂ][\x80-\xbf\s€‚ƒ„…†‡ˆ‰Š‹ŒŽ�
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _FOOTNOTE_MARK = re.compile(r"(?<=\s)\[\d{1,3}\]|(?<=[a-z.,])\[\d{1,3}\](?=\s|$)")
 # Marks that only decorate the ends of a line. A sign before a number, a question mark or a tick means something.
-_DECORATION = re.compile(r"^[\s#¶§•·›»>→]+(?=[^\W\d])|(?<=[^\W\d])[\s#¶§›»>→.:!…]+$")
+_DECORATION = re.compile(r"^[\s#¶§•·›»>→]+(?=[^\W\d])|(?<=[^\W\d])[\s#¶§›»>→.:!…]+$|\s[#¶§]$")
 _NEEDLESS_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _PLAIN_MARKS = str.maketrans("‘’“”„«»–—‑", '\'\'"""""---')
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_PAGE_ENDING = re.compile(r"(?:/index)?\.(?:html?|php|aspx?)$|/$")
 _NUMBER_ALONE = re.compile(r"\W*\d+(?:\.\d+)?\W*")
 _AMOUNT_OF_TIME = re.compile(r"(\d+) ?([^\W\d]+)")
 _STOPWATCH = re.compile(r"\d+(?: ?: ?\d\d){2,3}")
@@ -54,6 +55,12 @@ def is_stamp_label(text: str) -> bool:
     return any(not text[match.end() :].strip(" :：") for match in words.STAMP_LEAD.finditer(text))
 
 
+def is_same_target_elsewhere(old: str, new: str) -> bool:
+    """Tell whether two addresses end in the same name and have the same figures, as after a site is rearranged."""
+    old_name, new_name = (_PAGE_ENDING.sub("", text).rpartition("/")[2].lower() for text in (old, new))
+    return old_name == new_name and figures_in(old) == figures_in(new)
+
+
 def differs_only_in_figures(old: str, new: str) -> bool:
     return _NUMBER.sub("0", old) == _NUMBER.sub("0", new)
 
@@ -66,10 +73,11 @@ def _is_same_but_for_typography(old: str, new: str) -> bool:
     if bool(_MISDECODED.search(old)) != bool(_MISDECODED.search(new)):
         old = _NOT_ASCII.sub("", old)
         new = _NOT_ASCII.sub("", new)
-    return _bare(old) == _bare(new)
+    return bare(old) == bare(new)
 
 
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
+    """Return a text without what is only typography."""
     text = unicodedata.normalize("NFC", _FOOTNOTE_MARK.sub("", text)).translate(_PLAIN_MARKS)
     return _NEEDLESS_SPACE.sub("", _DECORATION.sub("", text))
 
