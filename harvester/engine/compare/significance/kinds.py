@@ -175,9 +175,9 @@ class Classifier:
     @cached_property
     def _links_below_turn_over(self) -> bool:
         edits = [row for row in self._edits if not row.is_moved]
-        went = any(row.before and row.before.is_link and self._before.is_below_content(row.before) for row in edits)
-        came = any(row.after and row.after.is_link and self._after.is_below_content(row.after) for row in edits)
-        return went and came
+        went = {row.before.place for row in edits if row.before and _is_headline_below(row.before, self._before)}
+        came = {row.after.place for row in edits if row.after and _is_headline_below(row.after, self._after)}
+        return not went.isdisjoint(came)
 
     def _is_unmarked_menu(self, row: Row) -> bool:
         """Tell whether a line is in a row of short links above the content, or in one below it that ends the page."""
@@ -203,6 +203,8 @@ class Classifier:
         if line.zone is Zone.SIDEBAR:
             is_reworded = bool(row.before and row.after) and len(line.text.split()) >= _PHRASE_WORDS
             return is_short and not is_reworded
+        if line.is_link and line.kind == "li" and layout.is_in_main(line):
+            return False
         if layout.is_below_content(line):
             return is_short or bool(layout.menu_around(line))
         has_figures = any(wording.figures_in(each.text) for each in _lines(row))
@@ -238,6 +240,10 @@ class Classifier:
 
 def _lines(row: Row) -> list[Line]:
     return [line for line in (row.before, row.after) if line]
+
+
+def _is_headline_below(line: Line, layout: Layout) -> bool:
+    return line.is_link and len(line.text.split()) >= _PHRASE_WORDS and layout.is_below_content(line)
 
 
 def _major_kind(row: Row) -> Kind:

@@ -133,6 +133,10 @@ class Layout:
             names += [node.id or "", node.attributes.get("class") or ""]
         return _CAMEL_CASE.sub(" ", " ".join(names))
 
+    def is_in_main(self, line: Line) -> bool:
+        """Tell whether the page itself says that a line is in its main part."""
+        return any(node.tag == "main" or node.attributes.get("role") == "main" for node in self.ancestors(line))
+
     def is_in_form(self, line: Line) -> bool:
         """Tell whether a line is in a form. Some sites wrap the whole page in one, and that does not count."""
         for node in self.ancestors(line):
