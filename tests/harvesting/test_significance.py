@@ -69,6 +69,37 @@ MINOR = {
     ),
 }
 MAJOR = {
+    "deadline in a sidebar": (
+        *both("<aside><h3>Deadline</h3><p>{} 2027</p></aside>", "3 March", "9 June", "bottom"),
+        "",
+    ),
+    "name in a sidebar": (
+        *both("<aside><h3>Director</h3><p>{}</p></aside>", "Vacant", "The harbour master", "bottom"),
+        "",
+    ),
+    "closing is put off": (*both("<p>Applications close in {} days</p>", "30", "45"), "figure"),
+    "period": (*both("<p>Reset links expire in {} hours.</p>", "48", "2"), "figure"),
+    "date from which fees apply": (*both("<p>The new fees apply as of 1 {} 2027.</p>", "March", "May"), ""),
+    "date of a coming review": (*both("<p>Your licence will be reviewed on {} March 2027.</p>", "3", "9"), "figure"),
+    "popular plan": (
+        *both("<div class='plan popular'><h3>Pro</h3><p>${} a month</p></div>", "19", "29", "bottom"),
+        "price",
+    ),
+    "short alert": (*both("<div class=alert>{}</div>", "Water is safe", "Boil water", "top"), "wording"),
+    "inspection rating": (*both("<p>Food hygiene rating: {}</p>", "5", "1"), "figure"),
+    "reviews in a plan": (*both("<p>{} reviews per month</p>", "500", "50"), "figure"),
+    "figure under a widget's name": (
+        *both("<div class=social-care><p>Waiting time: {} weeks</p></div>", "4", "26"),
+        "figure",
+    ),
+    "way to apply": (*both("<p>Accepted by:</p><ul><li>Post</li>{}</ul>", "<li>Email</li>", ""), "emoved"),
+    "steps swap": (*both("<ol>{}</ol>", "<li>Switch off<li>Open it<li>Look", "<li>Open it<li>Switch off<li>Look"), ""),
+    "file in another folder": (
+        *both("<p>Read <a href=/{}/terms.pdf>the terms</a> first.</p>", "draft", "final"),
+        "link",
+    ),
+    "release in a parameter": (*both("<p>Get <a href=/get.php?v={}>the tool</a> here.</p>", "1.4", "1.5"), "link"),
+    "form is opened": (*both("<fieldset {}><input type=submit value=Apply></fieldset>", "disabled", ""), "status"),
     "prices swap": (*both("{}", cards(("Oar", "€20"), ("Sail", "€90")), cards(("Oar", "€90"), ("Sail", "€20"))), ""),
     "statuses swap": (
         *both("<dl>{}</dl>", "<dt>North<dd>Open<dt>South<dd>Closed", "<dt>North<dd>Closed<dt>South<dd>Open"),
@@ -351,3 +382,22 @@ def test_front_page_that_is_all_boxes_of_popular_stories_is_read(site, job):
         return "".join(f"<div class=popular>{''.join(teasers[start : start + 10])}</div>" for start in (0, 10, 20, 30))
 
     assert publish_in_turn(site, job, front_page(1), front_page(2)) == [None, "major"]
+
+
+def test_ignored_words_are_whole_words(site, analyst, job):
+    publish_in_turn(site, job, page("<p>A decision has been made.</p>"))
+    analyst.api("POST", f"/documents/{latest(job)['id']}/text_rules", {"text": "ad"})
+    assert publish_in_turn(site, job, page("<p>No decision has been made.</p>")) == ["major"]
+
+
+def test_making_one_paragraph_minor_silences_no_other(site, analyst, job):
+    form = "<p>Today: {}</p><p>Boats moor free of charge.</p><p>Dogs {} board.</p>"
+    publish_in_turn(site, job, page(form.format("fair winds", "may")), page(form.format("calm seas", "may")))
+    analyst.api("POST", f"/documents/{latest(job)['id']}/verdict_rules", {"significance": "minor", "scope": "site"})
+    later = [page(form.format("full sails", "may")), page(form.format("full sails", "cannot"))]
+    assert publish_in_turn(site, job, *later) == ["minor", "major"]
+
+
+def test_cents_that_a_class_raises_make_no_false_number(site, job):
+    publish_in_turn(site, job, page("<p>Now <span>$24</span><span class=price-cents>95</span> a night.</p>"))
+    assert "Now $24⁹⁵ a night." in job.texts()[0]

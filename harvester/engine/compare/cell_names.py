@@ -1,5 +1,7 @@
 """Names the cells in which two forms of a table's row differ."""
 
+from itertools import takewhile
+
 from harvester.engine.compare.cells import Column, cells_of
 from harvester.engine.compare.differences import Row
 from harvester.engine.compare.lines import Line
@@ -30,9 +32,16 @@ def _first_row(row: Line, lines: list[Line]) -> Line:
         return lines[0]
     table = _table_of(row)
     width = len(cells_of(row))
-    rows = (line for line in lines if line.kind == "tr" and _table_of(line) == table)
+    rows = [line for line in lines[: lines.index(row)] if line.kind == "tr" and _table_of(line) == table]
+    # Of several rows of headings, the last names single columns.
+    headings = list(takewhile(_has_only_headings, rows))
     # A caption may stand in a row of its own above the headings.
-    return next((line for line in rows if sum(map(bool, cells_of(line))) > min(1, width - 1)), row)
+    candidates = headings[::-1] or rows
+    return next((line for line in candidates if sum(map(bool, cells_of(line))) > min(1, width - 1)), row)
+
+
+def _has_only_headings(row: Line) -> bool:
+    return row.block is not None and all(cell.tag == "th" for cell in row.block.cells[1:])
 
 
 def _table_of(row: Line) -> int | None:

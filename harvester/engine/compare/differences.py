@@ -11,6 +11,7 @@ from operator import attrgetter
 from rapidfuzz.distance import Indel, Levenshtein
 
 from harvester.engine.compare import noise
+from harvester.engine.compare.countdowns import is_deadline_moved
 from harvester.engine.compare.lines import Line
 from harvester.engine.extract.outline import Zone
 
@@ -49,6 +50,15 @@ class Row:
         line = self.after or self.before
         assert line
         return line
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for line in (self.before, self.after) if line]
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether the line has stayed and been altered, and has neither come nor gone."""
+        return self.before is not None and self.after is not None
 
     def words(self) -> list[tuple[str, str]]:
         """Return stretches of text, each "equal", "removed" or "added". Noise beside an edit reads as equal."""
@@ -199,12 +209,14 @@ def _has_aged(old: Line, new: Line) -> bool:
 
 def _why_ignored(row: Row, zones: Sequence[Zone], *, has_changing_links: bool) -> str:
     """Return why a difference does not count, or nothing. `has_changing_links` is said of the rows around it."""
-    lines = [line for line in (row.before, row.after) if line]
+    lines = row.lines
     if not any(line.zone in zones for line in lines):
         return row.line.zone.value
     old = row.before
     new = row.after
     if old and new and noise.COUNTER in new.masked.kinds and _is_allowance(old, new):
+        return ""
+    if old and new and noise.RELATIVE_TIME in new.masked.kinds and is_deadline_moved(old.plain, new.plain):
         return ""
     if old and new and is_only_noise(old, new):
         return " and ".join(old.masked.kinds) or "white space"

@@ -1,13 +1,16 @@
 """Words and patterns that a user has chosen to ignore, wherever on a page they stand."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from harvester.engine.compare.differences import Row
 from harvester.engine.compare.noise import MASK
 from harvester.engine.urls.patterns import SlowPattern, replace_matches
 
 BY_TEXT = "text that a user chose to ignore"
+_SPACED_LETTER = r"[^\W\u0e00-\u0eff\u3040-\u9fff]"
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class IgnoredText:
         """Return a line without what is ignored. Words take their whole line along, and a pattern only its matches."""
         if self.is_pattern:
             return replace_matches(self.text, line, MASK)
-        return MASK if _folded(self.text) in _folded(line) else line
+        return MASK if _as_whole_words(self.text).search(_folded(line)) else line
 
 
 def set_aside_texts(rows: list[Row], ignored: Sequence[IgnoredText]) -> None:
@@ -38,6 +41,15 @@ def set_aside_texts(rows: list[Row], ignored: Sequence[IgnoredText]) -> None:
                 usable.remove(each)
         if MASK in old + new and old.replace(MASK, " ").split() == new.replace(MASK, " ").split():
             row.ignored = BY_TEXT
+
+
+@lru_cache(maxsize=1024)
+def _as_whole_words(text: str) -> re.Pattern[str]:
+    """Return a pattern that finds "ad" but not "made". Chinese, Japanese and Thai have no spaces to go by."""
+    words = _folded(text)
+    start = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, words) else ""
+    end = f"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, words[-1:]) else ""
+    return re.compile(start + re.escape(words) + end)
 
 
 def _folded(text: str) -> str:

@@ -142,9 +142,9 @@ def _runs_on(before: str, after: str, *, tag: str, is_prose: bool) -> bool:
         return False
     if tag == "tr" and not after[:1].islower():
         return False
-    is_label = any(pattern.fullmatch(before) for pattern in (*words.TIME_SPANS, words.COUNTER))
-    is_open_sentence = is_prose and not (is_label and after[:1].isupper())
-    continues_in_lower_case = after[:1].islower() and not is_label
+    is_figure_label = any(pattern.fullmatch(before) for pattern in (*words.TIME_SPANS, words.COUNTER))
+    is_open_sentence = is_prose and not (is_figure_label and after[:1].isupper())
+    continues_in_lower_case = after[:1].islower() and not is_figure_label
     return is_open_sentence or continues_in_lower_case or before.endswith((":", "©", "("))
 
 
@@ -165,7 +165,7 @@ def _mask_segment(text: str, block: Block, *, element: LexborNode | None, neighb
     if years := _copyright_years(text):
         start, end = years
         return text[:start] + MASK + text[end:], YEAR
-    if _is_stamp(text, block, is_sentence):
+    if _is_stamp(text, block, is_sentence) and not _is_labelled_date(block, neighbours[0]):
         return FIGURES.sub(MASK, text), STAMP
     return text, ""
 
@@ -237,6 +237,17 @@ def _is_stamp(text: str, block: Block, is_sentence: bool) -> bool:
     if others or block.zone in (Zone.CONTENT, Zone.MARGIN):
         return False
     return is_timed or bool(HAS_DATE.search(text))
+
+
+def _is_labelled_date(block: Block, above: Block) -> bool:
+    """Tell whether a line is a date under a label such as "Deadline", and so not the page's clock."""
+    if above is block or _unknown_words(block.text) or words.STAMP.search(above.text):
+        return False
+    return above.zone is block.zone and is_label(above.text, above.tag)
+
+
+def is_label(text: str, tag: str) -> bool:
+    return len(text) < _MOST_NAMED_CHARACTERS and (tag in HEADINGS or tag == "dt" or text.endswith(":"))
 
 
 def _unknown_words(text: str) -> int:

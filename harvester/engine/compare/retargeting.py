@@ -12,6 +12,8 @@ from harvester.engine.extract.targets import target_of
 
 def with_retargeted_links(before: list[Line], after: list[Line]) -> tuple[list[Line], list[Line]]:
     """Return both versions, with a line under each such link that says where it leads."""
+    if [line.hrefs for line in before if line.hrefs] == [line.hrefs for line in after if line.hrefs]:
+        return before, after
     old = _linking_lines(before)
     new = _linking_lines(after)
     went: dict[Line, list[str]] = {}

@@ -1,6 +1,7 @@
 """Characters that do not read as they are written: invisible ones, raised ones and scrambled addresses."""
 
 import re
+from collections.abc import Mapping
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -14,6 +15,7 @@ _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _FIGURES = re.compile(r"\s*[-+−]?\d[\d\s,+–-]*")
 _ENDINGS = frozenset({"st", "nd", "rd", "th", "e", "er", "re", "ère", "ème", "me", "o", "º", "ª"})
 _ANCHOR_MARK = re.compile(r"[¶#§🔗⚓∞\ue000-\uf8ff]\ufe0f?|permalink|anchor|link to this \w+", re.IGNORECASE)
+_RAISING = re.compile(r"(?<![a-z])(?:cents?|fraction|decimals?|sup|superscript)(?![a-z])|vertical-align: ?super", re.I)
 PROTECTED_LINK = "/cdn-cgi/l/email-protection"
 
 
@@ -32,6 +34,11 @@ def off_the_line(tag: str, pieces: list[str], before: str) -> list[str]:
     if before.isalnum() and text[:1].isalnum() and text.strip().lower() not in _ENDINGS:
         return [f"^{pieces[0]}", *pieces[1:]]
     return pieces
+
+
+def is_raised(attributes: Mapping[str, str | None]) -> bool:
+    """Tell whether an element's name or style says that it stands above the line, as a price's cents do."""
+    return bool(_RAISING.search(f"{attributes.get('class') or ''} {attributes.get('style') or ''}"))
 
 
 def is_anchor_mark(text: str) -> bool:

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from harvester.engine.ads import AdBlocker, PageAds
 from harvester.engine.extract import controls
 from harvester.engine.extract.blocks import HEADINGS, STRIKE, Block, Box, Outline, TextRun, Zone, cell_of
-from harvester.engine.extract.characters import is_anchor_mark, off_the_line, visible
+from harvester.engine.extract.characters import is_anchor_mark, is_raised, off_the_line, visible
 from harvester.engine.extract.controls import Attributes
 from harvester.engine.extract.roles import BY_ARIA_ROLE, BY_TAG, PartRole, may_name_no_advert, role_of_id, role_of_name
 from harvester.engine.extract.tables import Tables
@@ -337,7 +337,9 @@ def outline_of(
                     _add_code(node, blocks)
                 else:
                     walk(child, node, tag, link, in_content or role in _CONTENT_ROLES, depth + 1)
-                    if tag == "button" and (pieces or len(blocks) > start) and controls.is_disabled(attributes):
+                    if tag == "fieldset" and "disabled" in attributes:
+                        describe("These fields are disabled", "control", node, None)
+                    elif tag == "button" and (pieces or len(blocks) > start) and controls.is_disabled(attributes):
                         say(" (disabled)", node, None)
                     if pieces:
                         end_block(tag, node)
@@ -354,6 +356,11 @@ def outline_of(
             elif role == _CONTROL:
                 if owner_tag in _CELLS:
                     describe(controls.spoken_label(node), "icon", node, link)
+            elif not tag and pieces and pieces[-1][-1:].isdigit() and is_raised(attributes):
+                first = len(pieces)
+                walk(child, owner, owner_tag, link, in_content, depth + 1)
+                if first < len(pieces):
+                    set_off_the_line("sup", first)
             elif not (tag or is_striking):
                 if following is not None:
                     resume = (following, link, resume)

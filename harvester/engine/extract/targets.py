@@ -52,13 +52,19 @@ def target_of(href: str, base: str) -> str:
     parameters = sorted(
         f"{name}={value}"
         for name, value in parse_qsl(url.search[1:])
-        if _NAMES_A_THING.fullmatch(name) and len(value) <= _LONGEST_VALUE and not _TOKEN.search(value)
+        if _names_a_thing(name, value) and len(value) <= _LONGEST_VALUE and not _TOKEN.search(value)
     )
     if not (parameters or is_file(path)) and len(url.search) > _LONGEST_VALUE:
         return ""  # A redirect that counts clicks, whose real target is somewhere in its parameters.
     # After a file's own name, a parameter is there to get past caches.
     query = f"?{_printable('&'.join(parameters))}" if parameters and not is_file(path) else ""
     return f"{host}{path}{query}" or "/"
+
+
+def _names_a_thing(name: str, value: str) -> bool:
+    # A bare number after "v" is there to get past caches, but "1.4" is a release.
+    is_release = name.lower() in ("v", "ver") and re.fullmatch(r"\d{1,3}(?:\.\d{1,3}){1,2}", value)
+    return bool(is_release or _NAMES_A_THING.fullmatch(name))
 
 
 def is_file(address: str) -> bool:

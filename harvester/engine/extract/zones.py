@@ -158,9 +158,16 @@ class _Page:
             return self._has_sentence_outside(box)
         if role == _HEADER and self._link_share(box) <= _MOSTLY:
             return box.element.tag == "header" and not self._introduces_content(box)
+        if role == _ROTATING and self._link_share(box) < 0.25 and self._has_one_price(box):
+            return False  # The "popular" or "recommended" one among a page's own plans.
         if role == _ROTATING and not self._link_share(box):
             return not self._is_in_marked_content(box) and self._longest_in(box) < _PARAGRAPH
         return role not in _MARGINAL or prose < total / 10 or self._longest_in(box) < _PARAGRAPH
+
+    def _has_one_price(self, box: Box) -> bool:
+        prices = sum(1 for block in self._blocks[box.start : box.end] if _PRICE.search(block.text))
+        # It may be given by the month and by the year.
+        return prices in (1, 2)
 
     def _has_sentence_outside(self, box: Box) -> bool:
         """Tell whether a sentence stands outside a box. If none does, a box that fills the page is what it is for."""

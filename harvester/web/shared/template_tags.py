@@ -114,7 +114,8 @@ def live(context: Any, seconds: int, is_moving: bool = True) -> str:
 @register.filter
 def option_names(options: Mapping[str, object] | None) -> str:
     chosen = Options.model_validate(options or {})
-    names = [field.title for name, field in Options.model_fields.items() if field.title and getattr(chosen, name)]
+    switches = {name: field.title for name, field in Options.model_fields.items() if getattr(chosen, name) is True}
+    names = [title for title in switches.values() if title]
     if chosen.render != "auto":
         names.append(f"browser {chosen.render}")
     return ", ".join(names) or "defaults"

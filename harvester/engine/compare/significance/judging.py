@@ -13,7 +13,7 @@ def judge(rows: list[Row], before: list[Line], after: list[Line], background: Ba
     classifier = Classifier(rows, before, after, background)
     grounds: dict[Significance, list[Ground]] = {Significance.MAJOR: [], Significance.MINOR: []}
     for row in (row for row in rows if row.counts):
-        ground = Ground(classifier.kind_of(row), row.line.place)
+        ground = Ground(classifier.kind_of(row), classifier.place_of(row))
         overrule = next((each for each in background.overrules if each.covers(ground)), None)
         grounds[overrule.significance if overrule else ground.kind.significance].append(ground)
         if len(grounds[Significance.MAJOR]) >= _ENOUGH:

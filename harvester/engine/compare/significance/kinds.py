@@ -11,15 +11,12 @@ from harvester.engine.compare.significance import wording
 from harvester.engine.compare.significance.layout import Layout
 from harvester.engine.compare.significance.order import regrouped_texts
 from harvester.engine.compare.significance.past import Past
+from harvester.engine.compare.significance.places import FURNITURE_ZONES, Places
 from harvester.engine.extract.outline import Zone
 from harvester.engine.verdicts import Background, Kind
 
 _SHORT_LINE = 100
-_PHRASE_WORDS = 4
 _SENTENCE_WORDS = 7
-_LONG_READ = 1500
-_LONGEST_WIDGET_LINE = 300
-_FURNITURE = (Zone.NAVIGATION, Zone.FOOTER)
 
 
 class Classifier:
@@ -29,6 +26,7 @@ class Classifier:
         self._before = Layout(before, background.other_pages)
         self._after = Layout(after, background.other_pages)
         self._past = Past(background.past)
+        self._places = Places(self._edits, self._before, self._after)
 
     def kind_of(self, row: Row) -> Kind:
         if row.is_moved:
@@ -40,7 +38,10 @@ class Classifier:
         if row.line.kind == "link":
             return self._kind_of_link(row)
         major = _major_kind(row)
-        return self._by_place(row, major) or self._by_past(row, major) or major
+        return self._places.minor_kind_of(row, major) or self._by_past(row, major) or major
+
+    def place_of(self, row: Row) -> str:
+        return self._layout(row).spot_of(row.line)
 
     def _layout(self, row: Row) -> Layout:
         return self._after if row.after else self._before
@@ -72,13 +73,11 @@ class Classifier:
 
     def _by_wording(self, row: Row) -> Kind | None:
         """Judge by what the line says."""
-        texts = [line.plain for line in _lines(row)]
+        texts = [line.plain for line in row.lines]
         if row.line.kind in ("pre", "link", "file", "picture"):
             return None
         if len(texts) == 2 and (kind := wording.minor_kind_of_edit(*texts)):
             return kind
-        if row.line.kind == "title" and len(texts) == 2 and _differ_in_site_name(*texts):
-            return Kind.FURNITURE
         if row.line.block is None:
             return None
         if all(map(wording.is_blank, texts)):
@@ -87,9 +86,12 @@ class Classifier:
             return Kind.DATE_STAMP
         if row.line.kind != "tr" and all(map(words.WIDGET_TEXT.fullmatch, texts)):
             return Kind.WIDGET
-        if all(map(words.MENU_TEXT.fullmatch, texts)) and (row.line.is_link or row.line.zone is not Zone.CONTENT):
-            return Kind.FURNITURE
-        return None
+        is_text_of_content = row.line.zone is Zone.CONTENT and not row.line.is_link and row.line.kind != "control"
+        if is_text_of_content:
+            return None
+        if all(map(words.WIDGET_LABEL.fullmatch, texts)):
+            return Kind.WIDGET
+        return Kind.FURNITURE if all(map(words.MENU_TEXT.fullmatch, texts)) else None
 
     def _follows_stamp(self, row: Row) -> bool:
         above = self._layout(row).neighbour(row.line, -1)
@@ -106,125 +108,16 @@ class Classifier:
         if label is None or label.block is None:
             return Kind.LINK
         as_label = Row(None, label) if row.after else Row(label, None)
-        kind = self._by_wording(as_label) or self._by_place(as_label, Kind.LINK)
+        kind = self._by_wording(as_label) or self._places.minor_kind_of(as_label, Kind.LINK)
         # A download's button is often too short to be content.
-        is_only_slight = kind is Kind.FURNITURE and label.zone not in _FURNITURE and not layout.menu_around(label)
+        is_only_slight = kind is Kind.FURNITURE and label.zone not in FURNITURE_ZONES and not layout.menu_around(label)
         return Kind.LINK if kind is None or is_only_slight else kind
-
-    def _by_place(self, row: Row, major: Kind) -> Kind | None:
-        """Judge by where the line stands."""
-        line = row.line
-        if line.block is None:
-            return None
-        if all(each.zone in _FURNITURE for each in _lines(row)):
-            return Kind.FURNITURE
-        layout = self._layout(row)
-        names = layout.names_around(line)
-        is_beside_content = all(each.zone is not Zone.CONTENT for each in _lines(row))
-        if is_beside_content and words.COMMENTS_NAME.search(names):
-            return Kind.COMMENTS
-        if self._is_widget(row, names, is_beside_content=is_beside_content) and major is not Kind.STATUS:
-            return Kind.WIDGET
-        is_named_teaser = layout.is_below_content(line) and words.TEASERS_NAME.search(names)
-        if is_named_teaser or (is_beside_content and self._is_teaser(row)):
-            return Kind.TEASERS
-        if major in (Kind.PRICE, Kind.STATUS) or any(words.CONTACT.search(each.text) for each in _lines(row)):
-            return None
-        if is_beside_content and (self._is_named_furniture(row, names) or self._is_trimming(row)):
-            return Kind.FURNITURE
-        if self._is_unmarked_menu(row) or layout.is_in_menu_among(line, self._came_or_went):
-            return Kind.FURNITURE
-        return Kind.SITE_WIDE if self._is_site_wide(row) else None
-
-    @cached_property
-    def _came_or_went(self) -> set[Line]:
-        return {row.line for row in self._edits if not (row.before and row.after)}
-
-    def _is_named_furniture(self, row: Row, names: str) -> bool:
-        """Tell whether a line is in a part whose name says that it is furniture, and holds no notice or figure."""
-        line = row.line
-        is_notice = not line.is_link and len(line.text) > _SHORT_LINE
-        has_new_figure = _major_kind(row) is Kind.FIGURE and not self._layout(row).is_below_content(line)
-        return bool(words.FURNITURE_NAME.search(names)) and not (is_notice or has_new_figure)
-
-    def _is_widget(self, row: Row, names: str, *, is_beside_content: bool) -> bool:
-        line = row.line
-        if len(line.text) > _LONGEST_WIDGET_LINE or line.kind == "tr":
-            return False
-        if is_beside_content and (words.SIDE_WIDGET_NAME.search(names) or self._is_ticker(row)):
-            return True
-        if words.PRICE.search(line.text):
-            return False
-        is_short = len(line.text.split()) < _SENTENCE_WORDS
-        if words.WIDGET_NAME.search(names) and (is_beside_content or is_short):
-            return True
-        if not (row.before and row.after and self._after.is_in_form(row.after)):
-            return False
-        texts = [each.text for each in _lines(row)]
-        return all(words.SPAM_QUESTION.search(text) or text.rstrip(" *:").endswith("?") for text in texts)
-
-    def _is_ticker(self, row: Row) -> bool:
-        return bool(row.before and row.after) and all(words.SIDE_WIDGET_TEXT.search(each.text) for each in _lines(row))
-
-    def _is_teaser(self, row: Row) -> bool:
-        """Tell whether a line is one of the links below a long text, where some have come as others went."""
-        layout = self._layout(row)
-        is_below_long_read = layout.prose_length > _LONG_READ and layout.is_below_content(row.line)
-        return is_below_long_read and self._links_below_turn_over and not words.CONTACT.search(row.line.text)
-
-    @cached_property
-    def _links_below_turn_over(self) -> bool:
-        edits = [row for row in self._edits if not row.is_moved]
-        went = {row.before.place for row in edits if row.before and _is_headline_below(row.before, self._before)}
-        came = {row.after.place for row in edits if row.after and _is_headline_below(row.after, self._after)}
-        return not went.isdisjoint(came)
-
-    def _is_unmarked_menu(self, row: Row) -> bool:
-        """Tell whether a line is in a row of short links above the content, or in one below it that ends the page."""
-        layout = self._layout(row)
-        line = row.line
-        if line.zone is Zone.CONTENT and wording.figures_in(line.text):
-            return False
-        menu = layout.menu_around(line)
-        if menu and layout.is_above_content(line):
-            return not self._has_heading_above(row)
-        return layout.is_below_content(line) and any(words.FOOTER_TEXT.search(each.text) for each in menu)
-
-    def _has_heading_above(self, row: Row) -> bool:
-        layout = self._layout(row)
-        above = layout.lines[: layout.number_of[row.line]]
-        return any(line.kind in ("h1", "h2") and line.zone is Zone.CONTENT for line in above)
-
-    def _is_trimming(self, row: Row) -> bool:
-        """Tell whether a line that is not content is too slight, for where it stands, to be a notice."""
-        layout = self._layout(row)
-        line = row.line
-        is_short = all(len(each.text.split()) < _SENTENCE_WORDS for each in _lines(row))
-        if line.zone is Zone.SIDEBAR:
-            is_reworded = bool(row.before and row.after) and len(line.text.split()) >= _PHRASE_WORDS
-            return is_short and not is_reworded
-        if line.is_link and line.kind == "li" and layout.is_in_main(line):
-            return False
-        if layout.is_below_content(line):
-            return is_short or bool(layout.menu_around(line))
-        has_figures = any(wording.figures_in(each.text) for each in _lines(row))
-        return layout.is_above_content(line) and not has_figures and (is_short or bool(layout.menu_around(line)))
-
-    def _is_site_wide(self, row: Row) -> bool:
-        """Tell whether a line is in a menu or footer that other pages have. A new notice there is still news."""
-        if row.line.kind == "control":
-            return False
-        if row.before:
-            # The other pages may already have been fetched with the new form.
-            is_known = self._before.is_shared(row.before) or bool(row.after and self._after.is_shared(row.after))
-            return is_known and self._before.is_in_shared_part(row.before)
-        return row.line.is_link and self._after.is_in_shared_part(row.line) and len(row.line.text) < _SHORT_LINE
 
     def _by_past(self, row: Row, major: Kind) -> Kind | None:
         """Judge by how the line has behaved. A price or a status that goes back and forth is news each time."""
         if major in (Kind.PRICE, Kind.STATUS) or row.line.block is None or row.line.kind == "tr":
             return None
-        texts = [line.plain for line in _lines(row)]
+        texts = [line.plain for line in row.lines]
         if all(map(wording.is_date, texts)):
             return Kind.DATE_STAMP if self._past.changes_every_time(row) else None
         is_beside_content = row.line.zone is not Zone.CONTENT
@@ -238,14 +131,6 @@ class Classifier:
         return None
 
 
-def _lines(row: Row) -> list[Line]:
-    return [line for line in (row.before, row.after) if line]
-
-
-def _is_headline_below(line: Line, layout: Layout) -> bool:
-    return line.is_link and len(line.text.split()) >= _PHRASE_WORDS and layout.is_below_content(line)
-
-
 def _major_kind(row: Row) -> Kind:
     """Return what a difference is, if nothing makes it minor."""
     old = row.before.plain if row.before else ""
@@ -254,19 +139,14 @@ def _major_kind(row: Row) -> Kind:
         return Kind.FILE
     is_short = max(len(old), len(new)) <= _SHORT_LINE
     has_other_figures = wording.figures_in(old) != wording.figures_in(new)
-    if has_other_figures and (is_short or (old and new)) and words.PRICE.search(f"{old} {new}"):
+    if (is_short or row.is_edited) and words.PRICE.findall(old) != words.PRICE.findall(new):
         return Kind.PRICE
     has_other_status = words.STATUS.findall(old.lower()) != words.STATUS.findall(new.lower())
-    is_state_of_control = row.line.kind == "control" and bool(old and new) and not row.line.is_link
+    is_state_of_control = (
+        row.line.kind == "control" and not row.line.is_link and (row.is_edited or "disabled" in old + new)
+    )
     if (is_short and has_other_status) or is_state_of_control:
         return Kind.STATUS
     if old and new:
         return Kind.FIGURE if has_other_figures else Kind.WORDING
     return Kind.ADDED if new else Kind.REMOVED
-
-
-def _differ_in_site_name(old: str, new: str) -> bool:
-    """Tell whether one title is the other with a further part after a separator, as in "Fees | The Agency"."""
-    shorter, longer = sorted((old, new), key=len)
-    rest = longer.removeprefix(shorter)
-    return rest.startswith((" | ", " - ", " – ", " — ", " · ")) and not words.STATUS.search(rest)

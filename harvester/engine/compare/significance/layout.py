@@ -1,14 +1,16 @@
 """Where the lines of one version stand: relative to its content, to each other, and to the site's other pages."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from selectolax.lexbor import LexborNode
 
 from harvester.engine.compare.lines import Line
+from harvester.engine.compare.significance import vocabulary as words
 from harvester.engine.extract.outline import HEADINGS, Zone
 
 _SENTENCE = 60
@@ -30,6 +32,15 @@ class Layout:
     @cached_property
     def number_of(self) -> dict[Line, int]:
         return {line: number for number, line in enumerate(self.lines)}
+
+    def spot_of(self, line: Line) -> str:
+        """Return what tells a line's place from others. One paragraph among many is known by the line above it."""
+        above = self.neighbour(line, -1)
+        has_lookalike = any(each and each.place == line.place for each in (above, self.neighbour(line, 1)))
+        is_named = "." in line.place.rpartition(" ")[2]
+        if is_named and not has_lookalike:
+            return line.place
+        return f"{line.place} after {zlib.crc32(above.masked.text.encode()) if above else 0:08x}"
 
     def neighbour(self, line: Line, step: int) -> Line | None:
         number = self.number_of[line] + step
@@ -81,6 +92,8 @@ class Layout:
 
     def is_in_menu_among(self, line: Line, lines: set[Line]) -> bool:
         """Tell whether a line is in an element that holds only these lines, and is mostly a long menu."""
+        if len(lines) < _LONG_MENU:
+            return False
         whole = list(takewhile(lines.issuperset, self.groups_around(line)))
         if not whole:
             return False
@@ -119,19 +132,18 @@ class Layout:
         return sum(len(line.text) for line in self.lines)
 
     def names_around(self, line: Line) -> str:
-        """Return the classes and ids of the small elements around a line."""
-        names = []
-        for node in islice(self.ancestors(line), _NAMED_ANCESTORS):
-            held = self._lines_by_element[node.mem_id]
-            is_wrapper = len(held) > 1 and sum(len(each.text) for each in held) > _LARGEST_WIDGET * self._length
-            if (
-                is_wrapper
-                or node.tag in ("main", "article")
-                or any(each.kind == "h1" for each in held if each is not line)
-            ):
-                break
-            names += [node.id or "", node.attributes.get("class") or ""]
-        return _CAMEL_CASE.sub(" ", " ".join(names))
+        """Return the classes and ids of the small elements around a line, if any of them is telling."""
+        nodes = self.ancestors(line)[:_NAMED_ANCESTORS]
+        # Finding out which are small takes a look at every line of the page.
+        if not words.ANY_NAME.search(_names_of(nodes)):
+            return ""
+        return _names_of(list(takewhile(lambda node: self._is_small(node, line), nodes)))
+
+    def _is_small(self, node: LexborNode, line: Line) -> bool:
+        held = self._lines_by_element[node.mem_id]
+        is_wrapper = len(held) > 1 and sum(len(each.text) for each in held) > _LARGEST_WIDGET * self._length
+        has_main_heading = any(each.kind == "h1" for each in held if each is not line)
+        return not (is_wrapper or has_main_heading or node.tag in ("main", "article"))
 
     def is_in_main(self, line: Line) -> bool:
         """Tell whether the page itself says that a line is in its main part."""
@@ -182,6 +194,11 @@ class Layout:
         above = self.lines[: self.number_of[group[0]]]
         below = self.lines[self.number_of[group[-1]] + 1 :]
         return is_all_shared(above) or is_all_shared(below)
+
+
+def _names_of(nodes: list[LexborNode]) -> str:
+    names = (node.attributes.get(name) or "" for node in nodes for name in ("id", "class", "role"))
+    return _CAMEL_CASE.sub(" ", " ".join(names))
 
 
 def _is_substantial(line: Line) -> bool:

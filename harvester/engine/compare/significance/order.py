@@ -28,7 +28,9 @@ def _memberships(layout: Layout, texts: set[str]) -> Counter[tuple[str, str]]:
     for line in layout.lines:
         if line.masked.text in texts:
             owner = _item_of(line, layout) if _is_value(line) else _heading_of(line, headings, layout)
-            found[line.masked.text, owner] += 1
+            # A step in a numbered list is not the same step under another number.
+            number = line.block.number if line.block and not line.is_link else ""
+            found[line.masked.text, owner + number] += 1
         if line.kind in HEADINGS:
             headings.append(line)
     return found

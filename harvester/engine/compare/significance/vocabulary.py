@@ -5,8 +5,9 @@ import re
 from harvester.engine.extract.figures import DATE_WORDS, END, START, pattern
 
 PRICE = pattern(
-    r"[$€£¥₹₽₩₺] ?\d|\d ?(?:[$€£¥₹₽₩₺元円]|(?:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|zł|kč|kr|руб)\b|,-)"
-    r"|\b(?:usd|eur|gbp|chf|cad|aud) ?\d"
+    r"[$€£¥₹₽₩₺] ?\d[\d.,]*"
+    r"|\d[\d.,]{0,15} ?(?:[$€£¥₹₽₩₺元円]|(?:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|zł|kč|kr|руб)\b|,-)"
+    r"|\b(?:usd|eur|gbp|chf|cad|aud) ?\d[\d.,]*"
 )
 STATUS = pattern(
     rf"{START}(?:(?:un)?available|(?:in|out of) stock|sold(?: out)?|pre-?order|back-?order\w*|discontinued|reserved"
@@ -45,6 +46,11 @@ _PART_OF_DATE = (
     rf"|\d+ ?[年月日时時分秒년월일]|{START}(?:at|on|the|um|à|às|a las|noon|[ecmp]t|bst){END}"
 )
 DATE = pattern(rf"(?:[\s:：,(@–-]*(?:{_PART_OF_DATE}))+")
+# With these, a date says when something will happen or begins to hold.
+LOOKS_AHEAD = pattern(
+    rf"{START}(?:will|shall|must|be|next|due|appl(?:y|ies)|effective|effect|in force|valid|becomes?|starts?|ends?"
+    rf"|wird|werden|gilt|gelten|sera|seront|en vigueur|será|serán|en vigor|sarà){END}"
+)
 GREETING = pattern(
     rf"{START}(?:good (?:morning|afternoon|evening|night|day)|guten? (?:morgen|tag|abend|nacht)|bon(?:jour|soir)"
     r"|bon(?:ne)? (?:après-midi|soirée|nuit)|buen[oa]s (?:días|tardes|noches)|bom dia|boa (?:tarde|noite)"
@@ -53,35 +59,27 @@ GREETING = pattern(
     rf"|happy (?:mon|tues|wednes|thurs|fri|satur|sun)day){END}"
     r"|[早上中下晚][上午]好|おはよう(?:ございます)?|こんにちは|こんばんは"
 )
-SECONDS_IN = {
-    pattern(r"w(?:eeks?|ochen?)?|semaines?|semanas?"): 604_800,
-    pattern(r"d(?:ays?|[ií]as?|agen)?|t(?:age?n?)?|j(?:ours?)?|giorn[oi]|дн\w*|день|[天日일]"): 86_400,
-    pattern(r"h(?:ours?|rs?|eures?|oras?)?|st(?:d|unden?)|or[ae]|uur|ч(?:ас\w*)?|小?[时時]間?|시간"): 3600,
-    pattern(r"m(?:ins?|inut\w*)?|мин\w*|分钟?|분"): 60,
-    pattern(r"s(?:e[ckg]\w*)?|сек\w*|[秒초]"): 1,
-}
-COUNTS_DOWN = pattern(
-    rf"{START}(?:left|to go|remaining|until|till|countdown|(?:end|start|begin|close|expire|open|launch)e?s? in"
-    r"|(?:order|buy) (?:with)?in|noch|endet in|beginnt in|bis zu[mr]|plus que|restante?s?|avant l[ea]|quedan|faltan"
-    rf"|termina en|faltam|mancano|nog|осталось){END}|剩|あと|残り|남음"
-)
 # Figures that follow from what other readers do, or from the page's length.
 READERS_COUNT = pattern(
-    rf"{START}(?:ratings?|reviews?|stars?|from [\d,.]+ votes|shares?|followers?|bewertungen|sterne|avis|valoraciones"
-    rf"|reseñas|recensioni|avaliações|min(?:utes?)?\.? read|read(?:ing)? time|lesezeit|min de lectur[ea]){END}"
+    rf"{START}(?:ratings|reviews|from [\d,.]+ votes|followers|bewertungen|avis|valoraciones|reseñas|recensioni"
+    rf"|avaliações|min(?:utes?)?\.? read|read(?:ing)? time|lesezeit|min de lectur[ea]){END}"
 )
 
 # Whole lines that scripts and plug-ins bring along.
 WIDGET_TEXT = pattern(
     r"\W*(?:(?:tweets?|posts) (?:by|from|von|de|por) @?\S+|follow @\w+"
     r"|(?:view|see) (?:this post )?on (?:twitter|x|instagram)"
-    r"|select language.*|powered by.{0,30}|(?:google )?translate(?: this page)?|original text|rate this translation"
-    r"|(?:contribute|suggest) a better translation|your feedback will be used to help improve .*"
-    r"|(?:[\d.,]+[km]? )?(?:shares?|tweet|pin(?: it)?|like|teilen|partager|compartir|condividi)"
-    r"(?: (?:this|on|via|auf|sur|en)(?: \w+){1,2})?"
-    r"|facebook|twitter|linkedin|whatsapp|pinterest|reddit|telegram|e-?mail|print(?: this)?(?: \w+)?|copy link"
-    r"|sharethis|addthis|(?:still )?loading(?: \w+)?|please wait|(?:live )?chat(?: with us| now)?"
-    r"|listen(?: to this \w+)?|was this (?:\w+ )?(?:helpful|useful)|.*protected by recaptcha.*|i.m not a robot)\W*"
+    r"|select language.*|powered by\W*(?:google )?(?:translate)?|google translate|translate this page|original text"
+    r"|rate this translation|(?:contribute|suggest) a better translation|your feedback will be used to help improve .*"
+    r"|(?:share|tweet|pin it|teilen|partager|compartir|condividi)(?: (?:this|on|via|auf|sur|en)(?: \w+){0,2})?"
+    r"|print this page|copy link|sharethis|addthis|(?:still )?loading(?: \w+)?(?:…|\.\.\.)|please wait"
+    r"|chat with us|listen to this \w+|was this (?:\w+ )?(?:helpful|useful)|.*protected by recaptcha.*"
+    r"|i.m not a robot)\W*"
+)
+# The same, but only as a link or a button or beside the content. In a list, "Email" may be a way to apply.
+WIDGET_LABEL = pattern(
+    r"\W*(?:(?:[\d.,]+[km]? )?(?:shares?|like|pin)|facebook|twitter|linkedin|whatsapp|pinterest|reddit|telegram|e-?mail"
+    r"|print(?: \w+)?|translate|listen|loading|(?:live )?chat(?: now)?|powered by(?: [^\W\d]+){1,2})\W*"
 )
 
 
@@ -96,14 +94,17 @@ WIDGET_NAME = _named(
     r"|newsletter|cookies?|mapboxgl|maplibregl|leaflet|gm-style|vjs|jwplayer|plyr"
 )
 # These count only beside the content: on a weather page, the weather is the news.
-SIDE_WIDGET_NAME = _named(r"weather|wetter|meteo|ticker|stocks?|markets?|calendar|poll|quote")
+SIDE_WIDGET_NAME = _named(r"weather|wetter|meteo|ticker|poll")
+# Widgets whose figures move by themselves. In any other, a new figure is someone's doing.
+MOVING_NAME = _named(r"countdown|clock|captcha|antispam|weather|wetter|meteo|ticker|poll|count(?:er)?|vjs|jwplayer")
+NOTICE_NAME = _named(r"alerts?|warning|notices?|announcements?|emergency|status|important")
 FURNITURE_NAME = _named(
     r"breadcrumbs?|crumbs?|nav(?:bar|igation)?|menu|toolbar|pager|pagination|toc|tags?|footer|masthead|skip|languages?"
     r"|lang|locale|login|account|search|feedback|cta|promo\w*|subscribe|signup|upsell|marketing|sponsors?"
 )
 TEASERS_NAME = _named(r"related|recommend\w+|popular|trending|similar|suggested")
 SIDE_WIDGET_TEXT = pattern(r"\d ?°|\b[A-Z]{3}/[A-Z]{3}\b|(?:\s|^)[+−▲▼-] ?\d+[.,]\d+ ?%")
-COMMENTS_NAME = pattern(r"comment|kommentar|disqus")
+COMMENTS_NAME = _named(r"comments|comment-?(?:list|body|content|text)|kommentare|disqus")
 SPAM_QUESTION = pattern(
     r"\b(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten) ?(?:[-+×x*−]|plus|minus|times|mal|and) ?"
     r"(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten)\b|spam|captcha|\b(?:human|robot|bots?)\b"
@@ -118,4 +119,10 @@ MENU_TEXT = pattern(
 FOOTER_TEXT = pattern(
     r"©|\ball rights reserved|\b(?:privacy|imprint|impressum|datenschutz|sitemap|site map|accessibility|careers"
     r"|cookies?|terms (?:of|and|&)|about us|contact us|mentions légales|aviso legal)\b"
+)
+ANY_NAME = pattern(
+    "|".join(
+        each.pattern
+        for each in (WIDGET_NAME, SIDE_WIDGET_NAME, NOTICE_NAME, FURNITURE_NAME, TEASERS_NAME, COMMENTS_NAME)
+    )
 )

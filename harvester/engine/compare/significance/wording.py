@@ -3,7 +3,9 @@
 import re
 import unicodedata
 
+from harvester.engine.compare.countdowns import has_counted_down
 from harvester.engine.compare.significance import vocabulary as words
+from harvester.engine.extract.targets import is_file
 from harvester.engine.verdicts import Kind
 
 _SHORT_LINE = 120
@@ -17,8 +19,6 @@ _PLAIN_MARKS = str.maketrans("‘’“”„«»–—‑", '\'\'"""""---')
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _PAGE_ENDING = re.compile(r"(?:/index)?\.(?:html?|php|aspx?)$|/$")
 _NUMBER_ALONE = re.compile(r"\W*\d+(?:\.\d+)?\W*")
-_AMOUNT_OF_TIME = re.compile(r"(\d+) ?([^\W\d]+)")
-_STOPWATCH = re.compile(r"\d+(?: ?: ?\d\d){2,3}")
 
 
 def minor_kind_of_edit(old: str, new: str) -> Kind | None:
@@ -26,7 +26,7 @@ def minor_kind_of_edit(old: str, new: str) -> Kind | None:
         return Kind.TYPOGRAPHY
     if _without_stamps(old) == _without_stamps(new):
         return Kind.DATE_STAMP
-    if words.GREETING.sub("", old) == words.GREETING.sub("", new) or _has_counted_down(old, new):
+    if words.GREETING.sub("", old) == words.GREETING.sub("", new) or has_counted_down(old, new):
         return Kind.CLOCK
     if _is_readers_count(old, new):
         return Kind.COUNT
@@ -56,9 +56,9 @@ def is_stamp_label(text: str) -> bool:
 
 
 def is_same_target_elsewhere(old: str, new: str) -> bool:
-    """Tell whether two addresses end in the same name and have the same figures, as after a site is rearranged."""
+    """Tell whether two pages' addresses end alike and have the same figures, as after a site is rearranged."""
     old_name, new_name = (_PAGE_ENDING.sub("", text).rpartition("/")[2].lower() for text in (old, new))
-    return old_name == new_name and figures_in(old) == figures_in(new)
+    return old_name == new_name and not is_file(new) and figures_in(old) == figures_in(new)
 
 
 def differs_only_in_figures(old: str, new: str) -> bool:
@@ -84,6 +84,8 @@ def bare(text: str) -> str:
 
 def _without_stamps(text: str) -> str:
     """Return the text without the dates that follow words such as "last updated" or "as of"."""
+    if words.LOOKS_AHEAD.search(text):
+        return text
     kept = []
     position = 0
     for lead in words.STAMP_LEAD.finditer(text):
@@ -99,38 +101,20 @@ def _is_telling(date: str) -> bool:
     return any(map(str.isdigit, date)) and not _NUMBER_ALONE.fullmatch(date)
 
 
-def _has_counted_down(old: str, new: str) -> bool:
-    if len(new) > _SHORT_LINE:
-        return False
-    old_seconds, old_rest, _ = _time_left(old)
-    new_seconds, new_rest, parts = _time_left(new)
-    if old_rest != new_rest or not new_seconds < old_seconds:
-        return False
-    # "Ships in 3 days" is no countdown, and "9:30:00" may be a time of day. Days, hours and minutes together are one.
-    return bool(words.COUNTS_DOWN.search(new)) or (parts >= 3 and not re.search(r"\w{4}", new_rest))
-
-
-def _time_left(text: str) -> tuple[int, str, int]:
-    """Return the seconds that a line's amounts of time add up to, the rest of the line, and how many amounts it has."""
-    amounts = []
-
-    def take_stopwatch(match: re.Match[str]) -> str:
-        numbers = [int(number) for number in re.findall(r"\d+", match[0])]
-        amounts.append(sum(number * unit for number, unit in zip(numbers[::-1], (1, 60, 3600, 86_400), strict=False)))
-        return ""
-
-    def take_amount(match: re.Match[str]) -> str:
-        for unit, seconds in words.SECONDS_IN.items():
-            if unit.fullmatch(match[2]):
-                amounts.append(int(match[1]) * seconds)
-                return ""
-        return match[0]
-
-    rest = _AMOUNT_OF_TIME.sub(take_amount, _STOPWATCH.sub(take_stopwatch, text))
-    return sum(amounts), " ".join(re.findall(r"\w+", rest.replace(" and ", " "))), len(amounts)
-
-
 def _is_readers_count(old: str, new: str) -> bool:
     if not differs_only_in_figures(old, new) or words.PRICE.search(new) or not words.READERS_COUNT.search(new):
         return False
-    return len(re.findall(r"[^\W\d]{3,}", words.READERS_COUNT.sub("", new))) <= 2
+    has_few_other_words = len(re.findall(r"[^\W\d]{3,}", words.READERS_COUNT.sub("", new))) <= 2
+    pairs = zip(figures_in(old), figures_in(new), strict=True)
+    return has_few_other_words and "\t" not in new and all(_has_crept(was, now) for was, now in pairs)
+
+
+def _has_crept(old: str, new: str) -> bool:
+    """Tell a count or an average that has moved a little from one that was set anew."""
+    was, now = map(_value_of, (old, new))
+    return 0 <= now - was <= 3 or 0.9 * was <= now <= 1.5 * was
+
+
+def _value_of(figure: str) -> float:
+    whole, *decimals = re.split(r"[.,](?=\d\d?$)", figure[:20])
+    return float(".".join([re.sub(r"\D", "", whole), *decimals]))
