@@ -84,6 +84,24 @@ EMAIL_USE_SSL = _mail.scheme == "smtps"
 EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = _setting("MAIL_FROM", "Harvester <harvester@localhost>")
 
+MODEL_URL = _setting("MODEL_URL").rstrip("/").removesuffix("/chat/completions")
+MODEL = _setting("MODEL")
+MODEL_KEY = _setting("MODEL_KEY")
+try:
+    _model = urlsplit(MODEL_URL)
+    _is_web_address = _model.scheme in ("http", "https") and _model.hostname and _model.port != 0
+    if MODEL_URL and (not _is_web_address or "@" in _model.netloc or re.search(r"[\s?#]", MODEL_URL)):
+        raise ValueError
+except ValueError:
+    raise ImproperlyConfigured(
+        "HARVESTER_MODEL_URL must look like http://host:8080/v1, with no password or query. "
+        "A key goes in HARVESTER_MODEL_KEY."
+    ) from None
+if bool(MODEL_URL) != bool(MODEL):
+    raise ImproperlyConfigured("HARVESTER_MODEL_URL and HARVESTER_MODEL, the model's name, must be set together.")
+if not re.fullmatch(r"[!-~]*", MODEL_KEY):
+    raise ImproperlyConfigured("HARVESTER_MODEL_KEY must be ASCII, with no spaces or line breaks.")
+
 # Database and broker
 
 try:
