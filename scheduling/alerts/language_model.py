@@ -80,7 +80,7 @@ def _quoted(text: str) -> str:
 
 async def _ask(question: str) -> str:
     messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": question}]
-    request = {"model": settings.MODEL, "messages": messages}
+    request: dict[str, object] = {"model": settings.MODEL, "messages": messages}
     try:
         async with asyncio.timeout(SECONDS_TO_ANSWER), _session() as session:
             status, body = await _post(session, request | {"temperature": 0})
