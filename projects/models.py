@@ -249,6 +249,8 @@ class Channel(Record, Retried):
     label = models.CharField(max_length=254)
     # Encrypted: an Apprise URL holds its token.
     sealed_address = models.TextField()
+    # Until the holder of a mail address has confirmed it, it is sent nothing but the request to do so.
+    confirmed = models.BooleanField(default=True)
     alerts = models.BooleanField(default=True)
     # None unless it gets the daily digest, which has reported captures up to the bookmark.
     digest_due_at = models.DateTimeField(null=True, db_index=True)
@@ -271,6 +273,10 @@ class Message(Record):
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="messages")
     subject = models.TextField()
     body = models.TextField()
+    # For mail, the same with markup.
+    html = models.TextField(default="")
+    # The ids of the collections that it quotes. It is dropped if its receiver loses one before it is sent.
+    about = models.JSONField(default=list)
     # Failed tries. After several, a message that a working channel refuses gives way to a notice.
     refusals = models.PositiveIntegerField(default=0)
 

@@ -9,10 +9,12 @@ from collections_app.models.runs import TROUBLED
 from collections_app.present.tasks import request_after_run
 from harvester.engine.failures import Cause
 from harvester.engine.urls import host_of
-from scheduling.alerts import searches
+from scheduling.alerts import telling
+from scheduling.alerts.conditions import Notify
 from scheduling.alerts.create import alert
 from scheduling.batches import next_fire
 from scheduling.batches.access import lock
+from scheduling.batches.config import notify_of
 from scheduling.batches.ownership import report_halts
 from scheduling.batches.pausing import pause, pausing_on_error, report_ended_chain
 from scheduling.destinations.shipping import queue_documents
@@ -44,7 +46,7 @@ def settle(run: Run) -> None:
     try:
         with transaction.atomic():
             first_harvests = [] if _has_run_before(run) else range(len(run.frozen_settings.seeds))
-            searches.report_matches(run, first_harvests)
+            telling.queue(run, None, Notify(), first_harvests=first_harvests)
     except (OperationalError, InterfaceError):
         raise
     except Exception:
@@ -58,8 +60,11 @@ def _settle_for_batch(batch: Batch, run: Run, link: OpenRun) -> None:
     with pausing_on_error(batch.pk, "record what its last run delivered"):
         publications, first_harvests = history.record(batch, run, link.query_keys)
         expecting.credit(batch, run, publications)
-    with pausing_on_error(batch.pk, "match its last run against saved searches"):
-        searches.report_matches(run, first_harvests)
+    with pausing_on_error(batch.pk, "tell what its last run found"):
+        if run.deliveries and not _has_run_before(run):
+            # Also in a new target, all that it meets is new.
+            first_harvests = list(range(len(link.query_keys)))
+        telling.queue(run, batch, notify_of(batch.config), first_harvests=first_harvests)
     with pausing_on_error(batch.pk, "queue its last run's documents for its destinations"):
         queue_documents(batch, run)
     with pausing_on_error(batch.pk, "act on the outcome of its last run"):

@@ -18,16 +18,16 @@ from collections_app.harvesting.worker.processes import WORKER_PROCESSES
 from collections_app.models import Heartbeat, ReadingTask, Run
 from harvester.celery import app, wake_workers
 from harvester.common import bulk
-from projects.channels.sending import MESSAGES
 from projects.models import Channel
 from scheduling.after_run import settle, settle_finished_runs
-from scheduling.alerts.digests import post_due_digests
+from scheduling.alerts.outbox import MESSAGES
 from scheduling.clock import start_over
 from scheduling.destinations.shipping import SHIPMENTS
 from scheduling.housekeeping import tidy_in_background
-from scheduling.models import Destination, Monitor
+from scheduling.models import Destination, Monitor, Telling
 from scheduling.monitoring.deadline_checks import attend_monitors
 from scheduling.reading_again import read_in_background
+from scheduling.tellers import digest_in_background, tell_in_background
 from scheduling.triggers.firing import fire_due_triggers
 
 LINGER_SECONDS = 20
@@ -79,7 +79,8 @@ _DUTIES = [
     _Duty(settle_finished_runs, table=Run, where="awaits_settling"),
     _Duty(attend_monitors, table=Monitor, where="due_at IS NOT NULL"),
     _Duty(_beat_and_wake_workers),
-    _Duty(post_due_digests, table=Channel, where="digest_due_at IS NOT NULL"),
+    _Duty(tell_in_background, table=Telling),
+    _Duty(digest_in_background, table=Channel, where="digest_due_at IS NOT NULL"),
     _Duty(MESSAGES.send_in_background, table=Channel, where="next_try_at IS NOT NULL"),
     _Duty(SHIPMENTS.send_in_background, table=Destination, where="next_try_at IS NOT NULL"),
     _Duty(read_in_background, table=ReadingTask, where="finished_at IS NULL"),

@@ -8,6 +8,8 @@ import time_machine
 from hypothesis import settings as hypothesis_settings
 
 from harvester.engine.net import http
+from scheduling.alerts.digests import post_due_digests
+from scheduling.alerts.telling import tell_due
 from scheduling.tasks import tick
 from tests.support.people import Person, drain, read_again
 from tests.support.receivers import MailServer, S3Server
@@ -29,6 +31,9 @@ def nothing_in_the_background(monkeypatch):
     for module in ("harvester.common.retry_queue", "scheduling.housekeeping"):
         monkeypatch.setattr(f"{module}.in_background", lambda name, task: task())
     monkeypatch.setattr("scheduling.reading_again.in_background", lambda name, task: read_again())
+    monkeypatch.setattr(
+        "scheduling.tellers.in_background", lambda name, task: post_due_digests() if name == "digests" else tell_due()
+    )
 
 
 @pytest.fixture

@@ -7,12 +7,12 @@ from collections_app import search
 from collections_app.evidence import chain, erasing
 from collections_app.evidence.holds import lock_unless_held
 from collections_app.models import ChainLink, Collection, Page, Run
-from collections_app.models.runs import HARVESTED
+from collections_app.models.runs import HARVESTED, MET_NEW_VERSION
 from harvester.common.errors import Conflict
 from harvester.engine.evidence.records import in_utc
 from projects import audit
 from projects.access import require_manager
-from projects.models import User
+from projects.models import Alert, User
 
 
 def delete_page(user: User, page: Page) -> None:
@@ -31,8 +31,9 @@ def delete_page(user: User, page: Page) -> None:
         audit.record(user, "page.deleted", collection, detail=page.url)
         search.forget(page.documents.all())
         collection.document_count -= page.documents.count()
-        # They quote what was ignored on the page.
+        # Log lines quote what was ignored on the page, and alerts what changed on it.
         page.checks.filter(result__in=HARVESTED).update(detail="")
+        Alert.objects.filter(kind="change", run_id__in=page.checks.filter(MET_NEW_VERSION).values("run")).delete()
         page.delete()
         deletion = {"kind": "deletion", "records": numbers, "by": user.username, "at": in_utc(timezone.now())}
         chain.extend(collection, [(None, deletion)])

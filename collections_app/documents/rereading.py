@@ -2,11 +2,9 @@
 
 from django.conf import settings
 
-from collections_app.documents.sources import Evidence, fetch_of, most_alike
-from collections_app.models import Capture, Document
+from collections_app.models import Capture
 from collections_app.storage import DamagedBlob
 from harvester.engine.ads import ad_blocker
-from harvester.engine.compare import comparable
 from harvester.engine.compare.lines import Fetch
 from harvester.engine.extract import extract_html
 from harvester.engine.failures import Failure
@@ -32,23 +30,3 @@ def read_again(source: Fetch, options: Options) -> str | None:
     html = source.response.text() if source.rendered is None else source.rendered
     content = extract_html(html, source.response.url, options=options, ads=ad_blocker(settings.FILTER_LISTS))
     return f"{content.metadata.title}\n{content.text}"
-
-
-def texts_before_and_after(document: Document) -> tuple[str, str]:
-    """Return the titles and texts of the version before and of this one, both read under this one's settings."""
-    stored = f"{document.title}\n{document.text}"
-    previous = document.page.documents.filter(version__lt=document.version).without_minor().order_by("version").last()
-    if previous is None:
-        return "", stored
-    stored_before = f"{previous.title}\n{previous.text}"
-    capture = Evidence(document).first
-    earlier = Evidence(previous)
-    if reading_key(capture) == reading_key(earlier.first):
-        return stored_before, stored
-    options = capture.page_options
-    try:
-        baseline = most_alike(earlier.captures, capture.text_from_browser, options)
-        before, now = comparable(fetch_of(baseline), fetch_of(capture))
-        return read_again(before, options) or stored_before, read_again(now, options) or stored
-    except UNREADABLE:
-        return stored_before, stored

@@ -2,7 +2,7 @@
 
 import click
 
-from harvester.cli import backups, evidence, harvesting, people, projects, reading_again, serving
+from harvester.cli import backups, evidence, harvesting, people, projects, reading_again, serving, telling
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -24,6 +24,7 @@ for _command in (
     people.token,
     harvesting.harvest,
     reading_again.read_again,
+    telling.tell,
     evidence.export,
     evidence.verify,
     backups.backup,

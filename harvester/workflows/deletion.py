@@ -100,6 +100,7 @@ def sweep() -> None:
 
 def purge(collection: Collection) -> None:
     _delete_in_steps(LogLine.objects.filter(run__collection=collection))
+    _delete_in_steps(Alert.objects.filter(kind="change", collection_id=collection.pk))  # They quote its pages.
     _delete_in_steps(collection.links.all())
     while page_ids := list(collection.pages.values_list("pk", flat=True)[:_ROWS_PER_TRANSACTION]):
         with transaction.atomic():

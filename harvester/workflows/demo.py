@@ -33,7 +33,7 @@ def set_up_demo() -> None:
     project = create_project(admin, "Demo")
     Project.objects.filter(pk=project.pk).update(built_in="demo")
     query = save_query(admin, SavedQuery(project=project), name=_NAME, seed=seed)
-    batch = editing.copy_into_new_batch(admin, query, _NAME)
+    batch = editing.copy_into_new_batch(admin, query, _NAME, tells=True)
     config = batch.config | {"options": {"screenshots": True}}
     editing.change(admin, batch, {"collection": create_collection(admin, project, _NAME), "config": config})
     every_minute = Interval(kind="interval", params=IntervalParams(every="1m"))

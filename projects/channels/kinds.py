@@ -3,12 +3,12 @@
 import smtplib
 from abc import abstractmethod
 from email.utils import format_datetime
-from typing import Literal
+from typing import ClassVar, Literal
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.mail import EmailMessage
+from django.core.mail import EmailMultiAlternatives
 from django.core.validators import validate_email
 from django.utils import dateformat
 
@@ -30,6 +30,10 @@ class ChannelParams(Strict):
 
 
 class ChannelKind(Kind):
+    # About how many characters a message about changes may take.
+    room: ClassVar[int] = 20_000
+    needs_confirmation: ClassVar[bool] = False
+
     kind: str
     params: ChannelParams
 
@@ -48,6 +52,7 @@ class ChannelKind(Kind):
 
 class Email(ChannelKind):
     label = "E-mail"
+    needs_confirmation = True
 
     kind: Literal["email"]
 
@@ -74,8 +79,11 @@ class Email(ChannelKind):
             "Auto-Submitted": "auto-generated",
         }
         body = f"{_time_of(message)}\n\n{message.body}"
+        mail = EmailMultiAlternatives(f"[Harvester] {message.subject}", body, to=[self.params.address], headers=headers)
+        if message.html:
+            mail.attach_alternative(message.html, "text/html")
         try:
-            EmailMessage(f"[Harvester] {message.subject}", body, to=[self.params.address], headers=headers).send()
+            mail.send()
         except smtplib.SMTPResponseException as error:
             failure = Refused if error.smtp_code >= 500 else NotSent
             raise failure(f"The mail server answered {error.smtp_code}.") from None
@@ -88,6 +96,8 @@ class Email(ChannelKind):
 
 class Chat(ChannelKind):
     label = "Chat service"
+    # With its headline it stays under 2,000 characters, which most services take in one message.
+    room = 1_400
 
     kind: Literal["chat"]
 

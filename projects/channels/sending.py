@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from textwrap import shorten
+from uuid import UUID
 
 from django.urls import reverse
 
@@ -21,19 +22,22 @@ _SUSPECTED_AFTER = 4
 Send = Callable[[Message], bool]
 
 
-def raise_alerts(alerts: Iterable[Alert], details: str = "") -> None:
-    """Save alerts and queue their messages, in the caller's transaction. `details` go only into the messages."""
+def raise_alerts(alerts: Iterable[Alert]) -> None:
+    """Save alerts and queue their messages, in the caller's transaction."""
     by_user = {alert.user_id: alert for alert in Alert.objects.bulk_create(alerts)}
     for channel in Channel.objects.filter(user__in=by_user, alerts=True).order_by("pk"):
         alert = by_user[channel.user_id]
         path = reverse("batch", args=[alert.job_id]) if alert.job_id else reverse("alerts")
-        paragraphs = [alert.message, details, public_url() + path]
-        post(channel, alert.message, "\n\n".join(filter(None, paragraphs)))
+        about = [alert.collection_id] if alert.collection_id else []
+        post(channel, alert.message, f"{alert.message}\n\n{public_url()}{path}", about=about)
 
 
-def post(channel: Channel, subject: str, body: str) -> None:
-    channel.messages.create(subject=shorten(subject, 110, placeholder=" …"), body=body)
-    wake(Channel.objects.filter(pk=channel.pk))
+def post(channel: Channel, subject: str, body: str, html: str = "", *, about: Iterable[UUID] = ()) -> None:
+    """Queue a message, unless the channel awaits confirmation. `about` names the collections that it quotes."""
+    if channel.confirmed:
+        subject = shorten(subject, 110, placeholder=" …")
+        channel.messages.create(subject=subject, body=body, html=html, about=sorted(set(map(str, about))))
+        wake(Channel.objects.filter(pk=channel.pk))
 
 
 @contextmanager

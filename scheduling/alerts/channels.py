@@ -1,20 +1,24 @@
 """Where each user wants to be told, and of what."""
 
+from collections.abc import Collection
 from typing import Literal
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
 from pydantic import Field, StrictBool
 
 from harvester.common.encryption import encrypt
-from harvester.common.errors import Conflict
+from harvester.common.errors import Conflict, Invalid
 from harvester.common.retry_queue import try_now, with_backlog
 from harvester.common.schemas import Line, Strict
 from projects import audit
+from projects.channels.confirming import ask_for_confirmation
 from projects.channels.kinds import CHANNEL_KINDS
 from projects.channels.sending import post
 from projects.models import Channel, User
 from scheduling.alerts import digests
+from scheduling.models import Batch, ChannelChoice
 
 MOST_CHANNELS = 20
 
@@ -40,7 +44,14 @@ def add_channel(user: User, wanted: ChannelIn) -> Channel:
     target = CHANNEL_KINDS.named(wanted.kind).restored({"address": address})
     target.check()
     with transaction.atomic():
-        channel = user.channels.create(kind=wanted.kind, label=target.summary(), sealed_address=encrypt(address))
+        channel = user.channels.create(
+            kind=wanted.kind,
+            label=target.summary(),
+            sealed_address=encrypt(address),
+            confirmed=not target.needs_confirmation,
+        )
+        if not channel.confirmed:
+            ask_for_confirmation(channel)
         audit.record(user, "channel.added", channel)
         choose_topics(channel, wanted)
     return channel
@@ -56,9 +67,12 @@ def choose_topics(channel: Channel, topics: Topics) -> None:
 
 @transaction.atomic
 def send_test(channel: Channel) -> None:
-    """Send a test message. If other messages are waiting, try those now instead."""
-    if not channel.messages.exists():
+    """Send a test message, or the link that confirms the channel. If messages are waiting, try those instead."""
+    is_idle = not channel.messages.exists()
+    if is_idle and channel.confirmed:
         post(channel, "A test", f"This channel reaches {channel.user}.")
+    elif is_idle:
+        ask_for_confirmation(channel)
     try_now(Channel.objects.filter(pk=channel.pk))
 
 
@@ -66,3 +80,22 @@ def send_test(channel: Channel) -> None:
 def remove_channel(channel: Channel) -> None:
     audit.record(channel.user, "channel.removed", channel)
     channel.delete()
+
+
+def channels_for(user: User, batch: Batch) -> list[Channel]:
+    """Return the user's channels that get this batch's changes."""
+    choices = dict(batch.channel_choices.filter(channel__user=user).values_list("channel", "is_wanted"))
+    return [channel for channel in user.channels.order_by("created_at") if choices.get(channel.pk, channel.alerts)]
+
+
+def choose_channels(user: User, batch: Batch, channel_ids: Collection[UUID]) -> None:
+    """Send a batch's changes to just these of the user's channels. The caller has found the batch for the user."""
+    own = set(user.channels.values_list("pk", flat=True))
+    if not own.issuperset(channel_ids):
+        raise Invalid("channel_ids", "One of these is not a channel of yours.")
+    ChannelChoice.objects.bulk_create(
+        [ChannelChoice(batch=batch, channel_id=pk, is_wanted=pk in channel_ids) for pk in own],
+        update_conflicts=True,
+        unique_fields=["batch", "channel"],
+        update_fields=["is_wanted"],
+    )

@@ -1,9 +1,10 @@
 """A daily list of what changed in everything that a user may read. A day without changes sends nothing."""
 
-from datetime import datetime
-from itertools import groupby
+import logging
+from collections.abc import Callable
+from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Count, QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
@@ -13,12 +14,18 @@ from collections_app.documents import feed
 from collections_app.documents.bookmarks import Bookmark, newest_capture_id
 from collections_app.models import Capture, Collection
 from harvester.home import public_url
+from projects.channels.kinds import ChannelKind
 from projects.channels.sending import post
 from projects.models import Channel, Project, User
+from scheduling.alerts.news import news_of_capture
+from scheduling.alerts.summaries import Summary, as_html, as_text
 from scheduling.schedules.conditions import TimeOfDay, TimeOfDayParams
 
 TIME = "07:00"
-_LISTED_PER_PROJECT = 20
+_WEIGHED_PER_PROJECT = 5_000
+_PAUSE_AFTER_ERROR = timedelta(hours=1)
+
+logger = logging.getLogger(__name__)
 
 
 def next_due(user: User) -> datetime | None:
@@ -35,33 +42,48 @@ def end_of_changes(user: User) -> Bookmark:
     return Bookmark.at_end_of(Collection.objects.visible_to(user), in_others=newest)
 
 
-def post_due_digests() -> None:
-    for channel in Channel.objects.filter(digest_due_at__lte=timezone.now()).select_related("user")[:20]:
-        end = end_of_changes(channel.user)
-        count, text = _digest(channel.user, Bookmark(**channel.digest_bookmark).captures_until(end))
-        with transaction.atomic():
-            ours = Channel.objects.filter(pk=channel.pk, digest_due_at=channel.digest_due_at)
-            claimed = ours.update(digest_due_at=next_due(channel.user), digest_bookmark=end.stored())
-            if claimed and count:
-                post(channel, f"Daily digest: {count:,} change{pluralize(count)}", text)
+def due() -> QuerySet[Channel]:
+    return Channel.objects.filter(digest_due_at__lte=timezone.now())
 
 
-def _digest(user: User, captures: QuerySet[Capture]) -> tuple[int, str]:
-    changes = feed.without_minor(feed.changes_of(Collection.objects.visible_to(user)) & captures)
+def post_due_digests(at_each_step: Callable[[], None] = lambda: None) -> None:
+    for channel in due().select_related("user"):
+        try:
+            _post_digest(channel, at_each_step)
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            logger.exception("The digest for the channel %s could not be made.", channel.pk)
+            # Its bookmark stays, so nothing is lost.
+            due().filter(pk=channel.pk).update(digest_due_at=timezone.now() + _PAUSE_AFTER_ERROR)
+
+
+def _post_digest(channel: Channel, at_each_step: Callable[[], None]) -> None:
+    end = end_of_changes(channel.user)
+    captures = Bookmark(**channel.digest_bookmark).captures_until(end)
+    changes = feed.without_minor(feed.changes_of(Collection.objects.visible_to(channel.user)) & captures)
     counts = dict(changes.values_list("collection__project").annotate(Count("pk")).order_by())
-    lines = []
+    sections = []
     for project in Project.objects.filter(pk__in=counts).order_by("name"):
-        lines += ["", f"{project}: {counts[project.pk]:,}", public_url() + reverse("changes", args=[project.pk])]
-        # Edits first: a thousand new pages must not hide the one that changed.
-        listed = feed.for_display(changes.filter(collection__project=project)).order_by("-version", "-pk")
-        by_event = sorted(listed[:_LISTED_PER_PROJECT], key=lambda capture: capture.event)
-        for event, alike in groupby(by_event, lambda capture: capture.event):
-            lines += [f"- {event.capitalize()}: {_name(capture)}" for capture in alike]
-        if (more := counts[project.pk] - _LISTED_PER_PROJECT) > 0:
-            lines.append(f"- And {more:,} more.")
-    return sum(counts.values()), "\n".join(lines).strip()
+        summary = _summary_of(changes.filter(collection__project=project), at_each_step)
+        link = public_url() + reverse("changes", args=[project.pk])
+        total = counts[project.pk]
+        room = ChannelKind.room // len(counts)
+        sections.append(summary.section(link, room, heading=f"{project}: {total:,}", total=total))
+    count = sum(counts.values())
+    headline = f"Daily digest: {count:,} change{pluralize(count)}"
+    about = list(changes.order_by().values_list("collection", flat=True).distinct())
+    with transaction.atomic():
+        ours = Channel.objects.filter(pk=channel.pk, digest_due_at=channel.digest_due_at)
+        claimed = ours.update(digest_due_at=next_due(channel.user), digest_bookmark=end.stored())
+        if claimed and count:
+            post(channel, headline, as_text(headline, sections), html=as_html(headline, sections), about=about)
 
 
-def _name(capture: Capture) -> str:
-    title = " ".join(capture.document.title.split())[:120] if capture.document else ""
-    return f"{title} {capture.page.url}".strip()
+def _summary_of(changes: QuerySet[Capture], at_each_step: Callable[[], None]) -> Summary:
+    summary = Summary()
+    # Edits first: a thousand new pages must not hide the one that changed.
+    for capture in feed.for_display(changes).order_by("-version", "-pk")[:_WEIGHED_PER_PROJECT]:
+        at_each_step()
+        summary.add(news_of_capture(capture))
+    return summary

@@ -13,6 +13,7 @@ from harvester.common.schemas import Line, Name, PositiveDuration, Strict, parse
 from harvester.engine.settings.options import Options
 from projects.queries.filters import Limit, UrlFilter
 from projects.queries.kinds import AnySeed
+from scheduling.alerts.conditions import Notify
 
 MOST_ACTIVE_RUNS = 10
 
@@ -59,6 +60,7 @@ class BatchSettings(Strict):
     filters: list[UrlFilter] = Field([], description="These govern discovered links, never the addresses in a seed.")
     starting_criteria: list[Exclusive] = []
     stopping_criteria: list[Annotated[MaxUrls | MaxDepth | MaxAge, Field(discriminator="kind")]] = []
+    notify: Notify = Field(Notify(), description="Which changes the owner and the followers are told of.")
 
     def stored(self) -> dict[str, JsonValue]:
         return self.model_dump(include=set(BatchSettings.model_fields))
@@ -93,6 +95,10 @@ def readable_parts(stored: Any) -> dict[str, Any]:
             read_settings(json.dumps({name: part}))
             parts[name] = part
     return parts
+
+
+def notify_of(stored: Any) -> Notify:
+    return Notify.model_validate(readable_parts(stored).get("notify", {}))
 
 
 class Config(BatchSettings):

@@ -25,18 +25,22 @@ from projects.queries.kinds import read_seed
 from projects.queries.seeds import Seed, login_of, without_login
 from projects.saved_queries import note_use, require_usable
 from projects.workspaces import personal_project
+from scheduling.alerts.conditions import Notify
 from scheduling.batches import next_fire, ownership
 from scheduling.batches.access import lock_for_editor
-from scheduling.batches.config import BatchDefinition, BatchSettings, Exclusive, readable_parts
+from scheduling.batches.config import BatchDefinition, BatchSettings, Exclusive, notify_of, readable_parts
 from scheduling.batches.start_runs import require_readable
 from scheduling.models import Batch, BatchQuery
 
 
 @transaction.atomic
-def copy_into_new_batch(user: User, query: SavedQuery, name: str) -> Batch:
+def copy_into_new_batch(user: User, query: SavedQuery, name: str, *, tells: bool = False) -> Batch:
+    """Make a batch of a query. One that `tells`, as those made in the pages do, reports its major changes."""
     require_analyst(user, query.project)
     require_usable(user, read_seed(query.seed))
-    rules = BatchSettings(starting_criteria=[Exclusive(kind="exclusive")])
+    rules = BatchSettings(
+        starting_criteria=[Exclusive(kind="exclusive")], notify=Notify(on="major" if tells else "never")
+    )
     batch = Batch.objects.create(project=query.project, name=name, owner=user, config=rules.stored())
     batch.queries.create(name=query.name, seed=query.seed)
     note_use(user, query, batch_id=batch.pk, collection_id=None)
@@ -75,6 +79,7 @@ def _require_fit(user: User, batch: Batch, seed: Seed) -> None:
 
 @transaction.atomic
 def create_batch(user: User, definition: BatchDefinition) -> Batch:
+    _require_offered(definition.config.notify, before=Notify())
     if definition.collection_id:
         collection = _target(user, definition.collection_id)
     else:
@@ -157,6 +162,7 @@ def change(user: User, batch: Batch, values: Mapping[str, Any], *, queries_chang
     """Set these fields of a batch, and record which changed. `batch` must be locked for this editor."""
     changed = [name for name, value in values.items() if getattr(batch, name) != value]
     _require_no_wider_reach(user, batch, values)
+    _require_offered(notify_of(values.get("config")), before=notify_of(batch.config))
     was_on_hold = batch.is_on_hold
     old_reading = _reading_key(batch)
     old_target_id = batch.collection_id
@@ -178,6 +184,15 @@ def change(user: User, batch: Batch, values: Mapping[str, Any], *, queries_chang
         changed.append("queries")
     if changed:
         audit.record(user, "batch.edited", batch, detail=f"Changed: {', '.join(changed)}.")
+
+
+def _require_offered(notify: Notify, *, before: Notify) -> None:
+    for condition in notify.conditions:
+        if not condition.is_offered() and condition not in before.conditions:
+            raise Invalid(
+                "config.notify.conditions",
+                f"“{condition.kind}” needs a language model. An admin can name one in HARVESTER_MODEL_URL.",
+            )
 
 
 def _hand_pages_over(collection_id: UUID | None) -> None:

@@ -26,6 +26,11 @@ class Description:
     published_on: date | None
     sha256: str
     text: str
+    # None for a first version.
+    significance: str | None
+    # The weightiest changed sentences, each as `before` and `after`, and how many there are in all.
+    edits: list[dict[str, str]]
+    edit_count: int
 
 
 @dataclass(frozen=True)

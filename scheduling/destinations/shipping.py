@@ -12,10 +12,13 @@ from harvester.common.errors import Refusal
 from harvester.common.kinds import UnknownKind
 from harvester.common.retry_queue import NotSent, Outbox, wake
 from scheduling.alerts.create import alert, those_responsible
+from scheduling.alerts.news import news_of_version
 from scheduling.destination_kinds import DESTINATION_KINDS
 from scheduling.destination_kinds.base import DestinationKind
 from scheduling.destination_kinds.parcels import Description, Parcel
 from scheduling.models import Batch, Destination, Shipment
+
+_MOST_EDITS = 100
 
 
 def queue_documents(batch: Batch, run: Run) -> None:
@@ -76,6 +79,8 @@ def _parcel_of(destination: Destination, document: Document) -> Parcel:
     from collections_app.documents.sources import Evidence, fetch_of
 
     evidence = Evidence(document)
+    edits = news_of_version(document).edits if document.version > 1 else []
+    weightiest = sorted(edits, key=lambda edit: edit.weight, reverse=True)[:_MOST_EDITS]
     description = Description(
         id=document.uuid,
         job_id=destination.batch_id,
@@ -88,6 +93,9 @@ def _parcel_of(destination: Destination, document: Document) -> Parcel:
         published_on=document.published_on,
         sha256=evidence.body_sha256,
         text=present_text(document),
+        significance=document.significance,
+        edits=[{"before": edit.before, "after": edit.after} for edit in weightiest],
+        edit_count=len(edits),
     )
     key = uuid5(destination.pk, str(document.uuid))
     return Parcel(str(key), description, read_source=lambda: fetch_of(evidence.first).response)

@@ -1,11 +1,13 @@
 from scheduling.models.batches import Batch, BatchQuery, BatchQuerySet, Execution, OpenRun, SiteTrouble, State, Trigger
 from scheduling.models.destinations import Destination, Shipment
 from scheduling.models.monitoring import Delivery, Monitor, Publication, SavedSearch
+from scheduling.models.telling import ChannelChoice, Telling
 
 __all__ = [
     "Batch",
     "BatchQuery",
     "BatchQuerySet",
+    "ChannelChoice",
     "Delivery",
     "Destination",
     "Execution",
@@ -16,5 +18,6 @@ __all__ = [
     "Shipment",
     "SiteTrouble",
     "State",
+    "Telling",
     "Trigger",
 ]

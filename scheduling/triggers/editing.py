@@ -1,5 +1,6 @@
 """Adding, changing and removing a batch's triggers."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import transaction
@@ -76,6 +77,30 @@ def delete_trigger(user: User, trigger: Trigger) -> None:
     audit.record(user, "batch.trigger_deleted", batch, detail=str(trigger))
     trigger.delete()
     replan_deliveries(batch)
+
+
+@transaction.atomic
+def set_triggers(user: User, batch: Batch, wanted: Sequence[tuple[str, Condition]]) -> None:
+    """Make these names and conditions the batch's triggers. One that it has already keeps its id and its next slot."""
+    left = list(lock_for_editor(user, batch).triggers.order_by("created_at"))
+    others = []
+    for name, condition in wanted:
+        condition = in_zone_of(condition, user.timezone)
+        if same := next((each for each in left if (each.name, each.readable_condition) == (name, condition)), None):
+            left.remove(same)
+        else:
+            others.append((name, condition))
+    added = []
+    for name, condition in others:
+        if namesake := next((each for each in left if each.name == name), None):
+            left.remove(namesake)
+            change_trigger(user, namesake, name, condition=condition)
+        else:
+            added.append((name, condition))
+    for trigger in left:
+        delete_trigger(user, trigger)
+    for name, condition in added:
+        add_trigger(user, batch, name, condition=condition)
 
 
 def _lock(user: User, trigger: Trigger) -> tuple[Batch, Trigger]:

@@ -107,7 +107,7 @@ def test_batches_paused_by_one_cause_are_shown_together_and_rescheduled_at_once(
 
 def test_watchers_get_the_alerts_too(job, analyst, join, pass_time):
     viewer = join(analyst, job.project, "viewer")
-    viewer.press(job.page, "Watch: get its alerts too")
+    viewer.press(job.page, "Follow")
     pass_time(hours=1)
     pass_time(minutes=20)
     assert [alert["kind"] for alert in viewer.alerts()] == ["batch_paused"]

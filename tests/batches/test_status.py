@@ -166,7 +166,7 @@ def test_bulk_reschedule_skips_the_batches_that_have_not_stopped(job, analyst, c
 def test_viewer_is_offered_only_the_bulk_actions_that_they_may_use(job, analyst, join):
     options = join(analyst, job.project, "viewer").open("/batch/").select("#bulk-action option")
 
-    assert [words(option) for option in options] == ["Watch"]
+    assert [words(option) for option in options] == ["Follow"]
 
 
 DAMAGE = {

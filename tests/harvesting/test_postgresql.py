@@ -9,6 +9,7 @@ from django.db import connection
 
 from scheduling.tasks import tick
 from tests.support.people import drain, words
+from tests.support.receivers import text_of
 from tests.support.server import wait_for
 from tests.support.site import article
 
@@ -91,7 +92,7 @@ def test_change_that_commits_after_a_later_one_is_still_new_at_the_next_look(ana
 
 
 def test_change_that_commits_after_a_later_one_is_in_the_next_digest(clock, analyst, two_jobs, threads, mail_server):
-    analyst.api("POST", "/channels", {"kind": "email", "address": "me@example.org", "alerts": False, "digest": True})
+    analyst.mail_channel(mail_server, alerts=False, digest=True)
     clock.set("2027-03-02T06:59:58Z")
 
     with slow_capture_overtaken(threads, *two_jobs):
@@ -100,7 +101,7 @@ def test_change_that_commits_after_a_later_one_is_in_the_next_digest(clock, anal
     clock.advance(days=1)
     tick()
 
-    texts = [message.get_content() for message in mail_server.messages]
+    texts = [text_of(message) for message in mail_server.messages]
     assert [("Quick" in text, "Slow" in text) for text in texts] == [(True, False), (False, True)]
 
 

@@ -84,6 +84,9 @@ def test_demo_harvests_its_own_site_and_nothing_else_on_loopback(harvester, open
     click(page, "Harbour notices")
     click(page, "Free berths")
     expect(page.locator(".reader")).to_contain_text("berths are free")
+    page.goto(f"{harvester.url}/alerts/")
+    wait_for(lambda: page.reload() and page.get_by_role("link", name="See the changes").count(), 100, every=1)
+    expect(page.locator("main")).to_contain_text("UTC: The")
     api = harvester.client()
     assert "HARVESTER_ALLOW_NETWORKS" in api.run(api.job([site.url("/")]))["message"]
 

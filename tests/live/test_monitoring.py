@@ -6,7 +6,7 @@ from aiosmtpd.smtp import AuthResult
 from playwright.sync_api import expect
 
 from tests.monitoring.test_inference import serve_source
-from tests.support.receivers import MailServer
+from tests.support.receivers import MailServer, confirmation_path
 from tests.support.server import Api, wait_for
 from tests.support.site import article
 
@@ -15,7 +15,9 @@ def test_on_time_missed_and_late_with_receivers_that_stop_and_start(install, sit
     harvester = install(HARVESTER_MAIL_URL=f"smtp://127.0.0.1:{mail_server.port}")
     harvester.up()
     api = harvester.client()
-    api("POST", "/channels", {"kind": "email", "address": "engineer@example.org"})
+    channel = api("POST", "/channels", {"kind": "email", "address": "engineer@example.org"})
+    token = confirmation_path(wait_for(lambda: mail_server.messages).pop()).split("/")[2]
+    api("PUT", f"/channels/{channel['id']}/confirm", {"token": token})
     api("POST", "/logins", s3_server.login)
     deadlines = [
         {"kind": "delay", "params": {"delay": "3s"}},

@@ -6,7 +6,7 @@ from collections_app.harvesting.worker.loop import work
 from harvester.engine.net.address_guard import AddressGuard
 from scheduling.tasks import tick
 from tests.support.people import drain, errors_beside, words
-from tests.support.receivers import ChatServer
+from tests.support.receivers import ChatServer, text_of
 from tests.support.site import article
 
 MAIL = {"kind": "email", "address": "analyst@example.org"}
@@ -19,6 +19,7 @@ def fail_a_run(person, site, name="Job"):
 
 def test_alert_is_kept_while_the_mail_server_is_down_and_sent_once(clock, analyst, site, mail_server):
     analyst.submit("/notifications/", "#new-channel", address=MAIL["address"])
+    analyst.confirm_mail(mail_server)
     fail_a_run(analyst, site, "Früh <b>")
     mail_server.stop()
     fail_a_run(analyst, site, "Second")
@@ -78,13 +79,14 @@ def test_digest_comes_once_a_day_and_only_with_changes(clock, analyst, join, sit
     job.run()
     outsider = join(analyst, analyst.project(), "viewer")
     for person in (analyst, outsider):
-        person.api("POST", "/channels", MAIL | {"alerts": False, "digest": True})
+        person.mail_channel(mail_server, alerts=False, digest=True)
     site.serve("/", article("The vote is on Friday.", title="Vote"))
     job.run()
     fail_a_run(analyst, site)
     clock.run_until("2027-03-03T09:00", 120)
     (digest,) = mail_server.messages
-    assert digest["Subject"].endswith("1 change") and f"Edited: Vote {site.url()}" in digest.get_content()
+    assert digest["Subject"].endswith("1 change") and f"Edited: Vote {site.url()}" in text_of(digest)
+    assert "The vote is on [-Monday-][+Friday+]." in text_of(digest) and "Friday</ins>" in text_of(digest, "html")
 
 
 def test_saved_search_tells_of_added_text_once_a_run(analyst, site, mail_server):
@@ -92,7 +94,7 @@ def test_saved_search_tells_of_added_text_once_a_run(analyst, site, mail_server)
         return [site.serve(f"/{n}", article(text)) for n, text in enumerate(texts)]
 
     job = analyst.job(*publish("A product recall was announced.", "Nothing here.", "Nor here."))
-    analyst.api("POST", "/channels", MAIL)
+    analyst.mail_channel(mail_server)
     analyst.press(f"/collections/{job.collection}/?q=%22product+recall%22", "Tell me when this is added")
     analyst.api("POST", f"/projects/{job.project}/saved_searches", {"words": "東京"})
     job.run()
@@ -104,7 +106,7 @@ def test_saved_search_tells_of_added_text_once_a_run(analyst, site, mail_server)
     tick()
     (alert,), (mail,) = analyst.alerts(), mail_server.messages
     assert "product recall" in alert["message"] and "東京" in alert["message"] and "1 more" in alert["message"]
-    assert "A new Product Recall is out." in mail.get_content()
+    assert "A new Product Recall is out" in text_of(mail)
 
 
 def test_saved_search_does_not_tell_of_a_restricted_collection(analyst, join, site):
@@ -163,7 +165,7 @@ def test_messages_keep_their_order_and_their_time_through_an_outage(clock, analy
 
 
 def test_mail_is_dated_when_it_was_written(clock, analyst, site, mail_server):
-    analyst.api("POST", "/channels", MAIL)
+    analyst.mail_channel(mail_server)
     mail_server.stop()
     fail_a_run(analyst, site)
     mail_server.start()
@@ -185,7 +187,7 @@ def test_message_that_chat_refuses_for_good_gives_way_to_a_notice(clock, analyst
 
 def test_message_that_the_mail_server_refuses_for_good_gives_way_to_a_notice(clock, analyst, site, mail_server):
     mail_server.refused_word = "Casino"
-    analyst.api("POST", "/channels", MAIL)
+    analyst.mail_channel(mail_server)
     fail_a_run(analyst, site, "Casino")
     fail_a_run(analyst, site, "Second")
     retry(clock, 5)

@@ -9,11 +9,15 @@ from collections_app.present.reading import work_through
 from projects.accounts.tokens import create_token
 from projects.models import User
 from scheduling.after_run import settle
+from scheduling.alerts.telling import tell_due
+from scheduling.tasks import tick
+from tests.support.receivers import confirmation_path
 
 
 def drain():
-    """Be the worker until there is nothing to do."""
+    """Be the worker, and then the teller, until there is nothing to do."""
     work(after_run=settle)
+    tell_due()
 
 
 def read_again():
@@ -100,6 +104,17 @@ class Person:
 
     def source(self, kind, collection=None, **params):
         return self.job(collection=collection, config={"seeds": [{"kind": kind, "params": params}]}, render="never")
+
+    def confirm_mail(self, mail_server):
+        """Open the link in the request for confirmation, and take that out of the mailbox."""
+        tick()
+        self.open(confirmation_path(mail_server.messages.pop()))
+
+    def mail_channel(self, mail_server, address=None, **topics):
+        channel = {"kind": "email", "address": address or f"{self.name}@example.org", **topics}
+        channel_id = self.api("POST", "/channels", channel)["id"]
+        self.confirm_mail(mail_server)
+        return channel_id
 
     def alerts(self):
         return self.items("/alerts")[::-1]

@@ -2,6 +2,7 @@
 
 import email.policy
 import json
+import re
 
 import botocore.session
 from aiosmtpd.controller import Controller
@@ -9,6 +10,14 @@ from moto.server import ThreadedMotoServer
 
 from tests.support.server import free_port
 from tests.support.site import Answer
+
+
+def text_of(mail, subtype="plain"):
+    return mail.get_body([subtype]).get_content()
+
+
+def confirmation_path(mail):
+    return re.search(r"/confirm/\S+", text_of(mail))[0]
 
 
 class MailServer:

@@ -15,6 +15,7 @@ from django.urls import get_resolver, resolve
 from PIL import Image
 
 from harvester.web.api import api
+from projects.models import Message
 from scheduling.models import BatchQuery
 from tests.support.people import Person, seeds
 from tests.support.site import article
@@ -58,6 +59,10 @@ PAGES = {
     **{f"POST /{step}/": USERS for step in ("batch/reschedule-all", "batch/act", "batch/preview", "alerts/read")},
     "GET /batch/{job}/": VIEWERS,
     "POST /batch/{job}/watch/": VIEWERS,
+    "POST /batch/{job}/tell-me/": VIEWERS,
+    "GET POST /batch/{job}/channels/": VIEWERS,
+    "GET POST /query/{query}/watch/": ANALYSTS,
+    "GET POST /confirm/guess/": NO_ONE,
     **{f"GET POST /batch/{{job}}/{step}/": ANALYSTS for step in ("edit", "delete", "triggers/new")},
     **{f"POST /batch/{{job}}/{step}/": ANALYSTS for step in ("suspend", "reschedule", "run", "duplicate")},
     "GET POST /batch/{job}/reassign/": ADMINS,
@@ -144,6 +149,7 @@ TYPED = {
     "/query/{query}/copy/": {"choice": "existing", "batch": "{own_job}"},
     "/batch/act/": {"action": "suspend", "batch": "{own_job}"},
     "/batch/preview/": {"kind": "interval", "every": "1"},
+    "/query/{query}/watch/": {"every": "1h"},
     "/batch/{job}/watch/": {"watch": "on"},
     "/batch/{job}/edit/": {"collection": "{collection}", "kind": "interval", "every": "2", "unit": "h", **NAME},
     "/batch/{job}/triggers/new/": {"kind": "interval", "every": "2"},
@@ -211,6 +217,10 @@ API = {
     "POST /jobs/{job}/copy": (ANALYSTS, NAME),
     "PUT /jobs/{job}/owner": ("in -- no no no ok", {"username": "second-admin"}),
     "PUT DELETE /jobs/{job}/watch": VIEWERS,
+    "GET PUT /jobs/{job}/channels": (VIEWERS, {"channel_ids": []}),
+    "POST /jobs/{job}/notify/preview": (VIEWERS, {"on": "any"}),
+    "POST /queries/{query}/watch": ANALYSTS,
+    "PUT /channels/{channel}/confirm": (ONLY_THE_MANAGER, {"token": "{confirmation}"}),
     "POST /jobs/{job}/runs": ANALYSTS,
     "POST /jobs/{job}/triggers": (ANALYSTS, CONDITION),
     **{f"GET /triggers/{{trigger}}{part}": VIEWERS for part in ("", "/executions")},
@@ -327,6 +337,7 @@ def world(db, site, join, admin, settings, tmp_path):
         "rule_set": manager.api("POST", f"/projects/{project}/rule_sets", {"name": "Shared", "pattern": "*"})["id"],
         "preview": manager.api("POST", f"/projects/{project}/previews", {"seed": seeds(url)[0]})["id"],
     }
+    ids["confirmation"] = re.search(r"/confirm/(\S+)/", Message.objects.get().body)[1]
     ids["archive"] = manager.request("GET", f"/projects/{manager.project('Empty')}/export").getvalue()
     return people, ids
 

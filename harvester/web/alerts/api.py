@@ -5,11 +5,13 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Schema, Status
 from pydantic import Field
 
+from harvester.common.errors import Invalid
 from harvester.common.schemas import Line, Strict
 from harvester.web.shared.api_bodies import MergePatch
 from harvester.web.shared.api_paging import DatedPaging, Listed, Listing, Paging, listing
 from harvester.web.shared.lookups import find_project
 from harvester.web.shared.views import SignedInRequest
+from projects.channels import confirming
 from projects.models import Alert, Channel
 from scheduling.alerts import channels, searches
 from scheduling.alerts.create import alerts_of
@@ -36,11 +38,16 @@ class ChannelOut(Schema):
     id: UUID
     kind: str
     label: str
+    confirmed: bool = Field(description="A mail address gets nothing until its holder has confirmed it.")
     alerts: bool
     digest: bool
     backlog: int
     last_error: str
     last_sent_at: datetime | None
+
+
+class ConfirmationIn(Strict):
+    token: Line = Field(description="The last part of the link that was mailed.")
 
 
 class SavedSearchIn(Strict):
@@ -91,9 +98,18 @@ def patch_channel(request: SignedInRequest, channel_id: UUID, body: MergePatch) 
 
 @router.put("/channels/{uuid:channel_id}/test", response=ChannelOut)
 def test_channel(request: SignedInRequest, channel_id: UUID) -> Channel:
-    """Queues a message or, if some are waiting, tries them now."""
+    """Queues a message, or a new link to confirm the address, or, if some are waiting, tries them now."""
     channels.send_test(_find_channel(request, channel_id))
     return _find_channel(request, channel_id)
+
+
+@router.put("/channels/{uuid:channel_id}/confirm", response=ChannelOut)
+def confirm_channel(request: SignedInRequest, channel_id: UUID, body: ConfirmationIn) -> Channel:
+    channel = _find_channel(request, channel_id)
+    if confirming.channel_of(body.token) != channel:
+        raise Invalid("token", "was sent for another channel")
+    confirming.confirm(channel)
+    return channel
 
 
 @router.delete("/channels/{uuid:channel_id}", response={204: None})

@@ -5,6 +5,7 @@ from harvester.web.alerts import views
 urlpatterns = [
     path("notifications/", views.notifications, name="notifications"),
     path("channels/<uuid:channel_id>/", views.change_channel, name="channel"),
+    path("confirm/<str:token>/", views.confirm_channel, name="channel-confirm"),
     path("projects/<uuid:project_id>/saved-searches/", views.save_search, name="search-save"),
     path("saved-searches/<uuid:search_id>/remove/", views.remove_search, name="search-remove"),
     path("alerts/", views.alert_list, name="alerts"),

@@ -2,6 +2,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.functional import SimpleLazyObject
@@ -10,12 +11,14 @@ from django.views.decorators.http import require_POST
 from collections_app.heartbeats import silent_parts
 from collections_app.models import Run
 from collections_app.storage import is_nearly_full
+from harvester.common.errors import NotFound
 from harvester.web.alerts.forms import ChannelForm, TopicsForm
 from harvester.web.batches.table import paused_together
 from harvester.web.shared.forms import form_page, posted
 from harvester.web.shared.lookups import find_project
 from harvester.web.shared.tables import table
 from harvester.web.shared.views import SignedInRequest, redirect_back
+from projects.channels import confirming
 from projects.models import User
 from scheduling.alerts import channels, searches
 from scheduling.alerts.create import alerts_of
@@ -76,6 +79,8 @@ def change_channel(request: SignedInRequest, channel_id: UUID) -> HttpResponse:
     action = request.POST.get("action")
     if action == "remove":
         channels.remove_channel(channel)
+    elif action == "test" and confirming.was_just_asked(channel):
+        messages.info(request, f"A link has just been sent to {channel}. You can ask for another in five minutes.")
     elif action == "test":
         channels.send_test(channel)
     else:
@@ -84,6 +89,18 @@ def change_channel(request: SignedInRequest, channel_id: UUID) -> HttpResponse:
             topics = channels.Topics(alerts=form.cleaned_data["alerts"], digest=form.cleaned_data["digest"])
             channels.choose_topics(channel, topics)
     return redirect("notifications")
+
+
+@login_not_required
+def confirm_channel(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        channel = confirming.channel_of(token)
+    except NotFound as refusal:
+        return render(request, "alerts/confirm.html", {"refusal": refusal}, status=404)
+    # Mail scanners open links too, so anyone but the channel's own user has to press a button.
+    if request.method == "POST" or request.user == channel.user:
+        confirming.confirm(channel)
+    return render(request, "alerts/confirm.html", {"channel": channel})
 
 
 @require_POST

@@ -22,20 +22,32 @@ from harvester.web.shared.api_labels import Labelled
 from harvester.web.shared.api_paging import Listed, Listing, listing, with_items
 from harvester.web.shared.lookups import find_query
 from harvester.web.shared.views import SignedInRequest
+from harvester.web.triggers.api import TriggerIn
+from harvester.workflows import watching
 from projects.accounts.users import find_user
 from projects.models import User
+from scheduling.alerts import channels
+from scheduling.alerts.conditions import Notify
+from scheduling.alerts.past import past_changes
 from scheduling.batches import editing, ownership, start_runs
 from scheduling.batches.access import find_batch, lock_for_editor
 from scheduling.batches.concerns import concerns_of, with_state
 from scheduling.batches.config import BatchDefinition, Config
 from scheduling.models import Batch, State
+from scheduling.triggers.editing import MOST_TRIGGERS, set_triggers
 
 router = Router(tags=["Jobs"])
 _EXPLAINED_STATES = (State.NO_OWNER, State.NO_ACCESS, State.PAUSED, State.WAITING)
 
 
 class JobIn(BatchDefinition):
-    pass
+    triggers: list[TriggerIn] | None = Field(
+        None, max_length=MOST_TRIGGERS, description="All of the job's triggers. Left out, they stay as they are."
+    )
+
+    def set_triggers_of(self, user: User, batch: Batch) -> None:
+        if self.triggers is not None:
+            set_triggers(user, batch, [(each.name, each.condition) for each in self.triggers])
 
 
 class JobOut(BaseModel):
@@ -88,6 +100,22 @@ class OwnerIn(Strict):
     username: Name | None
 
 
+class JobChannels(Strict):
+    channel_ids: list[UUID] = Field(description="The caller's channels that get this job's changes.")
+
+
+class PastChangeOut(BaseModel):
+    document_id: UUID
+    url: str
+    event: str
+    told: bool | None = Field(description="Null where only the language model could say.")
+    sentence: str | None
+
+
+class NotifyPreviewOut(BaseModel):
+    items: list[PastChangeOut]
+
+
 class JobFilter(Labelled):
     state: State | None = None
     project_id: UUID | None = None
@@ -105,6 +133,7 @@ def create_job(request: SignedInRequest, body: JobIn, create_run: bool = False) 
     """If a starting criterion refuses the run that `create_run` asks for, no job is made."""
     with transaction.atomic():
         batch = editing.create_batch(request.user, body)
+        body.set_triggers_of(request.user, batch)
         run_id = start_runs.run_now(request.user, batch).pk if create_run else None
     return Status(201, CreatedJob(**dict(show_job(request, batch.pk)), run_id=run_id))
 
@@ -132,7 +161,9 @@ def get_job(request: SignedInRequest, job_id: UUID) -> JobOut:
 def patch_job(request: SignedInRequest, job_id: UUID, body: MergePatch) -> JobOut:
     with transaction.atomic():
         batch = lock_for_editor(request.user, find_batch(request.user, job_id))
-        editing.replace_batch(request.user, batch, body.applied_to_data(editing.as_definition(batch), JobIn))
+        wanted = body.applied_to_data(editing.as_definition(batch), JobIn)
+        editing.replace_batch(request.user, batch, wanted)
+        wanted.set_triggers_of(request.user, batch)
     return show_job(request, job_id)
 
 
@@ -182,7 +213,7 @@ def set_job_owner(request: SignedInRequest, job_id: UUID, body: OwnerIn) -> JobO
 
 @router.put("/jobs/{uuid:job_id}/watch", response={204: None})
 def watch_job(request: SignedInRequest, job_id: UUID) -> Status[None]:
-    """The caller gets the job's alerts too."""
+    """The caller follows the job, and gets its alerts and changes too."""
     ownership.set_watching(request.user, find_batch(request.user, job_id), True)
     return Status(204, None)
 
@@ -213,3 +244,37 @@ def copy_query_into_job(request: SignedInRequest, query_id: UUID, body: CopyQuer
     else:
         job_id = editing.copy_into_new_batch(user, query, body.name or query.name).pk
     return Status(201, show_job(request, job_id))
+
+
+@router.post("/queries/{uuid:query_id}/watch", response={201: JobOut})
+def watch_query(request: SignedInRequest, query_id: UUID, body: watching.Watch) -> Status[JobOut]:
+    """Makes a job that tells of major changes, with its collection and schedule, and starts its first run."""
+    return Status(201, show_job(request, watching.watch(request.user, find_query(request, query_id), body).pk))
+
+
+@router.get("/jobs/{uuid:job_id}/channels", response=JobChannels)
+def get_job_channels(request: SignedInRequest, job_id: UUID) -> JobChannels:
+    chosen = channels.channels_for(request.user, find_batch(request.user, job_id))
+    return JobChannels(channel_ids=[channel.pk for channel in chosen])
+
+
+@router.put("/jobs/{uuid:job_id}/channels", response=JobChannels)
+def set_job_channels(request: SignedInRequest, job_id: UUID, body: JobChannels) -> JobChannels:
+    channels.choose_channels(request.user, find_batch(request.user, job_id), body.channel_ids)
+    return get_job_channels(request, job_id)
+
+
+@router.post("/jobs/{uuid:job_id}/notify/preview", response=NotifyPreviewOut)
+def preview_notify(request: SignedInRequest, job_id: UUID, body: Notify) -> NotifyPreviewOut:
+    """Says which of the job's latest changes this setting would have told. Nothing is saved."""
+    items = [
+        PastChangeOut(
+            document_id=change.news.document.uuid,
+            url=change.news.page.url,
+            event=change.news.event,
+            told=change.is_told,
+            sentence=change.edit.marked if change.edit else None,
+        )
+        for change in past_changes(request.user, find_batch(request.user, job_id), body)
+    ]
+    return NotifyPreviewOut(items=items)

@@ -36,7 +36,7 @@ ACTIONS = {
     "run": Action("Run now", "Started", start_runs.run_now),
     "suspend": Action("Suspend", "Suspended", editing.suspend),
     "reschedule": Action("Reschedule", "Rescheduled", editing.reschedule),
-    "watch": Action("Watch", "Watched", partial(ownership.set_watching, watching=True), for_viewers=True),
+    "watch": Action("Follow", "Followed", partial(ownership.set_watching, watching=True), for_viewers=True),
     "take": Action("Take Ownership", "Taken over", ownership.take_ownership),
     "give-up": Action("Remove me as owner", "Given up", ownership.give_up_ownership),
     "delete": Action("Delete", "Deleted", editing.delete_batch),

@@ -5,6 +5,7 @@ from django.db import transaction
 
 from harvester.common.errors import Invalid
 from harvester.engine.settings.options import Options
+from harvester.web.batches.telling_forms import TELL_FIELDS, TellMeForm, tell_me_initial
 from harvester.web.runs.forms import OptionsForm, TargetForm
 from harvester.web.shared.forms import NameField
 from harvester.web.shared.twins import find_twin
@@ -14,7 +15,7 @@ from projects.access import has_role
 from projects.models import HARVESTING, SavedQuery, User
 from scheduling.batches import editing, ownership
 from scheduling.batches.access import lock_for_editor
-from scheduling.batches.config import readable_parts
+from scheduling.batches.config import notify_of, readable_parts
 from scheduling.models import Batch, Trigger
 from scheduling.monitoring.history import history_of
 from scheduling.triggers import editing as triggers
@@ -70,7 +71,7 @@ class CopyIntoBatchForm(forms.Form):
         )
 
 
-class BatchForm(TargetForm, OptionsForm, ScheduleForm):
+class BatchForm(TargetForm, OptionsForm, ScheduleForm, TellMeForm):
     name = NameField()
     schedule_name = NameField(label="Schedule Name", required=False, help_text="Optional.")
     ownership = forms.ChoiceField(
@@ -90,6 +91,7 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
             "schedule_name": self.trigger.name if self.trigger else "",
             "ownership": "unchanged",
             **Options(**readable_parts(batch.config).get("options", {})).model_dump(),
+            **tell_me_initial(notify_of(batch.config)),
             **schedule_initial(self.stored_condition, user.timezone),
             **{f"query_{query.pk}": str(query) for query in self.queries},
         }
@@ -131,6 +133,8 @@ class BatchForm(TargetForm, OptionsForm, ScheduleForm):
         batch = lock_for_editor(user, self.batch)
         options = {name: value for name, value in self.options() if self.touched(name)}
         config = readable_parts(batch.config)
+        if self.notify and self.touched(*TELL_FIELDS):
+            config["notify"] = self.notify.model_dump()
         values: dict[str, object] = {"config": config | {"options": config.get("options", {}) | options}}
         if self.touched("name"):
             values["name"] = self.cleaned_data["name"]

@@ -23,10 +23,11 @@ from harvester.web.shared.views import SignedInRequest, redirect_back
 from harvester.web.triggers.views import preview_context
 from projects.queries.kinds import read_seed
 from projects.queries.kinds.static_list import url_list_seed
+from scheduling.alerts.channels import channels_for
 from scheduling.batches import editing, ownership, start_runs
 from scheduling.batches.access import find_batch, require_editor
 from scheduling.batches.concerns import with_state
-from scheduling.batches.config import readable_parts
+from scheduling.batches.config import notify_of, readable_parts
 from scheduling.models import Batch, Execution, State
 from scheduling.monitoring.probing import can_be_probed
 
@@ -41,7 +42,7 @@ def copy_into_batch(request: SignedInRequest, query_id: UUID) -> HttpResponse:
 
     def copy() -> HttpResponse:
         if form.cleaned_data["choice"] == "new":
-            batch = editing.copy_into_new_batch(user, query, form.cleaned_data["name"])
+            batch = editing.copy_into_new_batch(user, query, form.cleaned_data["name"], tells=True)
             messages.success(request, f"The batch “{batch}” is made. Edit it to give it a target and a schedule.")
             return redirect("batch-list")
         batch = form.cleaned_data["batch"]
@@ -96,6 +97,8 @@ def batch_page(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
         "firings": firings[:_RECENT_FIRINGS],
         "page": table(request, runs, sorts={"started": "-created_at"}),
         "is_watching": batch.watchers.contains(request.user),
+        "notify": notify_of(batch.config),
+        "own_channels": channels_for(request.user, batch),
     }
     return render(request, "batches/batch.html", context)
 
@@ -106,7 +109,7 @@ def edit(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
     require_editor(request.user, batch)
     form = BatchForm(request.user, batch, posted(request))
     if form.is_valid():
-        with refusals_shown_on(form, {"collection_id": "collection"}):
+        with refusals_shown_on(form, {"collection_id": "collection", "config.notify.conditions": "tell_goal"}):
             form.save()
             messages.success(request, f"The batch “{form.cleaned_data['name']}” is saved.")
             return redirect("batch-schedule", batch.pk) if "next" in request.POST else redirect("batch-list")

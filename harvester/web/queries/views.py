@@ -24,7 +24,7 @@ from projects.naming import unused_name
 from projects.queries.kinds import read_seed
 
 # A dialog acts on what the user sees, so their edits are saved first: to the query if it is theirs, or else beside it.
-_DIALOGS = {"run": "query-run", "copy": "query-copy"}
+_DIALOGS = {"run": "query-run", "copy": "query-copy", "watch": "query-watch"}
 
 
 def query_form(request: SignedInRequest, query: SavedQuery | None, *, bound: bool = True) -> QueryForm:

@@ -1,0 +1,218 @@
+"""A batch's Tell me setting. To add a kind of condition, write its class and list it in `CONDITION_KINDS`."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from collections_app.search import Search
+from harvester.common.kinds import Kind, Kinds
+from harvester.common.schemas import Line, Strict
+from scheduling.alerts import language_model
+from scheduling.alerts.edits import Edit
+from scheduling.alerts.news import News
+
+MOST_CONDITIONS = 50
+LONGEST_TEXT = 500
+# The rest of a question is the goal and the quoting.
+_PASSAGE_BYTES_PER_QUESTION = 5_000
+
+# Says whether passages meet a goal. None if the question was not put.
+Ask = Callable[[str, Sequence[str]], bool | None]
+
+
+def _with_a_word(text: str) -> str:
+    if not any(map(str.isalnum, text)):
+        raise ValueError("must hold at least one word")
+    return text
+
+
+Words = Annotated[Line, StringConstraints(max_length=LONGEST_TEXT), AfterValidator(_with_a_word)]
+
+
+@dataclass(frozen=True)
+class Match:
+    """A change is to be told."""
+
+    # The sentences that are the reason. A message puts them first.
+    edits: Sequence[Edit] = ()
+    # It is told only because a goal was not put to the language model.
+    is_unasked: bool = False
+
+
+def _match_of(edits: Iterable[Edit]) -> Match | None:
+    found = list(edits)
+    return Match(found) if found else None
+
+
+class NoParams(Strict):
+    pass
+
+
+class Condition(Kind):
+    # A slow one is tried only if no other holds.
+    is_slow: ClassVar[bool] = False
+    # It looks at the changed sentences.
+    reads_edits: ClassVar[bool] = True
+
+    kind: str
+
+    @classmethod
+    def is_offered(cls) -> bool:
+        return True
+
+    @abstractmethod
+    def match(self, news: News, ask: Ask) -> Match | None:
+        """Return None if the condition does not hold."""
+
+
+class MentionsParams(Strict):
+    words: Words | Annotated[list[Words], Field(min_length=1, max_length=MOST_CONDITIONS)] = Field(
+        description="As typed into a search: all must be in one sentence. Of a list, any one entry is enough."
+    )
+
+    @property
+    def alternatives(self) -> list[str]:
+        return [self.words] if isinstance(self.words, str) else self.words
+
+
+class Mentions(Condition):
+    label = "A changed sentence mentions"
+
+    kind: Literal["mentions"]
+    params: MentionsParams
+
+    def match(self, news: News, ask: Ask) -> Match | None:
+        searches = [Search(words) for words in self.params.alternatives]
+        return _match_of(
+            edit
+            for edit in news.edits
+            if not edit.is_move and any(each.matches(edit.before) or each.matches(edit.after) for each in searches)
+        )
+
+
+class Adds(Mentions):
+    """What a saved search asks of a whole project: the words must be new to the page, and the page's text to it."""
+
+    def match(self, news: News, ask: Ask) -> Match | None:
+        if news.is_minor or not news.was_stored:
+            return None
+        lines = [Edit(tuple(line)) for line in news.lines]
+        before = "\n".join(line.before for line in lines)
+        after = "\n".join(line.after for line in lines)
+        if not any(Search(words).added_text(before, after) for words in self.params.alternatives):
+            return None
+        # The words may be spread over several sentences.
+        return super().match(news, ask) or Match()
+
+
+class FigureChanged(Condition):
+    label = "A figure changed"
+
+    kind: Literal["figure_changed"]
+    params: NoParams = NoParams()
+
+    def match(self, news: News, ask: Ask) -> Match | None:
+        return _match_of(edit for edit in news.edits if edit.changes_figure)
+
+
+class Removed(Condition):
+    label = "Text was removed"
+
+    kind: Literal["removed"]
+    params: NoParams = NoParams()
+
+    def match(self, news: News, ask: Ask) -> Match | None:
+        return _match_of(edit for edit in news.edits if edit.removes_text)
+
+
+class NewPage(Condition):
+    label = "A page is new"
+    reads_edits = False
+
+    kind: Literal["new_page"]
+    params: NoParams = NoParams()
+
+    def match(self, news: News, ask: Ask) -> Match | None:
+        return Match() if news.event == "new" else None
+
+
+class Gone(Condition):
+    label = "A page went"
+    reads_edits = False
+
+    kind: Literal["gone"]
+    params: NoParams = NoParams()
+
+    def match(self, news: News, ask: Ask) -> Match | None:
+        return Match() if news.event == "gone" else None
+
+
+class GoalParams(Strict):
+    text: Words
+
+
+class Goal(Condition):
+    label = "It bears on this goal"
+    is_slow = True
+
+    kind: Literal["goal"]
+    params: GoalParams
+
+    @classmethod
+    def is_offered(cls) -> bool:
+        return language_model.is_offered()
+
+    def match(self, news: News, ask: Ask) -> Match | None:
+        for passages in _in_questions(edit for edit in news.edits if not edit.is_move):
+            is_met = ask(self.params.text, passages)
+            if is_met is not False:
+                return Match(is_unasked=is_met is None)
+        return None
+
+
+def _in_questions(edits: Iterable[Edit]) -> Iterator[list[str]]:
+    """Yield the edits as passages, as many at a time as one question holds."""
+    passages: list[str] = []
+    size = 0
+    for edit in edits:
+        passage = f"Before: {edit.before} After: {edit.after}"
+        if passages and size + len(passage.encode()) > _PASSAGE_BYTES_PER_QUESTION:
+            yield passages
+            passages = []
+            size = 0
+        passages.append(passage)
+        size += len(passage.encode())
+    if passages:
+        yield passages
+
+
+CONDITION_KINDS: Kinds[Condition] = Kinds("condition", Mentions, FigureChanged, Removed, NewPage, Gone, Goal)
+
+if TYPE_CHECKING:
+    AnyCondition = Condition
+else:
+    AnyCondition = CONDITION_KINDS.union
+
+
+class Notify(Strict):
+    on: Literal["major", "any", "never"] = "never"
+    conditions: list[AnyCondition] = Field(
+        [], max_length=MOST_CONDITIONS, description="They narrow what is told. Any one is enough."
+    )
+
+    def match(self, news: News, ask: Ask) -> Match | None:
+        """Return why a change is to be told, or None."""
+        if self.on == "never" or (news.is_minor and self.on == "major"):
+            return None
+        if not self.conditions:
+            return Match()
+        if any(condition.reads_edits for condition in self.conditions) and news.is_unexplained:
+            return Match()
+        quick = [condition.match(news, ask) for condition in self.conditions if not condition.is_slow]
+        if any(quick):
+            return Match([edit for match in quick if match for edit in match.edits])
+        slow = (condition.match(news, ask) for condition in self.conditions if condition.is_slow)
+        return next(filter(None, slow), None)
