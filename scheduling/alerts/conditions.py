@@ -10,7 +10,6 @@ from pydantic import AfterValidator, Field, StringConstraints
 from collections_app.search import Search
 from harvester.common.kinds import Kind, Kinds
 from harvester.common.schemas import Line, Strict
-from scheduling.alerts import language_model
 from scheduling.alerts.edits import Edit
 from scheduling.alerts.news import News
 
@@ -163,6 +162,8 @@ class Goal(Condition):
 
     @classmethod
     def is_offered(cls) -> bool:
+        from scheduling.alerts import language_model  # Slow to import, and a scheduler never needs it.
+
         return language_model.is_offered()
 
     def match(self, news: News, ask: Ask) -> Match | None:

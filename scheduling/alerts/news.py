@@ -55,7 +55,7 @@ class News:
     @cached_property
     def edits(self) -> list[Edit]:
         """Return the changed sentences in the page's order. All of a new page's sentences are added."""
-        edits = []
+        edits: list[Edit] = []
         for line in self.lines:
             whole = Edit(tuple(line))
             edits += [whole] if whole.is_move else changed_sentences(line)

@@ -13,7 +13,7 @@ from projects.models import Channel, Message
 def _connect(channel: Channel) -> Iterator[sending.Send]:
     def send_if_readable(message: Message) -> bool:
         readable = Collection.objects.visible_to(channel.user).filter(pk__in=message.about)
-        return readable.count() == len(message.about) and send(message)
+        return readable.count() == len(message.about) and bool(send(message))
 
     with sending.MESSAGES.connect(channel) as send:
         yield send_if_readable

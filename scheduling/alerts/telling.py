@@ -23,7 +23,6 @@ from harvester.home import public_url
 from projects.channels.kinds import CHANNEL_KINDS, ChannelKind
 from projects.channels.sending import post
 from projects.models import Alert, Channel, User
-from scheduling.alerts import language_model
 from scheduling.alerts.channels import channels_for
 from scheduling.alerts.conditions import Adds, Ask, Match, Notify
 from scheduling.alerts.news import News, lines_with_news, news_in
@@ -182,6 +181,8 @@ def _holder(telling: Telling, at_each_step: Callable[[], None]) -> Callable[[], 
 
 def _asker(keep_hold: Callable[[], None]) -> Ask:
     """Return a function that puts one run's questions to the language model, as long as its allowance lasts."""
+    from scheduling.alerts import language_model  # Slow to import, and a scheduler never needs it.
+
     answers: dict[tuple[str, ...], bool] = {}
     seconds_spent = 0.0
 

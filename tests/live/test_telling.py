@@ -13,9 +13,9 @@ def test_three_clicks_start_a_watch_and_an_edit_brings_one_mail(install, open_wi
         return site.serve(
             "/rules",
             article(
-                f"The hearing is on {day} March 2027.",
-                f"These rules bind all carriers. Each carrier {duty} keep its records on board.",
-                f"The penalty for a late return is {fine} million euros.",
+                f"The hearing is on {day} March 2027.</p>"
+                f"<p>These rules bind all carriers. Each carrier {duty} keep its records on board.</p>"
+                f"<p>The penalty for a late return is {fine} million euros.",
                 title="Rules for carriers",
             ),
         )
