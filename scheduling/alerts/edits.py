@@ -101,6 +101,16 @@ class Edit:
         marked = "".join(marks[change].format(text) for change, text in self.stretches)
         return f"Moved: {marked}" if self.is_move else marked
 
+    @property
+    def spaced(self) -> list[Stretch]:
+        """Return the stretches with a space between old and new words, or a 2 that became a 5 would read as 25."""
+        spaced: list[Stretch] = []
+        for change, text in self.stretches:
+            if change == "added" and spaced and spaced[-1][0] == "removed":
+                spaced.append(("equal", " "))
+            spaced.append((change, text))
+        return spaced
+
     def shortened(self) -> Self:
         """Return it at a length that a message can hold."""
         kept = []

@@ -1,11 +1,14 @@
 """From first sign-in to a mail, with a real browser, scheduler and mail server."""
 
+import json
+import threading
+
 from playwright.sync_api import expect
 
 from tests.live.test_journeys import click, create_admin
 from tests.support.receivers import confirmation_path, text_of
-from tests.support.server import wait_for
-from tests.support.site import article
+from tests.support.server import arguments_of, wait_for
+from tests.support.site import Answer, article
 
 
 def test_three_clicks_start_a_watch_and_an_edit_brings_one_mail(install, open_window, site, mail_server, tmp_path):
@@ -54,3 +57,30 @@ def test_three_clicks_start_a_watch_and_an_edit_brings_one_mail(install, open_wi
     expect(reader.locator("ins")).to_have_text(["must", "5", "9"])
     page.goto(reader.get_by_role("link", name="See the diff").get_attribute("href"))
     expect(page.locator("main")).to_contain_text("late return")
+
+
+def test_harvests_go_on_while_a_change_is_weighed_and_a_kill_loses_no_alert(install, site, other_site):
+    may_answer = threading.Event()
+
+    def answer_when_allowed(request):
+        may_answer.wait(60)
+        return Answer(json.dumps({"choices": [{"message": {"content": "Yes"}}]}))
+
+    other_site.serve("/v1/chat/completions", answer_when_allowed)
+    harvester = install(HARVESTER_MODEL_URL=other_site.url("/v1"), HARVESTER_MODEL="small")
+    harvester.up()
+    api = harvester.client()
+    notify = {"on": "major", "conditions": [{"kind": "goal", "params": {"text": "Changes to fines"}}]}
+    job = api.job([site.serve("/", article("The fine is 2 euros."))], notify=notify, options={"render": "never"})
+    api.run(job)
+    site.serve("/", article("The fine is 5 euros."))
+    api.run(job)
+    wait_for(lambda: other_site.requests)
+
+    assert api.run(job)["outcome"] == "succeeded" and api.everything("/alerts") == []
+    (teller,) = [each for each in harvester.descendants() if "tell" in arguments_of(each)]
+    teller.kill()
+    may_answer.set()
+
+    (alert,) = wait_for(lambda: api.everything("/alerts"), 90, every=1)
+    assert "[-2-][+5+]" in alert["message"]

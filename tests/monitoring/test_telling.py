@@ -264,7 +264,7 @@ def test_form_saves_conditions_and_shows_what_would_have_been_told(analyst, site
         site.serve("/", paragraphs(FINE.format(fine), DUTY.format(duty)))
         job.run()
     preview = analyst.post(f"{job.page}tell-me/", tell_on="major", tell_mentions="penalty")
-    assert "Of its last 2 changes, 1 would" in words(preview)
+    assert "Of its 2 latest changes, 1 would" in words(preview)
     assert [words(row).startswith("Told") for row in preview.select("li")] == [False, True]
     refused = analyst.submit(f"{job.page}edit/", tell_on="major", tell_mentions="penalty\n???")
     assert "at least one word" in errors_beside(refused, "tell_mentions") and "???" in words(refused)
