@@ -9,7 +9,7 @@ from uuid import UUID
 
 from pydantic import Field, JsonValue, StrictInt, ValidationError, model_validator
 
-from harvester.common.schemas import Line, Name, PositiveDuration, Strict, parse_duration
+from harvester.common.schemas import Line, Name, PositiveDuration, Strict, optional, parse_duration
 from harvester.engine.settings.options import Options
 from projects.queries.filters import Limit, UrlFilter
 from projects.queries.kinds import AnySeed
@@ -60,7 +60,7 @@ class BatchSettings(Strict):
     filters: list[UrlFilter] = Field([], description="These govern discovered links, never the addresses in a seed.")
     starting_criteria: list[Exclusive] = []
     stopping_criteria: list[Annotated[MaxUrls | MaxDepth | MaxAge, Field(discriminator="kind")]] = []
-    notify: Notify = Field(Notify(), description="Which changes the owner and the followers are told of.")
+    notify: Notify | None = optional("Which changes the owner and the followers are told of. Left out, none are.")
 
     def stored(self) -> dict[str, JsonValue]:
         return self.model_dump(include=set(BatchSettings.model_fields))
@@ -98,7 +98,7 @@ def readable_parts(stored: Any) -> dict[str, Any]:
 
 
 def notify_of(stored: Any) -> Notify:
-    return Notify.model_validate(readable_parts(stored).get("notify", {}))
+    return Notify.model_validate(readable_parts(stored).get("notify") or {})
 
 
 class Config(BatchSettings):

@@ -38,9 +38,7 @@ def copy_into_new_batch(user: User, query: SavedQuery, name: str, *, tells: bool
     """Make a batch of a query. One that `tells`, as those made in the pages do, reports its major changes."""
     require_analyst(user, query.project)
     require_usable(user, read_seed(query.seed))
-    rules = BatchSettings(
-        starting_criteria=[Exclusive(kind="exclusive")], notify=Notify(on="major" if tells else "never")
-    )
+    rules = BatchSettings(starting_criteria=[Exclusive(kind="exclusive")], notify=Notify(on="major") if tells else None)
     batch = Batch.objects.create(project=query.project, name=name, owner=user, config=rules.stored())
     batch.queries.create(name=query.name, seed=query.seed)
     note_use(user, query, batch_id=batch.pk, collection_id=None)
@@ -79,7 +77,7 @@ def _require_fit(user: User, batch: Batch, seed: Seed) -> None:
 
 @transaction.atomic
 def create_batch(user: User, definition: BatchDefinition) -> Batch:
-    _require_offered(definition.config.notify, before=Notify())
+    _require_offered(definition.config.notify or Notify(), before=Notify())
     if definition.collection_id:
         collection = _target(user, definition.collection_id)
     else:

@@ -69,7 +69,7 @@ def test_job_made_by_a_script_tells_nothing_unless_it_asks(analyst, site):
     job.run()
     site.serve("/", article(FINE.format(5)))
     job.run()
-    assert job["config"]["notify"] == {"on": "never", "conditions": []} and analyst.alerts() == []
+    assert "notify" not in job["config"] and analyst.alerts() == []
 
 
 def test_minor_change_is_told_only_with_any(analyst, site):
