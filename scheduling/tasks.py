@@ -15,7 +15,7 @@ from collections_app.evidence.stamping import stamp_in_background
 from collections_app.harvesting.frontier import claims
 from collections_app.harvesting.worker import recovery
 from collections_app.harvesting.worker.processes import WORKER_PROCESSES
-from collections_app.models import Heartbeat, ReadingTask, Run
+from collections_app.models import Heartbeat, ReadingTask, ReportSchedule, Run
 from harvester.celery import app, wake_workers
 from harvester.common import bulk
 from projects.channels.sending import MESSAGES
@@ -28,6 +28,7 @@ from scheduling.housekeeping import tidy_in_background
 from scheduling.models import Destination, Monitor
 from scheduling.monitoring.deadline_checks import attend_monitors
 from scheduling.reading_again import read_in_background
+from scheduling.reports import post_due_reports
 from scheduling.triggers.firing import fire_due_triggers
 
 LINGER_SECONDS = 20
@@ -83,6 +84,7 @@ _DUTIES = [
     _Duty(MESSAGES.send_in_background, table=Channel, where="next_try_at IS NOT NULL"),
     _Duty(SHIPMENTS.send_in_background, table=Destination, where="next_try_at IS NOT NULL"),
     _Duty(read_in_background, table=ReadingTask, where="finished_at IS NULL"),
+    _Duty(post_due_reports, table=ReportSchedule),
     _Duty(stamp_in_background),
     _Duty(tidy_in_background),
 ]

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from collections_app.collections import require_write_access
-from collections_app.models import Change, Document, LastSeenRow, Page, Result, TextRule, VerdictRule
+from collections_app.models import Capture, Change, Document, LastSeenRow, Page, Result, Review, TextRule, VerdictRule
 from harvester.common.errors import Conflict, Invalid
 from harvester.engine.compare.ignored_texts import IgnoredText
 from harvester.engine.urls.patterns import SlowPattern, replace_matches
@@ -90,6 +90,9 @@ def overrule(user: User, document: Document, significance: Significance, scope: 
     )
     change.significance = significance.value
     change.save(update_fields=["significance"])
+    Review.objects.filter(capture__document=document, capture__kind=Capture.Kind.VERSION).update(
+        significance=significance.value
+    )
     page.checks.filter(document=document, result=Result.CHANGED).update(significance=significance.value)
     audit.record(user, "page.verdict_overruled", rule, detail=_where(rule))
     return rule

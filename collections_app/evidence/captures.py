@@ -1,8 +1,9 @@
-"""Storing captures together with the rows of their files."""
+"""Storing captures together with the rows of their files, and their reviews."""
 
 from typing import NamedTuple
 
 from collections_app.models import Capture, CaptureFile
+from collections_app.new_reviews import open_reviews
 from harvester.common import bulk
 from harvester.engine.evidence.records import RecordedFile
 
@@ -28,4 +29,5 @@ def add_captures(captures: list[NewCapture]) -> list[int]:
         for file in capture.files
     ]
     bulk.insert(CaptureFile, files)
+    open_reviews({pk: capture.row for pk, capture in zip(ids, captures, strict=True)})
     return ids

@@ -6,6 +6,7 @@ from collections_app.models.marks import GoldPage, IgnoreRule, LastLook, TextRul
 from collections_app.models.packs import Blob, Erasure
 from collections_app.models.pages import LastSeenRow, Page
 from collections_app.models.present import PresentReading, ReadingTask
+from collections_app.models.reviews import Comment, PrivateFeed, ReportSchedule, Review, ReviewState
 from collections_app.models.runs import CheckSpan, LogLine, Outcome, Result, Run, SourceKind, Status
 from collections_app.models.work import BrowserWarning, Found, Heartbeat, Host, Lease, Share, Slice
 
@@ -18,6 +19,7 @@ __all__ = [
     "Change",
     "CheckSpan",
     "Collection",
+    "Comment",
     "Document",
     "Erasure",
     "Found",
@@ -32,8 +34,12 @@ __all__ = [
     "Outcome",
     "Page",
     "PresentReading",
+    "PrivateFeed",
     "ReadingTask",
+    "ReportSchedule",
     "Result",
+    "Review",
+    "ReviewState",
     "Run",
     "Share",
     "Slice",

@@ -77,12 +77,11 @@ class VerdictRule(ScopedRule):
 
 
 class LastLook(models.Model):
-    """How far a user had read a project's feed of changes at their last look, and at the one before."""
+    """How far a user had read a project's feed of changes at their last look."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     bookmark = models.JSONField(default=dict)
-    bookmark_before = models.JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "project"], name="one_look_per_project")]

@@ -17,6 +17,8 @@ from harvester.web.accounts import api as accounts
 from harvester.web.alerts import api as alerts
 from harvester.web.batches import api as batches
 from harvester.web.changes import api as changes
+from harvester.web.changes import report_api as reports
+from harvester.web.changes import review_api as reviews
 from harvester.web.collections import api as collections
 from harvester.web.destinations import api as destinations
 from harvester.web.documents import api as documents
@@ -89,6 +91,8 @@ for _resource in (
     document_rules,
     search,
     changes,
+    reviews,
+    reports,
     rules,
     evidence,
     logins,

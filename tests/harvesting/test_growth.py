@@ -36,7 +36,7 @@ def test_lists_ask_no_more_queries_for_more_rows(analyst, site):
     project = analyst.project()
     paths = [f"/{tab}/" for tab in ("batch", "health", "runs", "collections", "alerts", "changes", "projects", "audit")]
     paths += ["/metrics", *(f"/v1/{name}" for name in ("jobs", "runs", "health", "alerts"))]
-    paths += [each.format(project) for each in ("/changes/{}/", "/projects/{}/", "/projects/{}/search/?q=text")]
+    paths += [each.format(project) for each in ("/changes/?project={}", "/projects/{}/", "/projects/{}/search/?q=text")]
     paths += [f"/v1/projects/{project}/{part}" for part in ("collections", "documents", "changes")]
 
     def queries_after_adding(count):

@@ -234,7 +234,7 @@ def test_minor_versions_are_folded_away_in_history_and_changes(site, analyst, jo
     assert [words(link) for link in history.select(".timeline details a.fw-semibold")] == ["Version 3", "Version 2"]
     changes = analyst.open(f"/changes/{job.project}/")
     assert len(changes.select("#feed li")) == 2 and "2 minor versions are folded away" in words(changes)
-    assert words(analyst.open(f"/changes/{job.project}/?kind=minor")).count("Only a date stamp") == 2
+    assert words(analyst.open(f"/changes/{job.project}/?kind=minor").find(id="feed")).count("Only a date stamp") == 2
     listed = f"/projects/{job.project}/changes"
     assert [each["significance"] for each in analyst.items(listed)] == ["major", "minor", "minor", None]
     assert [len(analyst.items(f"{listed}?significance={each}")) for each in ("major", "minor")] == [1, 2]

@@ -85,8 +85,8 @@ def test_feed_shows_what_is_new_since_each_user_last_looked(site, analyst, join)
     job = analyst.job(site.serve("/a", article("There were 19 cases.")), site.serve("/b", article("Other.")))
     job.run()
     colleague = join(analyst, job.project, "viewer")
-    assert "2 new since you last looked" in words(analyst.open("/changes/"))
-    assert "Nothing new since" in words(analyst.open("/changes/"))
+    assert len(analyst.open("/changes/").select(".unseen")) == 2
+    assert not analyst.open("/changes/").select(".unseen")
     site.serve("/a", article("There were 91 cases."))
     site.serve("/b", "", 404)
     job.run()
@@ -96,5 +96,5 @@ def test_feed_shows_what_is_new_since_each_user_last_looked(site, analyst, join)
     ]
     feed = analyst.open("/changes/")
     assert (len(feed.select(".unseen")), feed.select_one("del").text, feed.ins.text) == (2, "19", "91")
-    assert len(analyst.open(feed.path + feed.find("a", string="Since you last looked")["href"]).select(".unseen")) == 2
+    assert analyst.items(f"/projects/{job.project}/changes?unseen=true") == []
     assert len(colleague.open("/changes/").select(".unseen")) == 4

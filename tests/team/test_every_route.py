@@ -80,6 +80,20 @@ PAGES = {
     "POST /text-rules/{text_rule}/undo/": ANALYSTS,
     "POST /verdict-rules/{verdict_rule}/undo/": ANALYSTS,
     "GET /changes/{project}/": VIEWERS,
+    "GET /changes/one/{change}/": VIEWERS,
+    "POST /changes/one/{change}/comment/": ANALYSTS,
+    "GET POST /changes/one/{change}/ignore/": ANALYSTS,
+    "POST /changes/act/": ANALYSTS,
+    "POST /changes/review-all/": USERS,
+    "POST /comments/{comment}/delete/": MANAGERS,
+    "GET /documents/{document}/review/": VIEWERS,
+    "GET /batch/{job}/pages/": VIEWERS,
+    "GET /changes/report/": USERS,
+    "POST /changes/report/schedules/": "in invalid invalid invalid ok invalid",  # It is the manager's channel.
+    "POST /changes/report/schedules/{report}/stop/": ONLY_THE_MANAGER,
+    "POST /changes/feeds/": "in invalid ok ok ok ok",
+    "POST /changes/feeds/{feed}/delete/": ONLY_THE_MANAGER,
+    "GET /feeds/guess.atom": NO_ONE,
     "GET /projects/{project}/search/": VIEWERS,
     "GET POST /projects/": USERS,
     "GET POST /projects/import/": USERS,
@@ -157,6 +171,10 @@ TYPED = {
     "/documents/{document}/ignore/": {"row": "2"},
     "/documents/{document}/ignore-text/": {"text": "Tip", "scope": "page"},
     "/documents/{overruled}/overrule/": {"significance": "major", "scope": "page"},
+    "/changes/one/{change}/comment/": {"text": "Noted."},
+    "/changes/act/": {"row": "{change}:new:", "state": "reviewed"},
+    "/changes/report/schedules/": {"channel": "{channel}", "every": "week", "which": "all"},
+    "/changes/feeds/": {"project": "{project}", "which": "all"},
     "/documents/{document}/gold/": {"marked": "0"},
     **dict.fromkeys(("/projects/", "/projects/{project}/", "/projects/{project}/rename/"), NAME),
     "/projects/{project}/copy/": NAME,
@@ -183,6 +201,21 @@ API = {
     **{f"GET /projects/{{project}}{part}": VIEWERS for part in ("", "/members", "/collections", "/queries")},
     **{f"GET /projects/{{project}}/{part}": VIEWERS for part in ("documents", "appearances", "changes")},
     "PUT /projects/{project}/changes/seen": VIEWERS,
+    **{f"GET /{name}": USERS for name in ("changes", "report", "report_schedules", "feeds")},
+    **{f"GET /documents/{{document}}/{part}": VIEWERS for part in ("review", "comments")},
+    **{f"GET /changes/{{change}}/{part}": VIEWERS for part in ("review", "comments")},
+    "PUT /documents/{document}/review": (ANALYSTS, {"state": "important"}),
+    "PUT /changes/{change}/review": (ANALYSTS, {"state": "important"}),
+    "PUT /changes/review": (ANALYSTS, {"ids": ["{change}"], "state": "important"}),
+    "POST /documents/{document}/comments": (ANALYSTS, {"text": "Noted."}),
+    "POST /changes/{change}/comments": (ANALYSTS, {"text": "Noted."}),
+    "POST /changes/{change}/ignore": ANALYSTS,
+    "DELETE /comments/{comment}": MANAGERS,
+    "GET /jobs/{job}/pages": VIEWERS,
+    "POST /report_schedules": (ONLY_THE_MANAGER, {"channel_id": "{channel}", "every": "day"}),
+    "DELETE /report_schedules/{report}": ONLY_THE_MANAGER,
+    "POST /projects/{project}/feeds": VIEWERS,
+    "DELETE /feeds/{feed}": ONLY_THE_MANAGER,
     "PATCH DELETE /projects/{project}": (MANAGERS, NAME),
     "POST /projects/{project}/copy": (MANAGERS, NAME),
     "GET /projects/{project}/export": MANAGERS,
@@ -327,6 +360,10 @@ def world(db, site, join, admin, settings, tmp_path):
         "rule_set": manager.api("POST", f"/projects/{project}/rule_sets", {"name": "Shared", "pattern": "*"})["id"],
         "preview": manager.api("POST", f"/projects/{project}/previews", {"seed": seeds(url)[0]})["id"],
     }
+    ids["change"] = manager.api("GET", f"/documents/{second}/review")["change_id"]
+    ids["comment"] = manager.api("POST", f"/documents/{second}/comments", {"text": "Secret comment"})["id"]
+    ids["feed"] = manager.api("POST", f"/projects/{project}/feeds", {})["id"]
+    ids["report"] = manager.api("POST", "/report_schedules", {"channel_id": ids["channel"], "every": "day"})["id"]
     ids["archive"] = manager.request("GET", f"/projects/{manager.project('Empty')}/export").getvalue()
     return people, ids
 
@@ -342,6 +379,8 @@ def filled_in(body, person, ids):
     if person and "{own_" in str(body):
         ids.update(own_work(person))
     filled = {name: value.format_map(ids) if isinstance(value, str) else value for name, value in body.items()}
+    if "ids" in body:
+        filled["ids"] = [each.format_map(ids) for each in body["ids"]]
     if "file" in body:
         filled["file"] = SimpleUploadedFile("project.zip", ids["archive"])
     return filled
@@ -429,6 +468,8 @@ def test_nothing_of_a_hidden_project_or_collection_shows_anywhere(world, hidden)
             f"{own.page}edit/",
             "/batch/?q=ecre",
             "/runs/?q=ecre",
+            "/changes/?review=all&kind=minor&open={change}&batch={job}",
+            "/changes/report/?which=all&download=html",
             "/projects/{project}/search/?q=text",
             "/v1/projects/{project}/documents?q=text",
             "/v1/runs?job_id={job}",
@@ -439,7 +480,9 @@ def test_nothing_of_a_hidden_project_or_collection_shows_anywhere(world, hidden)
         is_the_same_for_all = path == "/.well-known/openapi.json"
         assert is_the_same_for_all or not re.search(rb"secret(?![_ ](access )?key)", response.getvalue().lower()), path
         if (
-            re.search(r"{(collection|job|run|active_run|trigger|document|rule|destination)}/", f"{path}/")
+            re.search(
+                r"{(collection|job|run|active_run|trigger|document|change|comment|rule|destination)}/", f"{path}/"
+            )
             and "?" not in path
             and "reassign" not in path
         ):

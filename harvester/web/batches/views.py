@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from collections_app.models import Run
+from collections_app.reviewing.batch_pages import pages_of
 from harvester.web.batches.bulk_actions import ACTIONS, act_on_each
 from harvester.web.batches.forms import BatchForm, CopyIntoBatchForm
 from harvester.web.batches.table import paused_together, rows_for
@@ -31,6 +32,7 @@ from scheduling.models import Batch, Execution, State
 from scheduling.monitoring.probing import can_be_probed
 
 _RECENT_FIRINGS = 20
+_FIRST_PAGES = 20
 _NO_ADDRESSES = url_list_seed([])
 
 
@@ -93,6 +95,7 @@ def batch_page(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
         "labels": batch.labels.items(),
         "options": readable_parts(batch.config).get("options"),
         "triggers": batch.triggers.order_by("created_at"),
+        "pages": pages_of(request.user, batch.pk, batch.collection_id).order_by("url")[:_FIRST_PAGES],
         "firings": firings[:_RECENT_FIRINGS],
         "page": table(request, runs, sorts={"started": "-created_at"}),
         "is_watching": batch.watchers.contains(request.user),

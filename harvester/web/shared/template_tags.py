@@ -20,7 +20,7 @@ _TONES = {
     "primary": ("changed", "running", "edited", "reordered", "major"),
     "warning": (
         *("partial", "gone", "no_owner", "refused", "still_gone", "flapping", "late", "ownerless", "backlog"),
-        *("waiting", "stopped", "retrying", "unwatched"),
+        *("waiting", "stopped", "retrying", "unwatched", "important"),
     ),
     "danger": ("failed", "blocked", "paused", "no_access", "overdue", "missed"),
 }

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
 
 from collections_app.heartbeats import silent_parts
+from collections_app.models import Review
 from harvester.common.errors import Conflict
 from harvester.web.accounts.forms import FirstAdminForm
 from harvester.web.shared.forms import form_page, posted
@@ -55,4 +56,6 @@ def setup(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def home(request: SignedInRequest) -> HttpResponse:
-    return redirect("batch-list" if Batch.objects.visible_to(request.user).exists() else "query-new")
+    """Lead to the inbox, or to a first harvest if nothing has been harvested or set up yet."""
+    has_begun = Batch.objects.visible_to(request.user).exists() or Review.objects.visible_to(request.user).exists()
+    return redirect("change-list" if has_begun else "query-new")

@@ -9,7 +9,7 @@ from django.db.models import F
 
 from collections_app.evidence.chain import exported_links
 from collections_app.evidence.verifying import first_problem, problems_in
-from collections_app.models import Blob, Capture, Collection, Document, IgnoreRule, Page, TextRule, VerdictRule
+from collections_app.models import Blob, Capture, Collection, Document, IgnoreRule, Page, Review, TextRule, VerdictRule
 from collections_app.models.captured import load_files
 from collections_app.models.present import reading_of
 from collections_app.storage import DamagedBlob, frame_of
@@ -116,6 +116,7 @@ def _file_line(blob: Blob) -> bytes:
 
 def _capture_lines(ids: "array[int]") -> Iterator[bytes]:
     captures = Capture.objects.select_related("page", "document__gold", "document__change", "document__present")
+    captures = captures.select_related("review").prefetch_related("review__comments")
     for chunk in bulk.in_chunks(captures, ids):
         yield from map(_capture_line, load_files(chunk))
 
@@ -131,8 +132,19 @@ def _capture_line(capture: Capture) -> bytes:
             "document": _document_fields(document) | _present_options(document, capture.page) if document else None,
             "gold": document.gold.lines if document and hasattr(document, "gold") else None,
             "capture": columns | file_fields(capture.files),
+            "review": _review_fields(capture.review) if hasattr(capture, "review") else None,
         }
     )
+
+
+def _review_fields(review: Review) -> Record | None:
+    comments = [
+        {name: getattr(comment, name) for name in archive.CommentRecord.model_fields}
+        for comment in review.comments.all()
+    ]
+    if not (review.marked_at or review.assignee or comments):
+        return None
+    return {name: getattr(review, name) for name in archive.ReviewColumns.model_fields} | {"comments": comments}
 
 
 def _present_options(document: Document, page: Page) -> Record:

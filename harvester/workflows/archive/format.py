@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import AfterValidator, BaseModel, Field, JsonValue, StringConstraints, model_validator
 
 from collections_app.documents.scoped_rules import require_usable_text
-from collections_app.models import Capture
+from collections_app.models import Capture, ReviewState
 from harvester.common.errors import Invalid
 from harvester.common.schemas import Moment, Strict, optional, quiet
 from harvester.engine.compare.ignoring import IgnoredPart
@@ -227,6 +227,23 @@ class CaptureFields(CaptureColumns):
         return list(files_of(self.model_dump()))
 
 
+class CommentRecord(Strict):
+    created_at: Moment
+    author_name: Text = Field(max_length=150)
+    text: Text
+
+
+class ReviewColumns(Strict):
+    state: ReviewState
+    marked_by: Text = Field(max_length=150)
+    marked_at: Moment | None
+    assignee: Annotated[Text, Field(min_length=1, max_length=150)] | None
+
+
+class ReviewRecord(ReviewColumns):
+    comments: list[CommentRecord]
+
+
 class CaptureRecord(Strict):
     """One capture. They are listed in the order in which they were made.
 
@@ -240,6 +257,8 @@ class CaptureRecord(Strict):
     # The lines that a user marked as its right content.
     gold: list[Text] | None
     capture: CaptureFields
+    # None where no one has touched the change. Format 1 has none.
+    review: ReviewRecord | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -247,6 +266,8 @@ class CaptureRecord(Strict):
         is_new_version = self.capture.kind == Capture.Kind.VERSION
         if has_document != is_new_version:
             raise ValueError("a document comes with the capture of a new version, and only with that")
+        if self.review and self.capture.kind == Capture.Kind.ADDITION:
+            raise ValueError("only a change can have a review")
         if self.capture.text_from_browser and not self.capture.rendered_sha256:
             raise ValueError("the rendered page is missing")
         return self

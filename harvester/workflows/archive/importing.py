@@ -16,10 +16,12 @@ from collections_app.models import (
     ChainLink,
     Change,
     Collection,
+    Comment,
     Document,
     GoldPage,
     Page,
     PresentReading,
+    Review,
     TextRule,
     VerdictRule,
 )
@@ -166,9 +168,20 @@ def _add_captures(collection: Collection, records: list[CaptureRecord]) -> None:
             changes.append(_change(document_ids[place], record.document))
         if record.gold:
             gold_pages.append(GoldPage(document_id=document_ids[place], lines=record.gold))
-    _add_present_options(records, captures, add_captures(captures))
     Change.objects.bulk_create(changes)
+    capture_ids = add_captures(captures)
+    _add_present_options(records, captures, capture_ids)
+    _add_reviews(records, capture_ids)
     GoldPage.objects.bulk_create(gold_pages, ignore_conflicts=True)
+
+
+def _add_reviews(records: list[CaptureRecord], capture_ids: list[int]) -> None:
+    comments = []
+    for record, capture_id in zip(records, capture_ids, strict=True):
+        if record.review:
+            Review.objects.filter(pk=capture_id).update(**record.review.model_dump(exclude={"comments"}))
+            comments += [Comment(review_id=capture_id, **each.model_dump()) for each in record.review.comments]
+    Comment.objects.bulk_create(comments)
 
 
 def _add_present_options(records: list[CaptureRecord], captures: list[NewCapture], capture_ids: list[int]) -> None:
