@@ -42,7 +42,8 @@ def copy_rows(model, first_ids, copies, **expressions):
     table = model._meta.db_table
     with connection.cursor() as cursor:
         cursor.execute(
-            f"WITH RECURSIVE copies(n) AS (SELECT {copies[0]} UNION ALL SELECT n + 1 FROM copies WHERE n < {copies[-1]})"
+            "WITH RECURSIVE copies(n)"
+            f" AS (SELECT {copies[0]} UNION ALL SELECT n + 1 FROM copies WHERE n < {copies[-1]})"
             f" INSERT INTO {table} ({', '.join(columns)}) SELECT {', '.join(values)}"
             f" FROM copies CROSS JOIN {table} WHERE {model._meta.pk.column} <= {first_ids}"
         )

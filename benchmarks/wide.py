@@ -24,7 +24,7 @@ PAGES = """
 /collections/{collection}/?q=word2 /collections/{collection}/?show=latest
 /collections/{collection}/?site=site11.invalid /collections/{collection}/evidence/ /projects/ /projects/{project}/
 /projects/{project}/search/?q=site11 /projects/{project}/members/ /projects/{project}/audit/
-/projects/{project}/rules/ /changes/{project}/ /documents/{document}/ /documents/{document}/diff/
+/projects/{project}/rules/ /changes/ /documents/{document}/ /documents/{document}/diff/
 /documents/{document}/history/ /metrics /v1/jobs /v1/jobs?labels=n=3 /v1/jobs?state=scheduled /v1/runs
 /v1/runs/{run}/logs /v1/jobs/{job}/runs /v1/alerts /v1/health /v1/audit_logs /v1/projects/{project}/collections
 /v1/projects/{project}/changes /v1/projects/{project}/documents /v1/collections/{collection}/documents

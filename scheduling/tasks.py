@@ -81,10 +81,10 @@ _DUTIES = [
     _Duty(attend_monitors, table=Monitor, where="due_at IS NOT NULL"),
     _Duty(_beat_and_wake_workers),
     _Duty(post_due_digests, table=Channel, where="digest_due_at IS NOT NULL"),
+    _Duty(post_due_reports, table=ReportSchedule),
     _Duty(MESSAGES.send_in_background, table=Channel, where="next_try_at IS NOT NULL"),
     _Duty(SHIPMENTS.send_in_background, table=Destination, where="next_try_at IS NOT NULL"),
     _Duty(read_in_background, table=ReadingTask, where="finished_at IS NULL"),
-    _Duty(post_due_reports, table=ReportSchedule),
     _Duty(stamp_in_background),
     _Duty(tidy_in_background),
 ]

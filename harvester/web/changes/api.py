@@ -5,7 +5,7 @@ from typing import Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
-from ninja import Query, Router, Status
+from ninja import Query, Router, Schema, Status
 from pydantic import BaseModel, Field
 
 from collections_app.documents import feed
@@ -47,7 +47,7 @@ class ChangeOut(BaseModel):
     likeness: str | None = Field(description="The same for changes that are the same edit.")
 
 
-class BatchPageOut(BaseModel):
+class BatchPageOut(Schema):
     url: str
     title: str
     document_id: UUID = Field(description="Its latest version.")

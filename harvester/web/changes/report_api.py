@@ -7,7 +7,7 @@ from uuid import UUID
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
-from ninja import Query, Router, Status
+from ninja import Query, Router, Schema, Status
 from pydantic import BaseModel, Field, StrictBool
 
 from collections_app.models import PrivateFeed, ReportSchedule
@@ -38,7 +38,7 @@ class ScheduleIn(Strict):
     important_only: StrictBool = False
 
 
-class ScheduleOut(BaseModel):
+class ScheduleOut(Schema):
     id: UUID
     channel_id: UUID
     project_id: UUID | None
@@ -52,7 +52,7 @@ class FeedIn(Strict):
     important_only: StrictBool = False
 
 
-class FeedOut(BaseModel):
+class FeedOut(Schema):
     id: UUID
     project_id: UUID
     important_only: bool
@@ -100,7 +100,7 @@ def list_feeds(request: SignedInRequest, query: Query[Paging]) -> Listed[Private
 def create_feed(request: SignedInRequest, project_id: UUID, body: FeedIn) -> Status[NewFeedOut]:
     project = find_project(request, project_id)
     feed, url = private_feeds.create_feed(request.user, project, important_only=body.important_only)
-    return Status(201, NewFeedOut(url=url, **FeedOut.model_validate(feed, from_attributes=True).model_dump()))
+    return Status(201, NewFeedOut(url=url, **FeedOut.from_orm(feed).model_dump()))
 
 
 @router.delete("/feeds/{uuid:feed_id}", response={204: None})
