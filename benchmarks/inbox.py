@@ -3,7 +3,8 @@
 usage: python -m benchmarks.inbox
 
 A real harvest makes ten collections with 400 changes in all, of which some are the same edit. SQL then copies
-those rows. Each figure is the median of nine requests, with nothing cached.
+those rows. Each figure is the median CPU time of nine requests, with nothing cached. SQLite runs in this process,
+so its work is counted, and other programs' is not.
 """
 
 import os
@@ -76,9 +77,9 @@ def timed(person, path):
     took = []
     for _ in range(9):
         cache.clear()
-        start = time.perf_counter()
+        start = time.process_time()
         assert person.browser.get(path).status_code == 200
-        took.append(time.perf_counter() - start)
+        took.append(time.process_time() - start)
     return statistics.median(took) * 1000
 
 

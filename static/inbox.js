@@ -132,6 +132,11 @@
     inTurn(() => open(one(`.inbox-row[data-change="${change}"]`)));
   });
 
+  // The second click of a double click would mark the next change, unread.
+  document.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("#mark [name]")) event.preventDefault();
+  });
+
   document.addEventListener("input", ({ target }) => {
     if (target === draftBox()) drafts.set(one("#pane").dataset.change, target.value);
   });

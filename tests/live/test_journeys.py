@@ -79,6 +79,7 @@ def test_demo_harvests_its_own_site_and_nothing_else_on_loopback(harvester, open
     del harvester.environment["HARVESTER_ALLOW_NETWORKS"]
     harvester.up("--demo")
     page = create_admin(harvester, open_window)
+    click(page, "Batch")
     expect(page.locator("tbody")).to_contain_text("succeeded")
     click(page, "Collections")
     click(page, "Harbour notices")
