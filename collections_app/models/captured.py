@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 from uuid import uuid4
 
 from django.db import models
@@ -16,9 +16,6 @@ from harvester.engine.settings.options import Options
 from harvester.engine.settings.rules import Rules
 from harvester.engine.verdicts import Significance
 from projects.models import NAME_LENGTH, User
-
-if TYPE_CHECKING:
-    from collections_app.models.derived import Change
 
 FLAPPING_AFTER_FLIPS = 2
 
@@ -120,11 +117,6 @@ class Capture(models.Model):
         if self.document.version == 1:
             return "new"
         return self.document.change.label if hasattr(self.document, "change") else "edited"
-
-    @property
-    def change(self) -> "Change | None":
-        """How the version that it brought differs from the one before."""
-        return getattr(self.document, "change", None) if self.kind == self.Kind.VERSION else None
 
     @property
     def significance(self) -> str | None:

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from collections_app.models.captured import Capture
 from collections_app.models.collections import Collection
+from collections_app.models.derived import Change
 from projects.models import Channel, Project, Record, User
 
 
@@ -72,14 +73,19 @@ class Review(models.Model):
         return " ".join(document.title.split()) if document and document.title.strip() else self.capture.page.url
 
     @property
+    def change(self) -> Change | None:
+        """How the version that it brought differs from the one before."""
+        return getattr(self.capture.document, "change", None) if self.capture.kind == Capture.Kind.VERSION else None
+
+    @property
     def excerpt(self) -> list[list[tuple[str, str]]]:
         """The first edits, each as stretches of equal, removed and added words."""
-        change = self.capture.change
+        change = self.change
         return change.excerpt if change else []
 
     @property
     def further_edits(self) -> int:
-        change = self.capture.change
+        change = self.change
         return change.edits - len(change.excerpt) if change else 0
 
 

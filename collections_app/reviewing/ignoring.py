@@ -26,7 +26,7 @@ class Ignored:
 
 
 def can_be_ignored(review: Review) -> bool:
-    change = review.capture.change
+    change = review.change
     return change is not None and change.label == "edited" and change.edits <= MOST_EDITS
 
 

@@ -60,6 +60,17 @@ def test_home_and_backup_of_each_release_open_whole(released_home, harvester):
         )
 
 
+def test_changes_of_a_released_home_are_new_in_the_inbox(released_home):
+    try:
+        released_home.up("--workers", 1)
+        api = released_home.client("engineer", "--admin")
+        assert api("GET", "/changes?review=new")["total"] == api("GET", "/changes")["total"] > 0
+        edits = api("GET", "/changes?significance=major")["items"]
+        assert edits and all(edit["likeness"] for edit in edits)
+    finally:
+        released_home.stop()
+
+
 def test_store_is_backed_up_before_it_is_migrated_and_a_newer_one_is_refused(released_home):
     def change(*statements):
         with closing(sqlite3.connect(released_home.home / "harvester.sqlite3", isolation_level=None)) as database:

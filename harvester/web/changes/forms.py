@@ -13,7 +13,7 @@ from collections_app.models import ReportSchedule, Review, ReviewState
 from collections_app.reviewing.inbox import Inbox
 from harvester.common.errors import Invalid
 from harvester.engine.verdicts import Significance
-from projects.models import Project, User
+from projects.models import Channel, Project, User
 
 _ALL_PROJECTS = "All my projects"
 _WHICH = [("important", "Only those marked as important"), ("all", "All changes")]
@@ -153,7 +153,7 @@ def _midnight(day: date) -> datetime:
 
 class ScheduleForm(_ProjectForm):
     every = forms.ChoiceField(label="When", choices=ReportSchedule.Every.choices, help_text="At 07:00 in your zone.")
-    channel = forms.ModelChoiceField(None, label="Send to", empty_label=None)
+    channel = forms.ModelChoiceField(Channel.objects.none(), label="Send to", empty_label=None)
 
     def __init__(self, user: User, data: Any = None) -> None:
         super().__init__(user, data, auto_id="schedule_%s")
