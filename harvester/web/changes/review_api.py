@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.shortcuts import get_object_or_404
-from ninja import Query, Router, Status
+from ninja import Query, Router, Schema, Status
 from pydantic import BaseModel, Field
 
 from collections_app.documents.finding import find_document
@@ -52,7 +52,7 @@ class CommentOut(BaseModel):
     created_at: datetime
 
 
-class IgnoredOut(BaseModel):
+class IgnoredOut(Schema):
     pages: int
     left: int = Field(description="The pages for which there was no time. Ask again to go on with them.")
 
