@@ -63,7 +63,7 @@ def test_scheduled_report_mails_each_mark_once_and_only_what_its_reader_may_read
 
 def test_daily_report_holds_the_changes_since_the_last(clock, site, analyst, job, mail_server):
     channel = analyst.mail_channel(mail_server, alerts=False)
-    analyst.api("POST", "/report_schedules", {"channel_id": channel["id"], "every": "day", "project_id": job.project})
+    analyst.api("POST", "/report_schedules", {"channel_id": channel, "every": "day", "project_id": job.project})
     publish(site, cats=22)
     job.run()
     for _ in range(2):
