@@ -93,7 +93,11 @@ def test_edit_outside_the_kept_text_counts_and_is_in_the_diff(change):
 
 def test_swapped_items_are_labelled_as_reordered(change):
     job, line = change(page("<ul><li>Apples<li>Pears<li>Plums</ul>"), page("<ul><li>Pears<li>Apples<li>Plums</ul>"))
-    assert (line["result"], line["detail"], diff(job)["label"]) == ("changed", "Reordered.", "reordered")
+    assert (line["result"], line["detail"], diff(job)["label"]) == (
+        "changed",
+        "Reordered. Only a new order.",
+        "reordered",
+    )
 
 
 @pytest.mark.parametrize(

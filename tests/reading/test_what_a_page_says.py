@@ -183,7 +183,7 @@ def test_upgrade_makes_what_was_stored_before_findable(harvested):
     job = harvested("<p>Other words.")
     Document.objects.update(text="Die Straße und der Strom\xadpreis")
     assert found(job, "strasse strompreis") == 0
-    migration = importlib.import_module("collections_app.migrations.0019_search_folds_more")
+    migration = importlib.import_module("collections_app.migrations.0014_search_folds_more")
     migration.index_again(apps, connection.schema_editor())
     assert (found(job, "strasse strompreis"), found(job, "other")) == (1, 0)
 
