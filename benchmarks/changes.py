@@ -1,11 +1,12 @@
 """Counts the edits that are missed and the noise that is taken for news, with default options.
 
-usage: python -m benchmarks.changes DATA_FOLDER [real] [invented]
+usage: python -m benchmarks.changes DATA_FOLDER [--every N] [real] [invented]
 """
 
 import argparse
 import runpy
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 from benchmarks import real_changes
@@ -50,24 +51,25 @@ def score_real(folder):
     real_changes.report("All real pairs", outcomes)
 
 
-def score_invented(data):
+def score_invented(data, every):
     maker = runpy.run_path(str(data / "changes/pairs.py"))
     report_invented("Invented pairs", maker["pairs"](data / "extraction/dev"))
     for place in ("above_content", "at_end"):
         edits, noise = ({name: maker[place](*pair) for name, pair in kinds.items()} for kinds in (EDITS, NOISE))
         pairs = maker["pairs"](data / "extraction/dev", edits, noise)
-        report_invented(f"Other wordings, {place.replace('_', ' ')}", pairs)
+        report_invented(f"Other wordings, {place.replace('_', ' ')}", islice(pairs, 0, None, every))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds changes/ and extraction/")
     parser.add_argument("sets", nargs="*", default=["real", "invented"])
-    arguments = parser.parse_args()
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="of the other wordings, take each Nth pair")
+    arguments = parser.parse_intermixed_args()
     if "real" in arguments.sets:
         score_real(arguments.data / "changes/real")
     if "invented" in arguments.sets:
-        score_invented(arguments.data)
+        score_invented(arguments.data, arguments.every)
 
 
 if __name__ == "__main__":

@@ -137,12 +137,14 @@ def _intact(blobs: list[Blob]) -> list[Blob]:
     return intact
 
 
+def is_on_this_machine() -> bool:
+    files, _ = _file_system(settings.STORAGE_URL)
+    return _is_local(files)
+
+
 def _wait_for(call: Callable[[], Result], meanwhile: Meanwhile | None) -> Result:
     """Run `call`, which must not use the database. A storage server may take minutes to fail."""
-    if meanwhile is None:
-        return call()
-    files, _ = _file_system(settings.STORAGE_URL)
-    if _is_local(files):
+    if meanwhile is None or is_on_this_machine():
         return call()
     with ThreadPoolExecutor(1) as thread:
         outcome = thread.submit(call)

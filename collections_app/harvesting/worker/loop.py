@@ -30,6 +30,7 @@ from collections_app.models.runs import WORKABLE
 from harvester.engine.ads import ad_blocker
 from harvester.engine.browser.confinement import Confinement
 from harvester.engine.extract import extract_html
+from harvester.engine.net.throttle import Gates
 from harvester.engine.settings.options import Options
 from harvester.engine.visit.visitor import EngineSettings, Visitor
 
@@ -38,6 +39,7 @@ logger = logging.getLogger(__name__)
 BURST_SECONDS = 0.15
 RENEW_EVERY_SECONDS = 2
 _GATHER_CALLS_SECONDS = 0.005
+_LOOK_SECONDS = 0.005
 _IDLE_SECONDS = 0.02
 _LONGEST_STALL_SECONDS = 8
 
@@ -93,14 +95,18 @@ async def _open_visitor() -> Visitor:
     )
 
 
-async def _let_run(visits: list[asyncio.Task], calls: list[asyncio.Event], *, until: float) -> bool:
-    """Wait for the visits, or until that time. Return True if the wait was cut short by a call for attention."""
+async def _let_run(visits: list[asyncio.Task], gates: Gates, *, until: float, is_stuck: Callable[[], bool]) -> bool:
+    """Wait until the visits have finished or are all stuck, or until that time.
+
+    Return True if the wait was cut short by a gate that needs attention.
+    """
     finished = asyncio.create_task(asyncio.wait(visits))
-    waits = [finished, *(asyncio.create_task(call.wait()) for call in calls)]
-    await asyncio.wait(waits, timeout=until - time.monotonic(), return_when=asyncio.FIRST_COMPLETED)
-    is_cut_short = any(call.is_set() for call in calls) and not finished.done() and time.monotonic() < until
-    for wait in waits:
-        wait.cancel()
+    called = asyncio.create_task(gates.need_attention.wait())
+    while not (finished.done() or called.done() or is_stuck()) and (left := until - time.monotonic()) > 0:
+        await asyncio.wait([finished, called], timeout=min(left, _LOOK_SECONDS), return_when=asyncio.FIRST_COMPLETED)
+    is_cut_short = called.done() and not finished.done() and time.monotonic() < until
+    finished.cancel()
+    called.cancel()
     # Calls come in groups, as a page's images do, and one transaction can answer them all.
     await asyncio.sleep(_GATHER_CALLS_SECONDS if is_cut_short else 0)
     return is_cut_short
@@ -184,15 +190,19 @@ class _Worker:
         started = time.monotonic()
         cpu_started = time.process_time()
         visits = self._held.visits
-        calls = [self._visitor.gates.need_attention, self._stored_versions.need_attention]
-        while self._loop.run_until_complete(_let_run(visits, calls, until=started + BURST_SECONDS)):
+
+        def is_stuck() -> bool:
+            waiting = self._stored_versions.waiting
+            return waiting > 0 and waiting >= sum(not visit.done() for visit in visits)
+
+        until = started + BURST_SECONDS
+        while self._loop.run_until_complete(_let_run(visits, self._visitor.gates, until=until, is_stuck=is_stuck)):
             self._held.share_hosts()
-            self._stored_versions.answer()
         self._last_burst = Burst(
             seconds=time.monotonic() - started,
             cpu_seconds=time.process_time() - cpu_started,
             visits=len(visits),
-            all_finished=all(visit.done() for visit in visits),
+            all_finished=is_stuck() or all(visit.done() for visit in visits),
         )
 
     def _note_confinement(self) -> None:

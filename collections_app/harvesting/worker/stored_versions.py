@@ -1,7 +1,7 @@
 """Loads the stored versions that visits ask for.
 
 Visits run in the event loop, where the ORM cannot be used. So they wait, and the worker looks up the rows for them all
-together. The files are then read in threads, so that a slow storage server holds up no other visit.
+together. Files on a storage server are then read in threads, so that a slow one holds up no other visit.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ from collections_app.harvesting.stored_pages import StoredPage
 from collections_app.harvesting.worker.backgrounds import Backgrounds
 from collections_app.models import Capture, Document, Run
 from collections_app.models.captured import load_files
-from collections_app.storage import DamagedBlob, reader_for
+from collections_app.storage import DamagedBlob, is_on_this_machine, reader_for
 from harvester.engine.compare import Ignored
 from harvester.engine.compare.lines import Fetch
 from harvester.engine.evidence.records import FileRole
@@ -28,8 +28,6 @@ from harvester.engine.visit.result import EarlierVersion, StoredText, StoredVers
 
 logger = logging.getLogger(__name__)
 
-# The first to ask waits this long for others, since one round of queries can answer them all.
-_GATHER_SECONDS = 0.02
 _READING_THREADS = 2
 _SOURCES = (FileRole.BODY, FileRole.RENDERED)
 
@@ -76,24 +74,30 @@ class StoredVersions:
     def __init__(self) -> None:
         self._questions: defaultdict[Run, list[_Question]] = defaultdict(list)
         self._threads = ThreadPoolExecutor(_READING_THREADS)
-        self.need_attention = asyncio.Event()
+
+    @property
+    def waiting(self) -> int:
+        """The number of visits that can do nothing until `answer` is called."""
+        return sum(map(len, self._questions.values()))
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def load(self, run: Run, page: StoredPage, options: Options, visit: VisitResult) -> StoredVersion:
-        loop = asyncio.get_running_loop()
         rows = await self._ask(run, page, wants_text=False)
         try:
-            return await loop.run_in_executor(self._threads, _read_version, rows, options, visit)
+            return await self._read(rows, options, visit)
         except DamagedBlob:
             rows = await self._ask(run, page, wants_text=True)
-            return await loop.run_in_executor(self._threads, _read_version, rows, options, visit)
+            return await self._read(rows, options, visit)
+
+    async def _read(self, rows: _Rows, options: Options, visit: VisitResult) -> StoredVersion:
+        if is_on_this_machine():
+            return _read_version(rows, options, visit)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, _read_version, rows, options, visit)
 
     async def _ask(self, run: Run, page: StoredPage, *, wants_text: bool) -> _Rows:
         loop = asyncio.get_running_loop()
-        if not self._questions:
-            loop.call_later(_GATHER_SECONDS, self.need_attention.set)
         question = _Question(page=page, wants_text=wants_text, answer=loop.create_future())
         self._questions[run].append(question)
         rows = await question.answer
@@ -103,7 +107,6 @@ class StoredVersions:
 
     def answer(self) -> None:
         """Answer the visits that are waiting. Call it while the event loop stands still."""
-        self.need_attention.clear()
         while self._questions:
             run, questions = self._questions.popitem()
             _answer(run, [each for each in questions if not each.answer.cancelled()])

@@ -81,6 +81,7 @@ def _by_tag_id() -> tuple[int, dict[int, tuple[int, str, int]]]:
     return tree.body.first_child.tag_id, table
 
 
+_DIGITS = frozenset("0123456789")
 _TEXT_ID, _TAGS = _by_tag_id()
 _OTHER_TAG = (_INLINE, "", 0)
 
@@ -356,7 +357,7 @@ def outline_of(
             elif role == _CONTROL:
                 if owner_tag in _CELLS:
                     describe(controls.spoken_label(node), "icon", node, link)
-            elif not tag and pieces and pieces[-1][-1:].isdigit() and is_raised(attributes):
+            elif pieces and pieces[-1][-1:] in _DIGITS and not tag and attributes and is_raised(attributes):
                 first = len(pieces)
                 walk(child, owner, owner_tag, link, in_content, depth + 1)
                 if first < len(pieces):
