@@ -69,6 +69,10 @@ MINOR = {
     ),
 }
 MAJOR = {
+    "hours after the footer": (
+        *both("<footer>Harbour Trust</footer><p>Open {}:00–17:00</p>", "9", "10", "bottom"),
+        "figure",
+    ),
     "deadline in a sidebar": (
         *both("<aside><h3>Deadline</h3><p>{} 2027</p></aside>", "3 March", "9 June", "bottom"),
         "",

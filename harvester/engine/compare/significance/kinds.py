@@ -125,7 +125,7 @@ class Classifier:
             return None
         if self._past.has_come_and_gone(row) and (is_beside_content or row.line.is_link):
             return Kind.RECURRING
-        is_sentence = len(row.line.text.split()) >= _SENTENCE_WORDS
+        is_sentence = wording.word_count(row.line.text) >= _SENTENCE_WORDS
         if (is_beside_content and self._past.changes_every_time(row)) or (is_sentence and self._past.rotates(row)):
             return Kind.RECURRING
         return None

@@ -7,7 +7,7 @@ from harvester.engine.compare.lines import Line
 from harvester.engine.compare.noise import is_label
 from harvester.engine.compare.significance import vocabulary as words
 from harvester.engine.compare.significance.layout import Layout
-from harvester.engine.compare.significance.wording import figures_in
+from harvester.engine.compare.significance.wording import figures_in, word_count
 from harvester.engine.extract.outline import HEADINGS, Zone
 from harvester.engine.verdicts import Kind
 
@@ -43,7 +43,7 @@ class Places:
             return Kind.TEASERS
         if major in (Kind.PRICE, Kind.STATUS) or any(words.CONTACT.search(line.text) for line in row.lines):
             return None
-        if _is_beside_content(row) and (self._is_named_furniture(row, names, major) or self._is_trimming(row)):
+        if _is_beside_content(row) and (self._is_named_furniture(row, names, major) or self._is_trimming(row, major)):
             return Kind.FURNITURE
         if self._is_unmarked_menu(row) or self._layout(row).is_in_menu_among(row.line, self._came_or_went):
             return Kind.FURNITURE
@@ -103,12 +103,16 @@ class Places:
         has_new_figure = major is Kind.FIGURE and not self._layout(row).is_below_content(line)
         return bool(words.FURNITURE_NAME.search(names)) and not (is_notice or has_new_figure)
 
-    def _is_trimming(self, row: Row) -> bool:
+    def _is_trimming(self, row: Row, major: Kind) -> bool:
         """Tell whether a line that is not content is too slight, for where it stands, to be a notice."""
         layout = self._layout(row)
         line = row.line
-        if row.is_edited and not line.is_link and (self._is_under_label(line) or _is_phrase(line)):
+        if line.kind in ("tr", "pre"):
             return False
+        if row.is_edited and not line.is_link:
+            has_new_figure = major is Kind.FIGURE and line.zone is Zone.MARGIN
+            if has_new_figure or _is_phrase(line) or self._is_under_label(line):
+                return False
         if line.zone is Zone.SIDEBAR:
             return _is_short(row)
         if line.is_link and line.kind == "li" and layout.is_in_main(line):
@@ -151,11 +155,11 @@ def _is_beside_content(row: Row) -> bool:
 
 
 def _is_short(row: Row) -> bool:
-    return all(len(line.text.split()) < _SENTENCE_WORDS for line in row.lines)
+    return all(word_count(line.text) < _SENTENCE_WORDS for line in row.lines)
 
 
 def _is_phrase(line: Line) -> bool:
-    return len(line.text.split()) >= _PHRASE_WORDS
+    return word_count(line.text) >= _PHRASE_WORDS
 
 
 def _is_headline_below(line: Line, layout: Layout) -> bool:

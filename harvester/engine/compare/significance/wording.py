@@ -18,6 +18,7 @@ _NEEDLESS_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _PLAIN_MARKS = str.maketrans("‘’“”„«»–—‑", '\'\'"""""---')
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _PAGE_ENDING = re.compile(r"(?:/index)?\.(?:html?|php|aspx?)$|/$")
+_UNSPACED = re.compile(r"[\u3040-\u9fff]")
 _NUMBER_ALONE = re.compile(r"\W*\d+(?:\.\d+)?\W*")
 
 
@@ -63,6 +64,11 @@ def is_same_target_elsewhere(old: str, new: str) -> bool:
 
 def differs_only_in_figures(old: str, new: str) -> bool:
     return _NUMBER.sub("0", old) == _NUMBER.sub("0", new)
+
+
+def word_count(text: str) -> int:
+    """Count words. In Chinese and Japanese, which have no spaces, two characters count as one."""
+    return len(text.split()) + len(_UNSPACED.findall(text)) // 2
 
 
 def figures_in(text: str) -> list[str]:
