@@ -30,7 +30,9 @@ def sections(first, second):
     return f"<h2>Allowed</h2><ul><li>Rowing{first}</ul><h2>Forbidden</h2><ul><li>Diving<li>Fishing{second}</ul>"
 
 
+FILES = "".join(f"<p>Get <a href=//{{0}}/{name}.pdf>the {name}</a> here.</p>" for name in ("fees", "map", "rules"))
 MINOR = {
+    "files go to a mirror": (*both(FILES, "one.example.org", "two.example.net"), "moved"),
     "link moves": (*both("<p>Read <a href={}/fees>the fees</a> before you moor.</p>", "/info", "/en/about"), "moved"),
     "breadcrumb": (
         *both("{}", "", "<p><a href=/>Home</a> » <a href=/p>Ports</a> » <a href=/h>Harbour</a></p>"),

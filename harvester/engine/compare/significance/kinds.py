@@ -13,10 +13,12 @@ from harvester.engine.compare.significance.order import regrouped_texts
 from harvester.engine.compare.significance.past import Past
 from harvester.engine.compare.significance.places import FURNITURE_ZONES, Places
 from harvester.engine.extract.outline import Zone
+from harvester.engine.extract.targets import is_file
 from harvester.engine.verdicts import Background, Kind
 
 _SHORT_LINE = 100
 _SENTENCE_WORDS = 7
+_MANY_LINKS = 3
 
 
 class Classifier:
@@ -97,9 +99,15 @@ class Classifier:
         above = self._layout(row).neighbour(row.line, -1)
         return above is not None and wording.is_stamp_label(above.plain)
 
+    @cached_property
+    def _relocated(self) -> set[Row]:
+        links = (row for row in self._edits if row.is_edited and row.line.kind == "link")
+        return {row for row in links if wording.is_same_target_elsewhere(*(line.text for line in row.lines))}
+
     def _kind_of_link(self, row: Row) -> Kind:
         """Judge a link's target by how it differs, and by where its words stand."""
-        if row.before and row.after and wording.is_same_target_elsewhere(row.before.text, row.after.text):
+        # One file in another folder may be another edition. Many at once have gone to another server.
+        if row in self._relocated and (len(self._relocated) >= _MANY_LINKS or not is_file(row.line.text)):
             return Kind.RELOCATED
         layout = self._layout(row)
         label = layout.neighbour(row.line, -1)

@@ -5,7 +5,6 @@ import unicodedata
 
 from harvester.engine.compare.countdowns import has_counted_down
 from harvester.engine.compare.significance import vocabulary as words
-from harvester.engine.extract.targets import is_file
 from harvester.engine.verdicts import Kind
 
 _SHORT_LINE = 120
@@ -57,9 +56,9 @@ def is_stamp_label(text: str) -> bool:
 
 
 def is_same_target_elsewhere(old: str, new: str) -> bool:
-    """Tell whether two pages' addresses end alike and have the same figures, as after a site is rearranged."""
+    """Tell whether two addresses end alike and have the same figures, as after a site is rearranged."""
     old_name, new_name = (_PAGE_ENDING.sub("", text).rpartition("/")[2].lower() for text in (old, new))
-    return old_name == new_name and not is_file(new) and figures_in(old) == figures_in(new)
+    return old_name == new_name and figures_in(old) == figures_in(new)
 
 
 def differs_only_in_figures(old: str, new: str) -> bool:
