@@ -5,7 +5,6 @@ import unicodedata
 
 from harvester.engine.compare.countdowns import has_counted_down
 from harvester.engine.compare.significance import vocabulary as words
-from harvester.engine.extract.targets import is_file
 from harvester.engine.verdicts import Kind
 
 _SHORT_LINE = 120
@@ -18,6 +17,7 @@ _NEEDLESS_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _PLAIN_MARKS = str.maketrans("‘’“”„«»–—‑", '\'\'"""""---')
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _PAGE_ENDING = re.compile(r"(?:/index)?\.(?:html?|php|aspx?)$|/$")
+_UNSPACED = re.compile(r"[\u3040-\u9fff]")
 _NUMBER_ALONE = re.compile(r"\W*\d+(?:\.\d+)?\W*")
 
 
@@ -56,13 +56,18 @@ def is_stamp_label(text: str) -> bool:
 
 
 def is_same_target_elsewhere(old: str, new: str) -> bool:
-    """Tell whether two pages' addresses end alike and have the same figures, as after a site is rearranged."""
+    """Tell whether two addresses end alike and have the same figures, as after a site is rearranged."""
     old_name, new_name = (_PAGE_ENDING.sub("", text).rpartition("/")[2].lower() for text in (old, new))
-    return old_name == new_name and not is_file(new) and figures_in(old) == figures_in(new)
+    return old_name == new_name and figures_in(old) == figures_in(new)
 
 
 def differs_only_in_figures(old: str, new: str) -> bool:
     return _NUMBER.sub("0", old) == _NUMBER.sub("0", new)
+
+
+def word_count(text: str) -> int:
+    """Count words. In Chinese and Japanese, which have no spaces, two characters count as one."""
+    return len(text.split()) + len(_UNSPACED.findall(text)) // 2
 
 
 def figures_in(text: str) -> list[str]:
