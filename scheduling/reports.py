@@ -1,8 +1,9 @@
 """Reports that are sent on a schedule. A period without changes sends nothing."""
 
-from datetime import datetime
+import logging
+from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -20,6 +21,9 @@ TIME = "07:00"
 MOST_SCHEDULES = 50
 _MOST_LISTED = 200
 _MOST_PER_TICK = 5
+_PAUSE_AFTER_ERROR = timedelta(hours=1)
+
+logger = logging.getLogger(__name__)
 
 
 def schedules_of(user: User) -> QuerySet[ReportSchedule]:
@@ -50,8 +54,15 @@ def stop_report(schedule: ReportSchedule) -> None:
 def post_due_reports() -> None:
     due = ReportSchedule.objects.filter(due_at__lte=timezone.now()).select_related("channel__user", "project")
     for schedule in due.order_by("due_at")[:_MOST_PER_TICK]:
-        with timezone.override(schedule.channel.user.timezone or None):
-            _post(schedule)
+        try:
+            with timezone.override(schedule.channel.user.timezone or None):
+                _post(schedule)
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            logger.exception("The report %s could not be made.", schedule.pk)
+            # Its bookmark stays, so nothing is lost, and the other reports get their turn.
+            due.filter(pk=schedule.pk).update(due_at=timezone.now() + _PAUSE_AFTER_ERROR)
 
 
 def _post(schedule: ReportSchedule) -> None:
@@ -67,7 +78,7 @@ def _post(schedule: ReportSchedule) -> None:
     report = Report.of(changes, str(schedule), start=schedule.covered_until, end=now, most=_MOST_LISTED)
     text = report.text()
     html = report.html()
-    about = list(collections.values_list("pk", flat=True))
+    about = {review.collection_id for entry in report.entries for review in entry.reviews}
     with transaction.atomic():
         ours = ReportSchedule.objects.filter(pk=schedule.pk, due_at=schedule.due_at)
         claimed = ours.update(due_at=_next_due(schedule), covered_until=now, bookmark=end.stored())

@@ -91,11 +91,22 @@ Moment = Annotated[datetime, AfterValidator(_in_utc)]
 _MOST_ERRORS = 10
 
 
+# Pydantic puts the member of a union that it tried into the path, as in "function-after[check(), str]".
+_NAMES_A_VALIDATOR = re.compile(r"(?:function-\w+|list|tuple|dict)\[|constrained-")
+
+
 def describe_errors(errors: Iterable[Any]) -> str:
-    sentences = [f"{_path_of(error)}: {explain_error(error)}" for error in errors]
+    # A value that may have several types is faulted once for each. The type that it was meant to have says most.
+    by_path: dict[str, Any] = {}
+    for error in errors:
+        path = _path_of(error)
+        if path not in by_path or by_path[path]["type"].endswith("_type"):
+            by_path[path] = error
+    sentences = [f"{path}: {explain_error(error)}" for path, error in by_path.items()]
     return "; ".join(sentences[:_MOST_ERRORS])
 
 
 def _path_of(error: Any) -> str:
     kind = ["kind"] if error["type"].startswith("union_tag") else []
-    return ".".join(map(str, [*error["loc"], *kind])) or "body"
+    steps = [str(step) for step in error["loc"] if not _NAMES_A_VALIDATOR.match(str(step))]
+    return ".".join([*steps, *kind]) or "body"

@@ -30,7 +30,7 @@ class Kind(StrEnum):
 
     PRICE = "price", Significance.MAJOR, "a changed price"
     STATUS = "status", Significance.MAJOR, "a changed status"
-    FIGURE = "figure", Significance.MAJOR, "a changed figure"
+    FIGURE = "figure", Significance.MAJOR, "a changed figure or date"
     WORDING = "wording", Significance.MAJOR, "changed wording"
     ADDED = "added", Significance.MAJOR, "added text"
     REMOVED = "removed", Significance.MAJOR, "removed text"

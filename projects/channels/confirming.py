@@ -28,7 +28,7 @@ def ask_for_confirmation(channel: Channel) -> None:
         return
     link = public_url() + reverse("channel-confirm", args=[signing.dumps(str(channel.pk), salt=_SALT)])
     body = (
-        f"The Harvester user “{channel.user}” wants messages sent to this address. To agree, open this link within "
+        f"The Harvester user “{channel.user}” wants messages sent to this address. To agree, confirm it here within "
         f"{VALID_FOR.days} days:\n\n{link}\n\nOtherwise do nothing, and no such message will be sent."
     )
     channel.messages.create(subject="Confirm this address", body=body)

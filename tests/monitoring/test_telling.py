@@ -330,3 +330,9 @@ def test_deleting_a_page_deletes_the_alerts_that_quote_it(analyst, site):
     assert changes(analyst)
     analyst.post(f"/documents/{job.documents()[0]['id']}/delete-page/")
     assert job.documents() == [] and changes(analyst) == []
+
+
+def test_empty_words_are_refused_by_the_name_of_their_field(analyst):
+    notify = {"on": "major", "conditions": [{"kind": "mentions", "params": {"words": ""}}]}
+    answer = analyst.request("PATCH", analyst.job().path, {"config": {"notify": notify}})
+    assert answer.json()["detail"].endswith("params.words: must hold at least one word")

@@ -6,6 +6,7 @@ from bs4 import BeautifulSoup
 from django.test import Client
 
 from collections_app.models import PrivateFeed
+from scheduling.reports import post_due_reports
 from scheduling.tasks import tick
 from tests.reviewing.conftest import publish
 from tests.support.people import errors_beside, words
@@ -108,3 +109,21 @@ def test_feed_leaves_out_a_collection_that_is_restricted_later(analyst, colleagu
     url = colleague.api("POST", f"/projects/{job.project}/feeds", {})["url"]
     analyst.api("PATCH", f"/collections/{job.collection}", {"restricted": True})
     assert feedparser.parse(read(url).content).entries == []
+
+
+def test_waiting_report_that_may_be_read_only_in_part_leads_to_the_rest(
+    clock, site, analyst, colleague, job, mail_server
+):
+    channel = colleague.mail_channel(mail_server, alerts=False)
+    colleague.api("POST", "/report_schedules", {"channel_id": channel, "every": "day"})
+    analyst.job(site.url("/dogs"), collection=analyst.collection("Open", job.project)).run()
+    publish(site, cats=22)
+    job.run()
+    clock.advance(days=1)
+    post_due_reports()
+    analyst.api("PATCH", f"/collections/{job.collection}", {"restricted": True})
+
+    tick()
+
+    (text,) = [message.get_body(("plain",)).get_content() for message in mail_server.messages]
+    assert "/changes/" in text and "cats" not in text
