@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from itertools import islice
 from typing import Annotated, Any
 from zoneinfo import available_timezones
 
@@ -95,15 +96,19 @@ _MOST_ERRORS = 10
 _NAMES_A_VALIDATOR = re.compile(r"(?:function-\w+|list|tuple|dict)\[|constrained-")
 
 
-def describe_errors(errors: Iterable[Any]) -> str:
+def errors_by_path(errors: Iterable[Any]) -> dict[str, Any]:
+    """Return one of pydantic's errors for each of the first few faulty values."""
     # A value that may have several types is faulted once for each. The type that it was meant to have says most.
     by_path: dict[str, Any] = {}
     for error in errors:
         path = _path_of(error)
         if path not in by_path or by_path[path]["type"].endswith("_type"):
             by_path[path] = error
-    sentences = [f"{path}: {explain_error(error)}" for path, error in by_path.items()]
-    return "; ".join(sentences[:_MOST_ERRORS])
+    return dict(islice(by_path.items(), _MOST_ERRORS))
+
+
+def describe_errors(errors: Iterable[Any]) -> str:
+    return "; ".join(f"{path}: {explain_error(error)}" for path, error in errors_by_path(errors).items())
 
 
 def _path_of(error: Any) -> str:

@@ -6,17 +6,18 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 from pydantic import Field, StrictBool
 
 from harvester.common.encryption import encrypt
 from harvester.common.errors import Conflict, Invalid
-from harvester.common.retry_queue import try_now, with_backlog
+from harvester.common.retry_queue import NotSent, try_now, with_backlog
 from harvester.common.schemas import Line, Strict
 from projects import audit
 from projects.channels.confirming import ask_for_confirmation
-from projects.channels.kinds import CHANNEL_KINDS
+from projects.channels.kinds import CHANNEL_KINDS, ChannelKind
 from projects.channels.sending import post
-from projects.models import Channel, User
+from projects.models import Channel, Message, User
 from scheduling.alerts import digests
 from scheduling.models import Batch, ChannelChoice
 
@@ -37,12 +38,15 @@ def channels_of(user: User) -> QuerySet[Channel]:
     return with_backlog(user.channels.order_by("created_at"), "messages")
 
 
-def add_channel(user: User, wanted: ChannelIn) -> Channel:
+def add_channel(user: User, wanted: ChannelIn, *, must_answer: bool = False) -> Channel:
+    """With `must_answer`, it is sent a test at once, and refused if that fails. Mail has its confirmation instead."""
     address = wanted.address.strip()
     if user.channels.count() >= MOST_CHANNELS:
         raise Conflict(f"A user has at most {MOST_CHANNELS} channels.")
     target = CHANNEL_KINDS.named(wanted.kind).restored({"address": address})
     target.check()
+    if must_answer and not target.needs_confirmation:
+        _test_at_once(user, target)
     with transaction.atomic():
         channel = user.channels.create(
             kind=wanted.kind,
@@ -55,6 +59,18 @@ def add_channel(user: User, wanted: ChannelIn) -> Channel:
         audit.record(user, "channel.added", channel)
         choose_topics(channel, wanted)
     return channel
+
+
+def _test_at_once(user: User, target: ChannelKind) -> None:
+    test = Message(channel=Channel(user=user), created_at=timezone.now(), subject="A test", body=_test_text(user))
+    try:
+        target.send(test)
+    except NotSent as failure:
+        raise Invalid("address", f"A test message did not arrive. {failure}") from None
+
+
+def _test_text(user: User) -> str:
+    return f"This channel reaches {user}."
 
 
 def choose_topics(channel: Channel, topics: Topics) -> None:
@@ -70,7 +86,7 @@ def send_test(channel: Channel) -> None:
     """Send a test message, or the link that confirms the channel. If messages are waiting, try those instead."""
     is_idle = not channel.messages.exists()
     if is_idle and channel.confirmed:
-        post(channel, "A test", f"This channel reaches {channel.user}.")
+        post(channel, "A test", _test_text(channel.user))
     elif is_idle:
         ask_for_confirmation(channel)
     try_now(Channel.objects.filter(pk=channel.pk))

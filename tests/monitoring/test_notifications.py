@@ -74,6 +74,18 @@ def test_unusable_channel_is_refused_with_its_cause(analyst, kind, address, caus
     )
 
 
+def test_chat_that_does_not_answer_is_refused_beside_the_field(analyst, other_site):
+    address = f"json://127.0.0.1:{other_site.port}/hook"
+    refused = analyst.submit("/notifications/", "#new-channel", kind="chat", address=address)
+    assert "The service answered 404" in errors_beside(refused, "address")
+    assert analyst.items("/channels") == []
+
+    other_site.serve("/hook", "{}")
+    analyst.submit(refused, "#new-channel")
+    assert len(analyst.items("/channels")) == 1
+    assert "This channel reaches" in json.loads(other_site.hits("/hook")[-1].body)["message"]
+
+
 def test_digest_comes_once_a_day_and_only_with_changes(clock, analyst, join, site, mail_server):
     job = analyst.job(site.serve("/", article("The vote is on Monday.", title="Vote")))
     job.run()

@@ -267,7 +267,8 @@ def test_form_saves_conditions_and_shows_what_would_have_been_told(analyst, site
     assert "Of its 2 latest changes, 1 would" in words(preview)
     assert [words(row).startswith("Told") for row in preview.select("li")] == [False, True]
     refused = analyst.submit(f"{job.page}edit/", tell_on="major", tell_mentions="penalty\n???")
-    assert "at least one word" in errors_beside(refused, "tell_mentions") and "???" in words(refused)
+    assert errors_beside(refused, "tell_mentions") == "This must hold at least one word."
+    assert "???" in words(refused)
     analyst.submit(refused, tell_mentions="penalty", tell_when=["gone"])
     notify = job["config"]["notify"]
     assert notify["on"] == "major" and [each["kind"] for each in notify["conditions"]] == ["mentions", "gone"]

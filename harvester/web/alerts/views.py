@@ -61,7 +61,7 @@ def notifications(request: SignedInRequest) -> HttpResponse:
     form = ChannelForm(posted(request), initial={"address": "" if user.channels.exists() else user.email})
 
     def add() -> HttpResponse:
-        channels.add_channel(user, channels.ChannelIn(**form.cleaned_data))
+        channels.add_channel(user, channels.ChannelIn(**form.cleaned_data), must_answer=True)
         return redirect("notifications")
 
     context = {

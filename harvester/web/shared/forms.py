@@ -11,7 +11,7 @@ from django.shortcuts import render
 from pydantic import ValidationError
 
 from harvester.common.errors import Conflict, Invalid
-from harvester.common.schemas import explain_error
+from harvester.common.schemas import errors_by_path, explain_error
 from projects.models import NAME_LENGTH
 
 _NO_CONTROL_CHARACTERS = RegexValidator(r"[\x01-\x1f\x7f]", "This holds a control character.", inverse_match=True)
@@ -48,7 +48,7 @@ class NameForm(forms.Form):
 
 def add_validation_errors(form: forms.BaseForm, error: ValidationError, otherwise: str | None = None) -> None:
     """Put each of pydantic's errors beside the field that its path names."""
-    for each in error.errors()[:10]:
+    for each in errors_by_path(error.errors()).values():
         field = next((str(step) for step in reversed(each["loc"]) if step in form.fields), otherwise)
         message = explain_error(each).rstrip(".")
         if message.startswith(("must", "needs", "has", "is ")):
