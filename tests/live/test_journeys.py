@@ -106,7 +106,7 @@ def test_batch_passes_from_its_owner_to_a_colleague_and_from_a_leaver_to_another
     def choose_ownership(page, choice):
         click(page, "Batch")
         click(page, "Edit")
-        page.get_by_label(choice).check()
+        page.get_by_role("radio", name=choice).check()
         click(page, "Save")
 
     wait_for(lambda: latest_firing().get("run_id"))
